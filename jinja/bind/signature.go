@@ -1,0 +1,143 @@
+package bind
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"formula/jinja/value"
+)
+
+// Parameter describes one argument.
+type Parameter struct {
+	Name        string
+	Default     string // the default tag
+	Required    bool
+	Unsupported bool
+	Ignored     bool
+
+	field []int
+}
+
+// Signature describes the arguments of a filter, function or state.
+type Signature struct {
+	Parameters []Parameter
+
+	byName      map[string]int
+	positional  int
+	rest, extra []int
+	defaults    reflect.Value
+}
+
+// signatures are worked out at first use, so that start-up pays for none.
+var signatures sync.Map
+
+// Of returns the signature that struct A declares.
+func Of[A any]() *Signature {
+	structType := reflect.TypeFor[A]()
+	known, ok := signatures.Load(structType)
+	if !ok {
+		known, _ = signatures.LoadOrStore(structType, describe(structType))
+	}
+	return known.(*Signature)
+}
+
+// Has says whether there is a parameter of that name.
+func (s *Signature) Has(name string) bool {
+	_, ok := s.byName[name]
+	return ok
+}
+
+// TakesRest says whether surplus positional arguments are accepted.
+func (s *Signature) TakesRest() bool { return s.rest != nil }
+
+// TakesExtra says whether unknown keywords are accepted.
+func (s *Signature) TakesExtra() bool { return s.extra != nil }
+
+// Names lists the parameters.
+func (s *Signature) Names() []string {
+	names := make([]string, len(s.Parameters))
+	for i, p := range s.Parameters {
+		names[i] = p.Name
+	}
+	return names
+}
+
+func describe(structType reflect.Type) *Signature {
+	s := &Signature{byName: map[string]int{}, defaults: reflect.New(structType).Elem()}
+	for _, field := range reflect.VisibleFields(structType) {
+		if field.Anonymous || !field.IsExported() {
+			continue
+		}
+		switch name, option, _ := strings.Cut(field.Tag.Get("arg"), ","); option {
+		case "rest":
+			s.rest = field.Index
+		case "extra":
+			s.extra = field.Index
+		default:
+			s.add(field, name, option == "required")
+		}
+	}
+	return s
+}
+
+func (s *Signature) add(field reflect.StructField, name string, required bool) {
+	if name == "" {
+		name = snakeCase(field.Name)
+	}
+	p := Parameter{
+		Name: name, Default: field.Tag.Get("default"), Required: required, field: slices.Clone(field.Index),
+		Unsupported: field.Type == reflect.TypeFor[Unsupported](), Ignored: field.Type == reflect.TypeFor[Ignored](),
+	}
+	if text, ok := field.Tag.Lookup("default"); ok {
+		var fallback any = text
+		if field.Type.Kind() != reflect.String {
+			fallback = literal(text)
+		}
+		if err := p.assign(s.defaults, fallback); err != nil {
+			panic("bind: bad default tag: " + err.Error())
+		}
+	}
+	s.byName[name] = len(s.Parameters)
+	s.Parameters = append(s.Parameters, p)
+	if s.rest == nil {
+		s.positional = len(s.Parameters)
+	}
+}
+
+func literal(tag string) any {
+	if tag == "true" || tag == "false" {
+		return tag == "true"
+	}
+	if n, err := strconv.Atoi(tag); err == nil {
+		return n
+	}
+	if f, err := strconv.ParseFloat(tag, 64); err == nil {
+		return f
+	}
+	return tag
+}
+
+// snakeCase turns SourceHash into source_hash, and UseVT into use_vt.
+func snakeCase(name string) string {
+	var out []rune
+	runes := []rune(name)
+	for i, r := range runes {
+		if i > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(runes[i-1]) || i+1 < len(runes) && unicode.IsLower(runes[i+1])) {
+			out = append(out, '_')
+		}
+		out = append(out, unicode.ToLower(r))
+	}
+	return string(out)
+}
+
+func (p *Parameter) isAtDefault(v any) bool {
+	fallback := literal(p.Default)
+	if _, isFlag := fallback.(bool); isFlag || p.Default == "" {
+		return v == nil || value.Truth(v) == value.Truth(fallback)
+	}
+	return v == nil || value.Equal(v, fallback)
+}

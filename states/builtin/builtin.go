@@ -1,0 +1,33 @@
+// Package builtin fills the registry of package states with every built-in module. Import it for that effect.
+package builtin
+
+import (
+	_ "formula/states/internal/alternatives"
+	_ "formula/states/internal/archive"
+	_ "formula/states/internal/cmd"
+	_ "formula/states/internal/config"
+	_ "formula/states/internal/cp"
+	_ "formula/states/internal/cron"
+	_ "formula/states/internal/debconf"
+	_ "formula/states/internal/defaults"
+	_ "formula/states/internal/environ"
+	_ "formula/states/internal/etcd"
+	_ "formula/states/internal/file"
+	_ "formula/states/internal/fileedit"
+	_ "formula/states/internal/git"
+	_ "formula/states/internal/grains"
+	_ "formula/states/internal/hashutil"
+	_ "formula/states/internal/hosts"
+	_ "formula/states/internal/ini"
+	_ "formula/states/internal/k8s"
+	_ "formula/states/internal/module"
+	_ "formula/states/internal/network"
+	_ "formula/states/internal/pillar"
+	_ "formula/states/internal/pip"
+	_ "formula/states/internal/pkg"
+	_ "formula/states/internal/service"
+	_ "formula/states/internal/slsutil"
+	_ "formula/states/internal/ssh"
+	_ "formula/states/internal/test"
+	_ "formula/states/internal/user"
+)

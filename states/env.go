@@ -1,0 +1,82 @@
+// Package states is the contract between the engine and what can be asked of a host or done to it:
+// the environment of a call, states and their plans, execution functions, and the registry of both.
+// Import formula/states/builtin to fill the registry.
+package states
+
+import (
+	"context"
+	"log/slog"
+
+	"formula/jinja/value"
+	"formula/states/host"
+)
+
+// Env is all that a state or function may use. Nothing is process-wide, so many runs can share a process.
+// To change a field for one call, change a copy.
+type Env struct {
+	Context context.Context // ends on Ctrl-C or SIGTERM
+	Host    *host.Host
+	Log     *slog.Logger // never give it pillar, or text that may hold some
+
+	// These three are refreshed in place, so copies of an Env keep seeing the same data.
+	Opts   *value.Dict // the minion configuration, with Salt's defaults
+	Grains *value.Dict
+	Pillar *value.Dict
+
+	Saltenv string      // of the SLS being rendered or the state being run; "base" otherwise
+	Test    bool        // states are predicted, not applied
+	Chunk   *value.Dict // the low state being run, with __id__, __sls__ and its requisites; nil outside a state
+
+	Modules  Modules
+	Renderer Renderer
+	Files    FileServer
+	Sources  Sources
+	Run      *Run
+}
+
+// Call calls an execution function by name.
+func (e *Env) Call(name string, args value.Args) (any, error) {
+	function, err := e.Modules.Function(e, name)
+	if err != nil {
+		return nil, err
+	}
+	return function.Call(e, args)
+}
+
+// WithTest returns a copy in or out of test mode, whose opts say the same to templates.
+func (e *Env) WithTest(test bool) *Env {
+	if test == e.Test {
+		return e
+	}
+	derived := *e
+	derived.Test, derived.Opts = test, e.Opts.Copy()
+	derived.Opts.Set("test", test)
+	return &derived
+}
+
+// Modules finds functions and states: the registry's, a formula's own, and a calling Salt's.
+type Modules interface {
+	// Function and State return a *NotFoundError for an unknown name.
+	Function(env *Env, name string) (*Function, error)
+	State(env *Env, name string) (*State, error)
+	FunctionNames(env *Env) []string
+	StateNames(env *Env) []string
+	// Sync loads the file roots' own modules and grains, as saltutil.sync_* and a highstate do.
+	// It returns their names by kind ("modules", "states", "grains").
+	Sync(env *Env) (*value.Dict, error)
+}
+
+// Sources reads pillar and grains afresh.
+type Sources interface {
+	// Pillar compiles pillar for env's grains. On an error it also returns what did compile, with "_errors".
+	Pillar(env *Env, request PillarRequest) (*value.Dict, error)
+	// RefreshGrains reloads env.Grains in place.
+	RefreshGrains(env *Env) error
+}
+
+// PillarRequest says which pillar to compile. The zero value is the configured one.
+type PillarRequest struct {
+	Pillarenv string
+	Saltenv   string
+	Override  *value.Dict // pillar=, merged over the rest
+}

@@ -1,0 +1,51 @@
+package states
+
+import (
+	"io"
+	"io/fs"
+	"strings"
+)
+
+// FileServer serves salt:// files. Names are slash-separated, and never reach outside the roots.
+type FileServer interface {
+	// Environments lists the saltenvs in their configured order.
+	Environments() []string
+	// Find returns the first root's regular file of that name, or an error that is fs.ErrNotExist.
+	Find(saltenv, name string) (File, error)
+	// Read returns a file's content, which is shared and must not be changed.
+	Read(file File) ([]byte, error)
+	// Open streams a file, for one that may be large.
+	Open(file File) (io.ReadCloser, error)
+	// List returns every file and folder below the folder dir ("" for all), sorted by name, links followed.
+	List(saltenv, dir string) ([]File, error)
+}
+
+// File is a file or folder of a FileServer.
+type File struct {
+	Saltenv string
+	Name    string // below the roots
+	Path    string // on the serving machine; for messages, since that may be another machine
+	Size    int64
+	Mode    fs.FileMode // of the target, for a link
+	Link    string      // where it points, if it is a symbolic link
+}
+
+// ParseSaltURL splits salt://NAME?saltenv=ENV. The saltenv defaults to fallback.
+func ParseSaltURL(url, fallback string) (saltenv, name string, ok bool) {
+	name, ok = strings.CutPrefix(url, "salt://")
+	name, saltenv, _ = strings.Cut(name, "?saltenv=")
+	if saltenv == "" {
+		saltenv = fallback
+	}
+	return saltenv, strings.TrimLeft(name, "/"), ok
+}
+
+// ReadDocument reads a served file, ready for a Renderer.
+func ReadDocument(files FileServer, saltenv, name string) (Document, error) {
+	file, err := files.Find(saltenv, name)
+	if err != nil {
+		return Document{}, err
+	}
+	content, err := files.Read(file)
+	return Document{Content: content, Path: file.Path, Name: file.Name, Saltenv: saltenv}, err
+}

@@ -1,0 +1,34 @@
+package states
+
+import (
+	"fmt"
+
+	"formula/jinja/bind"
+	"formula/jinja/value"
+)
+
+// Function is an execution function, such as pillar.get. It returns a value (see package value).
+type Function struct {
+	Name, Doc string
+	Signature func() *bind.Signature // nil if unknown, as for a function in Python
+	Call      func(env *Env, args value.Args) (any, error)
+	Outputter string // the outputter that salt-call uses unless told otherwise; "" for nested
+}
+
+// NoArgs is the signature of a function that takes none.
+type NoArgs struct{}
+
+// RegisterFunction adds a function whose arguments are struct A. Call it from an init function.
+func RegisterFunction[A any](name, doc string, call func(env *Env, args *A) (any, error)) *Function {
+	function := &Function{Name: name, Doc: doc, Signature: bind.Of[A]}
+	function.Call = func(env *Env, args value.Args) (result any, err error) {
+		defer value.Catch(&err)
+		bound, err := bind.Into[A](args)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		return call(env, bound)
+	}
+	add(registeredFunctions, name, function)
+	return function
+}

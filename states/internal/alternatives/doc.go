@@ -1,0 +1,2 @@
+// Package alternatives manages Debian's and Red Hat's alternatives.
+package alternatives

@@ -1,0 +1,2 @@
+// Package archive unpacks archives.
+package archive

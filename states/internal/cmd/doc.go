@@ -1,0 +1,2 @@
+// Package cmd runs commands and scripts.
+package cmd

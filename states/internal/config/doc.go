@@ -1,0 +1,2 @@
+// Package config looks settings up across options, grains and pillar.
+package config

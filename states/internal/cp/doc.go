@@ -1,0 +1,2 @@
+// Package cp reads from the file server.
+package cp

@@ -1,0 +1,2 @@
+// Package cron manages crontabs.
+package cron

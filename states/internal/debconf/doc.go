@@ -1,0 +1,2 @@
+// Package debconf manages debconf answers.
+package debconf

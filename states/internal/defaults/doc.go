@@ -1,0 +1,2 @@
+// Package defaults reads and merges a formula's defaults.
+package defaults

@@ -1,0 +1,2 @@
+// Package environ reads and sets the run's environment variables.
+package environ

@@ -1,0 +1,2 @@
+// Package etcd manages keys in etcd.
+package etcd

@@ -1,0 +1,2 @@
+// Package file manages whole files, folders and links.
+package file

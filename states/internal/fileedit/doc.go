@@ -1,0 +1,2 @@
+// Package fileedit holds the file states that edit part of a file.
+package fileedit

@@ -1,0 +1,2 @@
+// Package git manages git checkouts and settings.
+package git

@@ -1,0 +1,2 @@
+// Package grains reads and sets grains.
+package grains

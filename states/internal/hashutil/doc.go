@@ -1,0 +1,2 @@
+// Package hashutil hashes and encodes text.
+package hashutil

@@ -1,0 +1,2 @@
+// Package hosts manages the hosts file.
+package hosts

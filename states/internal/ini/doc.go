@@ -1,0 +1,2 @@
+// Package ini edits INI files.
+package ini

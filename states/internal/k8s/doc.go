@@ -1,0 +1,2 @@
+// Package k8s manages Kubernetes node labels.
+package k8s

@@ -1,0 +1,2 @@
+// Package module runs execution functions as states.
+package module

@@ -1,0 +1,2 @@
+// Package network reports the host's addresses and names.
+package network

@@ -1,0 +1,2 @@
+// Package pillar reads pillar.
+package pillar

@@ -1,0 +1,2 @@
+// Package pip manages Python packages.
+package pip

@@ -1,0 +1,2 @@
+// Package pkg manages packages and their repositories.
+package pkg

@@ -1,0 +1,2 @@
+// Package service manages services.
+package service

@@ -1,0 +1,2 @@
+// Package slsutil holds helpers for SLS files.
+package slsutil

@@ -1,0 +1,2 @@
+// Package ssh manages authorized keys and known hosts.
+package ssh

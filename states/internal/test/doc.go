@@ -1,0 +1,2 @@
+// Package test holds the states and functions that only report.
+package test

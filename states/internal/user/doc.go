@@ -1,0 +1,2 @@
+// Package user manages users and groups.
+package user

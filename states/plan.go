@@ -1,0 +1,75 @@
+package states
+
+import (
+	"fmt"
+
+	"formula/jinja/value"
+	"formula/states/host"
+)
+
+// Status is a state's verdict.
+type Status int
+
+// Salt reports these as true, false and null.
+const (
+	Succeeded Status = iota
+	Failed
+	Pending
+)
+
+// Value is the status as Salt reports it.
+func (s Status) Value() any {
+	if s == Pending {
+		return nil
+	}
+	return s == Succeeded
+}
+
+// Result is what a state did or would do.
+type Result struct {
+	Status  Status
+	Comment string
+	Changes *value.Dict // nil for none
+	Extra   *value.Dict // more keys of Salt's state return, such as warnings, or a name that replaces the given one
+}
+
+// Plan is what a state found. Test mode and prereq report its Result, and leave it unapplied.
+type Plan struct {
+	Result
+	// Apply carries the plan out, and is nil when there is nothing to do.
+	// An error fails the state with that comment, and keeps the returned changes.
+	Apply func(w host.Writer) (Result, error)
+}
+
+// Settled is the plan of a state that has nothing to do.
+func Settled(format string, args ...any) Plan {
+	return Plan{Result: Result{Comment: fmt.Sprintf(format, args...)}}
+}
+
+// Predict is the plan of a state that has something to do. Comment and changes are those of test mode.
+func Predict(comment string, changes *value.Dict, apply func(w host.Writer) (Result, error)) Plan {
+	return Plan{Result: Result{Status: Pending, Comment: comment, Changes: changes}, Apply: apply}
+}
+
+// Changed is the result of a plan that was carried out.
+func Changed(changes *value.Dict, format string, args ...any) Result {
+	return Result{Comment: fmt.Sprintf(format, args...), Changes: changes}
+}
+
+// Settle returns the outcome of a check: its prediction in test mode, and otherwise what applying it gave.
+func Settle(env *Env, plan Plan, err error) Result {
+	result := plan.Result
+	if err == nil && plan.Apply != nil && !env.Test {
+		result, err = apply(env, plan)
+	}
+	if err != nil {
+		result.Status, result.Comment = Failed, err.Error()
+	}
+	return result
+}
+
+func apply(env *Env, plan Plan) (result Result, err error) {
+	defer value.Catch(&err)
+	defer env.Run.HostChanged()
+	return plan.Apply(env.Host.Writer())
+}

@@ -1,0 +1,50 @@
+package states
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// Run is what the calls of one run share. The zero value is ready, and safe for parallel states.
+type Run struct {
+	// Observer, if set, is told what the run does.
+	Observer Observer
+	// TraceOrigins makes rendered data carry its source positions (value.Dict.Origin).
+	TraceOrigins bool
+
+	retcode atomic.Int64
+	kept    sync.Map
+	facts   sync.Map
+}
+
+// SetRetcode sets the status that salt-call reports under --retcode-passthrough.
+func (r *Run) SetRetcode(code int) { r.retcode.Store(int64(code)) }
+
+// Retcode returns the last status set.
+func (r *Run) Retcode() int { return int(r.retcode.Load()) }
+
+// HostChanged forgets every Fact. Applying a plan calls it; so must a function that changes the host.
+func (r *Run) HostChanged() { r.facts.Clear() }
+
+// Kept returns the run's one *T, which is zero at first use. A package keeps its own per-run data in it.
+func Kept[T any](r *Run) *T {
+	key := (*T)(nil)
+	kept, ok := r.kept.Load(key)
+	if !ok {
+		kept, _ = r.kept.LoadOrStore(key, new(T))
+	}
+	return kept.(*T)
+}
+
+// Fact returns what ask said about the host, asking again only after HostChanged. Errors are not remembered.
+// The key is comparable, and of a type of the caller's own.
+func Fact[T any](r *Run, key any, ask func() (T, error)) (T, error) {
+	if known, ok := r.facts.Load(key); ok {
+		return known.(T), nil
+	}
+	answer, err := ask()
+	if err == nil {
+		r.facts.Store(key, answer)
+	}
+	return answer, err
+}

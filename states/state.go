@@ -1,0 +1,62 @@
+package states
+
+import (
+	"io/fs"
+
+	"formula/jinja/bind"
+	"formula/jinja/value"
+)
+
+// Spec declares a state whose arguments are struct A (see package bind).
+// Requisites, guards and retry are the runner's. It passes such a keyword only if A names it.
+type Spec[A any] struct {
+	Name string // such as "file.managed"
+	Doc  string // one sentence for the reference
+	// Check reads the host and changes nothing. An error fails the state with that comment.
+	Check func(env *Env, args *A) (Plan, error)
+	// Watch, if set, is Salt's mod_watch: the plan when a watched state changed and this one did not.
+	Watch func(env *Env, args *A) (Plan, error)
+	// Outputs, if set, gives the files that the state would write, whatever the host has now.
+	// It uses no network, and looks up no account.
+	Outputs func(env *Env, args *A) ([]Output, error)
+}
+
+// Output is a file as a state wants it, for render --to, diff and test.
+type Output struct {
+	Path    string
+	Content []byte
+	Mode    fs.FileMode // 0 when the state names none
+	Source  string      // the salt:// URL that it came from, if any
+	Hidden  bool        // show_changes is off
+}
+
+// State is a state function with its argument type erased. Watch and Outputs may be nil.
+type State struct {
+	Name, Doc string
+	Signature func() *bind.Signature // nil if unknown, as for a state in Python; it is then given every argument
+	Check     func(env *Env, args *value.Dict) (Plan, error)
+	Watch     func(env *Env, args *value.Dict) (Plan, error)
+	Outputs   func(env *Env, args *value.Dict) ([]Output, error)
+}
+
+// Register adds a state. Call it from an init function in the state's own file.
+func Register[A any](spec Spec[A]) {
+	add(registeredStates, spec.Name, &State{
+		Name: spec.Name, Doc: spec.Doc, Signature: bind.Of[A],
+		Check: byKeywords(spec.Check), Watch: byKeywords(spec.Watch), Outputs: byKeywords(spec.Outputs),
+	})
+}
+
+func byKeywords[A, R any](step func(*Env, *A) (R, error)) func(*Env, *value.Dict) (R, error) {
+	if step == nil {
+		return nil
+	}
+	return func(env *Env, args *value.Dict) (result R, err error) {
+		defer value.Catch(&err)
+		bound, err := bind.Into[A](value.Args{Keywords: args})
+		if err != nil {
+			return result, err
+		}
+		return step(env, bound)
+	}
+}
