@@ -1,0 +1,127 @@
+package merge
+
+import (
+	"strconv"
+	"strings"
+
+	"formula/jinja/value"
+)
+
+// Traverse follows a path such as a:b:0:c into dicts and lists. The value found is shared.
+// An empty delimiter is a colon.
+func Traverse(data any, path, delimiter string) (any, bool) {
+	if delimiter == "" {
+		delimiter = ":"
+	}
+	for more := true; more; {
+		var name string
+		var found bool
+		name, path, more = strings.Cut(path, delimiter)
+		if data, found = byName(data, name); !found {
+			return nil, false
+		}
+	}
+	return data, true
+}
+
+// TraverseKey is Traverse for a path as a template may give it: text, a list of keys, or one key.
+func TraverseKey(data, path any, delimiter string) (any, bool) {
+	if text, ok := value.AsText(path); ok {
+		return Traverse(data, text, delimiter)
+	}
+	keys, ok := value.AsItems(path)
+	if !ok {
+		keys = []any{path}
+	}
+	for _, key := range keys {
+		if data, ok = byKey(data, key); !ok {
+			return nil, false
+		}
+	}
+	return data, true
+}
+
+func byKey(data, key any) (any, bool) {
+	if name, ok := value.AsText(key); ok {
+		return byName(data, name)
+	}
+	if dict, ok := data.(*value.Dict); ok && value.Hashable(key) {
+		return dict.Lookup(key)
+	}
+	items, isList := value.AsItems(data)
+	if index, ok := value.AsInt(key); ok && isList {
+		return byIndex(items, index)
+	}
+	return nil, false
+}
+
+func byName(data any, name string) (any, bool) {
+	switch data := data.(type) {
+	case *value.Dict:
+		if v, found := data.LookupText(name); found {
+			return v, true
+		}
+		if key, ok := typedKey(name); ok {
+			return data.Lookup(key)
+		}
+	case *value.List:
+		if index, err := strconv.Atoi(strings.TrimSpace(name)); err == nil {
+			return byIndex(data.Items, index)
+		}
+		return inAnyDict(data.Items, name)
+	}
+	return nil, false
+}
+
+// byIndex prefers a dict among the items that has the number as a key.
+func byIndex(items []any, index int) (any, bool) {
+	if v, found := inAnyDict(items, index); found {
+		return v, true
+	}
+	if index < 0 {
+		index += len(items)
+	}
+	if index < 0 || index >= len(items) {
+		return nil, false
+	}
+	return items[index], true
+}
+
+func inAnyDict(items []any, key any) (any, bool) {
+	for _, item := range items {
+		if dict, ok := item.(*value.Dict); ok {
+			if v, found := dict.Lookup(key); found {
+				return v, true
+			}
+		}
+	}
+	return nil, false
+}
+
+// typedKey is the key that name would have become in YAML, if that is not name itself.
+// Most lookups miss, so this must not cost a YAML parse.
+func typedKey(name string) (any, bool) {
+	name = strings.Trim(name, " ")
+	switch name {
+	case "":
+		return nil, false
+	case "true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON":
+		return true, true
+	case "false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF":
+		return false, true
+	case "None", "null", "Null", "NULL", "~":
+		return nil, true
+	}
+	first := name[0]
+	if (first == '"' || first == '\'') && len(name) > 1 && name[len(name)-1] == first {
+		return name[1 : len(name)-1], true
+	}
+	if strings.Trim(name, "+-.0123456789") != "" {
+		return name, true
+	}
+	if number, err := strconv.Atoi(name); err == nil {
+		return number, true
+	}
+	number, err := strconv.ParseFloat(name, 64)
+	return number, err == nil
+}
