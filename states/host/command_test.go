@@ -1,0 +1,112 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+func shell(script string) []string { return []string{"sh", "-c", script} }
+
+func TestCommandsTakeTheirSettingsFromTheHost(t *testing.T) {
+	t.Setenv("OF_THE_PROCESS", "leaked")
+	h := New([]string{"KEPT=1", "DROPPED=1"})
+	h.Dir, h.Umask = t.TempDir(), new(fs.FileMode(0o027))
+	exit, err := h.Run(t.Context(), Command{
+		Argv: shell(`echo "$KEPT,$DROPPED,$ADDED,$OF_THE_PROCESS"; pwd; umask; cat; echo oops >&2; exit 3`),
+		Env:  []string{"ADDED=a=b", "DROPPED"}, Stdin: strings.NewReader("given"),
+	})
+	want := Exit{Code: 3, Stdout: "1,,a=b,\n" + h.Dir + "\n0027\ngiven", Stderr: "oops\n", PID: exit.PID}
+	if err != nil || exit != want {
+		t.Errorf("got %+v, %v; want %+v", exit, err, want)
+	}
+}
+
+func TestProgramsAreFoundOnTheHostsPath(t *testing.T) {
+	folder := t.TempDir()
+	if err := os.WriteFile(filepath.Join(folder, "greet"), []byte("#!/bin/sh\necho no >&2; exit 1\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := New([]string{"PATH=" + folder}).Output(t.Context(), "greet"); err == nil || err.Error() != "greet exited with status 1: no" {
+		t.Errorf("on the PATH: %v", err)
+	}
+	if _, err := New(nil).Output(t.Context(), "greet"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("off the PATH: %v", err)
+	}
+}
+
+func TestASignalIsANegativeCode(t *testing.T) {
+	if exit, err := New(nil).Run(t.Context(), Command{Argv: shell("kill -9 $$")}); err != nil || exit.Code != -9 {
+		t.Errorf("got %+v, %v", exit, err)
+	}
+}
+
+func TestATimeoutStopsTheChildrenToo(t *testing.T) {
+	t.Parallel()
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reader.Close()
+	command := Command{Argv: shell("(trap '' TERM; sleep 3600) & wait"), Stdout: writer, Timeout: 100 * time.Millisecond}
+	if _, err := New(nil).Run(t.Context(), command); !errors.Is(err, ErrTimeout) {
+		t.Errorf("got %v", err)
+	}
+	writer.Close()
+	if n, _ := reader.Read(make([]byte, 1)); n != 0 { // returns once the last child has gone
+		t.Error("a child wrote after it was stopped")
+	}
+}
+
+func TestAnEndedContextStartsNothing(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if exit, err := New(nil).Run(ctx, Command{Argv: []string{"true"}, Background: true}); !errors.Is(err, context.Canceled) || exit.PID != 0 {
+		t.Errorf("got %+v, %v", exit, err)
+	}
+}
+
+func TestADaemonThatHoldsThePipesIsLeftRunning(t *testing.T) {
+	t.Parallel()
+	out, err := New(nil).Output(t.Context(), shell("sleep 3600 & echo $!")...)
+	pid, _ := strconv.Atoi(strings.TrimSpace(out))
+	if err != nil || pid == 0 {
+		t.Fatalf("got %q, %v", out, err)
+	}
+	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
+		t.Errorf("the daemon had gone: %v", err)
+	}
+}
+
+func TestSplit(t *testing.T) {
+	for line, want := range map[string][]string{
+		` a  'b c'"d" '' #e`: {"a", "b cd", "", "#e"},
+		`"\$x \" \\" \ y`:    {`\$x " \`, " y"},
+		`'\' a|b`:            {`\`, "a|b"},
+		`"open`:              nil,
+		`tail\`:              nil,
+	} {
+		if got, err := Split(line); !slices.Equal(got, want) || (err != nil) != (want == nil) {
+			t.Errorf("Split(%q) = %q, %v", line, got, err)
+		}
+	}
+}
+
+func TestSplitUndoesQuote(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		word := rapid.String().Draw(t, "word")
+		if got, err := Split(Quote(word) + " " + Quote(word)); err != nil || !slices.Equal(got, []string{word, word}) {
+			t.Fatalf("got %q, %v", got, err)
+		}
+	})
+}
