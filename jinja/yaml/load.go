@@ -1,0 +1,148 @@
+// Package yaml reads and writes YAML as Salt does: YAML 1.1, with no octal numbers, no dates and no repeated keys.
+package yaml
+
+import (
+	"errors"
+	"strings"
+
+	syntax "gopkg.in/yaml.v3"
+
+	"formula/jinja/diag"
+	"formula/jinja/value"
+)
+
+// LoadOptions adjust Load. The zero value reads as Salt reads an SLS file.
+type LoadOptions struct {
+	File      string                       // named in errors
+	Origin    func(line int) diag.Position // if set, gives each dict key its origin
+	Unordered bool                         // make plain dicts, as the load_yaml filter does
+	Plain     bool                         // standard YAML 1.1: plain dicts, 010 is octal, and the last of two equal keys wins
+}
+
+// maxExpansion bounds the values that a document's aliases stand for, since a few lines can name billions.
+const maxExpansion = 1_000_000
+
+// Load reads the one document in text. An empty one is nil. Errors are *diag.Error, with a line of text.
+func Load(text string, o LoadOptions) (any, error) {
+	l := loader{LoadOptions: o}
+	data, err := l.document(strings.TrimPrefix(text, "\uFEFF"))
+	if fault, ok := errors.AsType[*diag.Error](err); ok {
+		fault.File = o.File
+		fault.Source = diag.LineOf(text, fault.Line)
+	}
+	return data, err
+}
+
+type loader struct {
+	LoadOptions
+	anchors  map[string]*anchor
+	depth    int
+	inFlow   bool
+	values   int // built so far, counting an alias as all that it stands for
+	expanded int // the part of values that came from aliases
+}
+
+type anchor struct {
+	node  *syntax.Node
+	value any
+	size  int // 0 until the value is complete
+}
+
+func errorAt(line int, format string, args ...any) error {
+	return diag.Errorf(diag.Position{Line: line}, format, args...)
+}
+
+func (l *loader) document(text string) (any, error) {
+	root, err := parse(text)
+	if root == nil {
+		return nil, err
+	}
+	return l.build(root)
+}
+
+func (l *loader) build(n *syntax.Node) (any, error) {
+	if n.Kind == syntax.AliasNode {
+		return l.anchored(n.Alias, n.Line)
+	}
+	if n.Anchor != "" {
+		return l.anchored(n, n.Line)
+	}
+	return l.construct(n)
+}
+
+// anchored builds a node that has an anchor once, and shares it with every later use.
+func (l *loader) anchored(n *syntax.Node, usedAt int) (_ any, err error) {
+	known := l.anchors[n.Anchor]
+	switch {
+	case known == nil:
+		if l.anchors == nil {
+			l.anchors = map[string]*anchor{}
+		}
+		known = &anchor{node: n}
+		l.anchors[n.Anchor] = known
+		before := l.values
+		known.value, err = l.construct(n)
+		known.size = l.values - before
+		return known.value, err
+	case known.node != n:
+		return nil, errorAt(max(n.Line, known.node.Line), "found duplicate anchor '&%s'; the first is on line %d", n.Anchor, min(n.Line, known.node.Line))
+	case known.size == 0:
+		return nil, errorAt(usedAt, "the alias '*%s' is inside its own anchor", n.Anchor)
+	}
+	l.values += known.size
+	return known.value, l.expand(known.size, usedAt)
+}
+
+func (l *loader) expand(values, line int) error {
+	if l.expanded += values; l.expanded > maxExpansion {
+		return errorAt(line, "aliases expand to more than the limit of %d values", maxExpansion)
+	}
+	return nil
+}
+
+func (l *loader) construct(n *syntax.Node) (any, error) {
+	l.values++
+	if n.Kind == syntax.ScalarNode {
+		return l.scalar(n)
+	}
+	if l.depth++; l.depth > value.MaxDepth {
+		return nil, errorAt(n.Line, "%w", errTooDeep)
+	}
+	outer := l.inFlow
+	l.inFlow = outer || n.Style&syntax.FlowStyle != 0
+	data, err := l.collection(n)
+	l.depth, l.inFlow = l.depth-1, outer
+	if err != nil || n.Style&syntax.TaggedStyle == 0 {
+		return data, err
+	}
+	return taggedCollection(n, data)
+}
+
+func (l *loader) collection(n *syntax.Node) (_ any, err error) {
+	if n.Kind == syntax.MappingNode {
+		return l.mapping(n)
+	}
+	items := make([]any, len(n.Content))
+	for i, child := range n.Content {
+		if items[i], err = l.item(child); err != nil {
+			return nil, err
+		}
+	}
+	return &value.List{Items: items}, nil
+}
+
+// item builds a node that no colon follows. Salt refuses [a:] and {a:, b: 1}, where the parser sees the text "a:".
+func (l *loader) item(n *syntax.Node) (any, error) {
+	if l.inFlow && endsInColon(n) {
+		return nil, strayColon(n)
+	}
+	return l.build(n)
+}
+
+func isPlain(n *syntax.Node) bool { return n.Kind == syntax.ScalarNode && n.Style == 0 }
+
+func endsInColon(n *syntax.Node) bool { return isPlain(n) && strings.HasSuffix(n.Value, ":") }
+
+func strayColon(n *syntax.Node) error {
+	return errorAt(n.Line, "found unexpected ':'; put a space after it, or quote the text")
+}
