@@ -1,0 +1,195 @@
+package host
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Attributes says how a file should end up. The zero value keeps all that the file has,
+// and gives a new file the process's owner and what the umask allows.
+type Attributes struct {
+	Mode     *fs.FileMode
+	UID, GID *int
+
+	// The rest are for WriteFile alone.
+
+	// ReplaceLink replaces a symbolic link at the path, where the default is to write what it points to.
+	ReplaceLink bool
+	// CutHardLinks leaves the file's other names with the old content. Keeping them means writing in place.
+	CutHardLinks bool
+	// Check is given the path of the finished temporary file. An error leaves the target as it was.
+	Check func(temporary string) error
+	// CheckSuffix ends that path, for checkers that go by a file's extension.
+	CheckSuffix string
+}
+
+// WriteFile replaces a file's content whole or not at all: it writes beside the target, sets owner,
+// extended attributes and mode, syncs, and renames.
+//
+// Where a rename cannot keep what the file has (a mount point, hard links, a folder or owner beyond our rights),
+// it reserves the space and writes in place. That alone is not safe against a kill.
+func (w Writer) WriteFile(path string, content io.Reader, a Attributes) error {
+	path = w.Path(path)
+	err := w.writeFile(path, content, a)
+	var unnamed *temporaryError
+	if errors.As(err, &unnamed) {
+		return &fs.PathError{Op: "write", Path: path, Err: unnamed.cause}
+	}
+	return err
+}
+
+func (w Writer) writeFile(path string, content io.Reader, a Attributes) error {
+	path, old, err := findTarget(path, a.ReplaceLink)
+	if err != nil {
+		return err
+	}
+	if old != nil && !old.Mode().IsRegular() {
+		return writeSpecial(path, content)
+	}
+	draft, inPlace, err := w.startDraft(path, old, a)
+	if err != nil {
+		return err
+	}
+	defer draft.discard()
+	if _, err := io.Copy(draft, content); err != nil {
+		return err
+	}
+	if !inPlace {
+		if err := w.dress(draft, path, old, a); err != nil {
+			return err
+		}
+	}
+	if a.Check != nil {
+		if err := a.Check(draft.name); err != nil {
+			return err
+		}
+	}
+	if !inPlace {
+		err := draft.commit(path, old == nil)
+		if old == nil || !errors.Is(err, syscall.EBUSY) && !errors.Is(err, syscall.EXDEV) {
+			return err
+		}
+	}
+	return overwrite(path, draft.file, old, a)
+}
+
+// findTarget follows links, dangling ones too. The information is nil when there is no file to inherit from.
+func findTarget(path string, replaceLink bool) (string, fs.FileInfo, error) {
+	const mostLinks = 40
+	for range mostLinks {
+		info, err := os.Lstat(path)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return path, nil, nil
+		case err != nil || info.Mode()&fs.ModeSymlink == 0:
+			return path, info, err
+		case replaceLink:
+			return path, nil, nil
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			return "", nil, err
+		}
+		if !filepath.IsAbs(target) {
+			// Not Join: it would drop a ".." without looking at the links before it.
+			folder, _ := filepath.Split(path)
+			target = folder + target
+		}
+		path = target
+	}
+	return "", nil, &fs.PathError{Op: "write", Path: path, Err: syscall.ELOOP}
+}
+
+// startDraft opens the temporary file with its final owner, and says whether the target must be written in place.
+func (w Writer) startDraft(path string, old fs.FileInfo, a Attributes) (d *draft, inPlace bool, err error) {
+	folder, _ := filepath.Split(path)
+	mode := privateMode
+	if old == nil && a.Mode == nil && w.Umask == nil {
+		mode = newFileMode // the kernel applies the umask, or the folder's default ACL
+	}
+	d, err = newDraft(folder, mode, a)
+	if old != nil && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrNotExist)) {
+		d, err = newDraft(os.TempDir()+"/", privateMode, a)
+		return d, true, err
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	if old != nil && !a.CutHardLinks && statOf(old).Nlink > 1 {
+		return d, true, nil
+	}
+	if uid, gid := a.owner(old); uid != unchanged || gid != unchanged {
+		err = d.file.Chown(uid, gid)
+	}
+	// A file that we may write but could not give back to its owner.
+	inPlace = old != nil && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EINVAL))
+	if err != nil && !inPlace {
+		d.discard()
+		return nil, false, withoutName(err)
+	}
+	return d, inPlace, nil
+}
+
+// dress gives the draft its extended attributes and mode. It comes after the content, since a write clears set-id bits.
+func (w Writer) dress(d *draft, path string, old fs.FileInfo, a Attributes) error {
+	mode := a.Mode
+	if old != nil {
+		if err := copyXattrs(path, d.file); err != nil {
+			return err
+		}
+		if mode == nil {
+			mode = new(old.Mode())
+		}
+	} else if mode == nil && w.Umask != nil {
+		mode = new(newFileMode &^ *w.Umask)
+	}
+	if mode == nil {
+		return nil
+	}
+	return withoutName(d.file.Chmod(*mode))
+}
+
+// writeSpecial writes to a device or a pipe, which has no content to protect and must not be replaced.
+func writeSpecial(path string, content io.Reader) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
+}
+
+const (
+	privateMode   fs.FileMode = 0o600
+	newFileMode   fs.FileMode = 0o666
+	newFolderMode fs.FileMode = 0o777
+
+	unchanged = -1 // as an id given to chown
+)
+
+// owner returns the ids to give chown: those asked for, or else those of old, which may be nil.
+func (a Attributes) owner(old fs.FileInfo) (uid, gid int) {
+	uid, gid = unchanged, unchanged
+	if old != nil {
+		uid, gid = Owner(old)
+	}
+	if a.UID != nil {
+		uid = *a.UID
+	}
+	if a.GID != nil {
+		gid = *a.GID
+	}
+	return uid, gid
+}
+
+func statOf(info fs.FileInfo) *syscall.Stat_t { return info.Sys().(*syscall.Stat_t) }
+
+// Owner returns the user and group ids of a file that package os described.
+func Owner(info fs.FileInfo) (uid, gid int) {
+	stat := statOf(info)
+	return int(stat.Uid), int(stat.Gid)
+}
