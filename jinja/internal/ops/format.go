@@ -1,0 +1,217 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"formula/jinja/value"
+)
+
+// Format is format.format(args), for a string or Markup. Markup escapes what it is given.
+func Format(format any, args value.Args) (any, error) {
+	f := braceFormatter{args: args, escape: isMarkup(format)}
+	text, err := f.expand(value.Str(format), 0)
+	return TextLike(format, text), err
+}
+
+type braceFormatter struct {
+	args      value.Args
+	automatic int // how many {} were seen
+	numbered  bool
+	escape    bool
+}
+
+func (f *braceFormatter) expand(format string, depth int) (string, error) {
+	var out strings.Builder
+	for {
+		start := strings.IndexAny(format, "{}")
+		if start < 0 {
+			out.WriteString(format)
+			return out.String(), nil
+		}
+		out.WriteString(format[:start])
+		if format = format[start:]; len(format) > 1 && format[1] == format[0] {
+			out.WriteByte(format[0])
+			format = format[2:]
+			continue
+		}
+		end := closingBrace(format)
+		if end < 0 || depth > 1 {
+			return "", fmt.Errorf("unmatched '%c' in format string", format[0])
+		}
+		text, err := f.field(format[1:end], depth)
+		if err != nil {
+			return "", err
+		}
+		if out.WriteString(text); out.Len() > value.MaxBytes {
+			return "", value.ErrTooLong
+		}
+		format = format[end+1:]
+	}
+}
+
+func closingBrace(format string) int {
+	open := 0
+	for i := 0; i < len(format) && format[0] == '{'; i++ {
+		if format[i] == '{' {
+			open++
+		} else if format[i] == '}' {
+			if open--; open == 0 {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+func (f *braceFormatter) field(field string, depth int) (string, error) {
+	end, inKey := 0, false
+	for ; end < len(field) && (inKey || field[end] != ':' && field[end] != '!'); end++ {
+		inKey = field[end] == '[' || inKey && field[end] != ']'
+	}
+	v, err := f.lookUp(field[:end])
+	if err != nil {
+		return "", err
+	}
+	conversion, layout, _ := strings.Cut(field[end:], ":")
+	switch conversion {
+	case "":
+	case "!s", "!r", "!a":
+		v = convert(v, conversion[1])
+	default:
+		return "", fmt.Errorf("unknown conversion %s in format string", conversion)
+	}
+	if layout, err = f.expand(layout, depth+1); err != nil {
+		return "", err
+	}
+	text, err := FormatValue(v, layout)
+	if f.escape && !isMarkup(v) {
+		text = string(Escape(text))
+	}
+	return text, err
+}
+
+// lookUp follows a field's name, such as 0, or user.groups[1].
+func (f *braceFormatter) lookUp(path string) (any, error) {
+	name, path := cutName(path)
+	v, err := f.argument(name)
+	for path != "" && err == nil {
+		var key any
+		if path[0] == '[' {
+			name, path, _ = strings.Cut(path[1:], "]")
+			if n, err := strconv.Atoi(name); err == nil && n >= 0 {
+				key = n
+			}
+		} else {
+			name, path = cutName(path[1:])
+		}
+		if key == nil {
+			key = name
+		}
+		v, err = member(v, key)
+	}
+	return v, err
+}
+
+func cutName(path string) (name, rest string) {
+	if end := strings.IndexAny(path, ".["); end >= 0 {
+		return path[:end], path[end:]
+	}
+	return path, ""
+}
+
+func member(owner, key any) (any, error) {
+	v, found := Item(owner, key)
+	if object, ok := owner.(value.Object); ok {
+		v, found = object.Attr(value.Str(key))
+	}
+	if !found {
+		return nil, &value.Undefined{Name: key, Owner: owner, Member: true}
+	}
+	return v, nil
+}
+
+func (f *braceFormatter) argument(name string) (any, error) {
+	index, err := strconv.Atoi(name)
+	switch {
+	case name == "":
+		index = f.automatic
+		f.automatic++
+	case err == nil && index >= 0:
+		f.numbered = true
+	default:
+		if v, found := f.args.Keywords.LookupText(name); found {
+			return v, nil
+		}
+		return nil, fmt.Errorf("the format needs the argument '%s'", name)
+	}
+	if f.numbered && f.automatic > 0 {
+		return nil, errors.New("a format cannot mix {} with numbered fields")
+	}
+	if index >= len(f.args.Positional) {
+		return nil, fmt.Errorf("the format needs argument %d, and was given %d", index, len(f.args.Positional))
+	}
+	return f.args.Positional[index], nil
+}
+
+// FormatValue is Python's format(v, layout).
+func FormatValue(v any, layout string) (string, error) {
+	if layout == "" {
+		return value.Str(v), nil
+	}
+	text, isText := value.AsText(v)
+	s, err := parseSpec(layout, isText)
+	if err != nil {
+		return "", err
+	}
+	if isText && (s.kind == 0 || s.kind == 's') && s.sign == 0 && s.grouping == 0 && s.align != '=' {
+		return s.text(text, '<'), nil
+	}
+	n, isWhole := value.AsBig(v)
+	if isWhole && strings.IndexByte("\x00bcdnoxX", s.kind) >= 0 {
+		if s.precision < 0 {
+			return s.integer(n)
+		}
+	} else if f, ok := value.AsFloat(v); ok && strings.IndexByte("\x00eEfFgGn%", s.kind) >= 0 {
+		return s.float(f), nil
+	}
+	return "", fmt.Errorf("the format '%s' does not apply to a value of type '%s'", layout, value.TypeName(v))
+}
+
+func parseSpec(layout string, forText bool) (s spec, err error) {
+	s = spec{precision: -1}
+	rest := layout
+	take := func(choices string) (c byte) {
+		if rest != "" && strings.IndexByte(choices, rest[0]) >= 0 {
+			c, rest = rest[0], rest[1:]
+		}
+		return c
+	}
+	if fill, size := utf8.DecodeRuneInString(rest); size < len(rest) && strings.IndexByte("<>^=", rest[size]) >= 0 {
+		s.fill, rest = fill, rest[size:]
+	}
+	s.align = take("<>^=")
+	if s.sign = take("+- "); s.sign == '-' {
+		s.sign = 0
+	}
+	s.alternate = take("#") != 0
+	if s.fill == 0 {
+		if s.fill = ' '; take("0") != 0 {
+			if s.fill = '0'; s.align == 0 && !forText {
+				s.align = '='
+			}
+		}
+	}
+	s.width, rest, err = cutNumber(rest, 0)
+	s.grouping = take(",_")
+	if err == nil && take(".") != 0 {
+		s.precision, rest, err = cutNumber(rest, -1)
+	}
+	if s.kind = take("bcdeEfFgGnosxX%"); err == nil && rest != "" {
+		err = fmt.Errorf("invalid format specifier '%s'", layout)
+	}
+	return s, err
+}
