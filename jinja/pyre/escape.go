@@ -1,0 +1,134 @@
+package pyre
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+const (
+	octalDigits = "01234567"
+	asciiWord   = "[0-9A-Z_a-z]"
+	lastRune    = string(unicode.MaxRune)
+)
+
+// category gives the members of \d and its kin, as written inside brackets.
+func (t *translator) category(letter rune) (string, bool) {
+	i := strings.IndexRune("dswDSW", letter)
+	if i < 0 {
+		return "", false
+	}
+	if t.flags&ASCII == 0 {
+		return `\` + string(letter), true
+	}
+	return [...]string{
+		`0-9`, `\t-\r\x20`, `0-9A-Z_a-z`,
+		`\x00-/:-` + lastRune, `\x00-\x08\x0e-\x1f!-` + lastRune, `\x00-/:-@\x5b-\x5e\x60\x7b-\u012f\u0131-\u2129\u212b-` + lastRune,
+	}[i], true
+}
+
+func (t *translator) escape() error {
+	r := t.next()
+	if members, ok := t.category(r); ok {
+		t.out.WriteString("[" + members + "]")
+		return nil
+	}
+	switch {
+	case r == 'Z':
+		t.out.WriteString(`\z`)
+	case r == 'b' && t.flags&ASCII != 0:
+		fmt.Fprintf(&t.out, `(?:(?<=%[1]s)(?!%[1]s)|(?<!%[1]s)(?=%[1]s))`, asciiWord)
+	case r == 'B' && t.flags&ASCII != 0:
+		fmt.Fprintf(&t.out, `(?:(?<=%[1]s)(?=%[1]s)|(?<!%[1]s)(?!%[1]s))`, asciiWord)
+	case r == 'A' || r == 'b' || r == 'B':
+		t.out.WriteString(`\` + string(r))
+	case t.startsGroupNumber(r):
+		number, err := groupNumber(t.names, string(r)+t.span(digits, 1))
+		fmt.Fprintf(&t.out, `\k<%d>`, number)
+		return err
+	default:
+		char, err := t.character(r)
+		t.literal(char)
+		return err
+	}
+	return nil
+}
+
+// startsGroupNumber tells \1 and \12 from the octal \0 and \123.
+func (t *translator) startsGroupNumber(r rune) bool {
+	isOctal := func(r rune) bool { return r >= '0' && r <= '7' }
+	threeOctals := isOctal(r) && len(t.rest) >= 2 && isOctal(t.rest[0]) && isOctal(t.rest[1])
+	return r >= '1' && r <= '9' && !threeOctals
+}
+
+// character reads the escape that began with r and stands for one character.
+func (t *translator) character(r rune) (rune, error) {
+	if i := strings.IndexRune("abfnrtv", r); i >= 0 {
+		return rune("\a\b\f\n\r\t\v"[i]), nil
+	}
+	switch i := strings.IndexRune("xuU", r); {
+	case r < 0:
+		return 0, errors.New("bad escape (end of pattern)")
+	case i >= 0:
+		hex := t.span("0123456789abcdefABCDEF", 2<<i)
+		code, err := strconv.ParseInt(hex, 16, 32)
+		if err != nil || len(hex) < 2<<i || code > unicode.MaxRune {
+			return 0, fmt.Errorf(`incomplete escape \%c%s`, r, hex)
+		}
+		return rune(code), nil
+	case strings.ContainsRune(octalDigits, r):
+		code, err := strconv.ParseUint(string(r)+t.span(octalDigits, 2), 8, 8)
+		if err != nil {
+			return 0, errors.New("octal escape value outside of range 0-0o377")
+		}
+		return rune(code), nil
+	case r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)):
+		return 0, fmt.Errorf(`bad escape \%c`, r)
+	}
+	return r, nil
+}
+
+func (t *translator) class() error {
+	t.out.WriteByte('[')
+	if t.accept("^") {
+		t.out.WriteByte('^')
+	}
+	for first := true; first || !t.accept("]"); first = false {
+		low, err := t.member()
+		if err != nil {
+			return err
+		}
+		if len(t.rest) < 2 || t.rest[1] == ']' || !t.accept("-") {
+			continue
+		}
+		t.out.WriteByte('-')
+		high, err := t.member()
+		if err != nil {
+			return err
+		}
+		if low < 0 || high < low {
+			return errors.New("bad character range")
+		}
+	}
+	t.out.WriteByte(']')
+	return nil
+}
+
+// member translates one member of a class, and returns its character, or -1 for a category.
+func (t *translator) member() (r rune, err error) {
+	switch r = t.next(); r {
+	case -1:
+		return 0, errors.New("unterminated character set")
+	case '\\':
+		r = t.next()
+		if members, ok := t.category(r); ok {
+			t.out.WriteString(members)
+			return -1, nil
+		}
+		r, err = t.character(r)
+	}
+	t.literal(r)
+	return r, err
+}

@@ -1,0 +1,62 @@
+package pyre
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// Glob is Python's fnmatch: * and ? match any character, slashes too, and [a-z] and [!a-z] match a set.
+func Glob(pattern, name string) bool {
+	var afterStar, retry string
+	starred := false
+	for {
+		if rest, ok := strings.CutPrefix(pattern, "*"); ok {
+			if rest == "" {
+				return true
+			}
+			pattern, afterStar, retry, starred = rest, rest, name, true
+			continue
+		}
+		if name == "" {
+			return pattern == ""
+		}
+		_, size := utf8.DecodeRuneInString(name)
+		if rest, ok := globOne(pattern, name[:size]); ok {
+			pattern, name = rest, name[size:]
+			continue
+		}
+		if !starred {
+			return false
+		}
+		_, size = utf8.DecodeRuneInString(retry)
+		retry = retry[size:]
+		pattern, name = afterStar, retry
+	}
+}
+
+// globOne matches one character, and returns what is left of the pattern.
+func globOne(pattern, char string) (string, bool) {
+	if rest, ok := strings.CutPrefix(pattern, "?"); ok {
+		return rest, true
+	}
+	if set, ok := strings.CutPrefix(pattern, "["); ok {
+		set, negated := strings.CutPrefix(set, "!")
+		if end := strings.IndexByte(set[min(1, len(set)):], ']') + 1; end > 0 {
+			return set[end+1:], inSet([]rune(set[:end]), []rune(char)[0]) != negated
+		}
+	}
+	return strings.CutPrefix(pattern, char)
+}
+
+func inSet(set []rune, r rune) bool {
+	for i := 0; i < len(set); i++ {
+		low := set[i]
+		if i+2 < len(set) && set[i+1] == '-' {
+			i += 2
+		}
+		if low <= r && r <= set[i] {
+			return true
+		}
+	}
+	return false
+}
