@@ -1,0 +1,147 @@
+package yaml
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+func isBreak(r rune) bool { return r == '\n' || r == '\r' || r == 0x85 || r == 0x2028 || r == 0x2029 }
+
+func (e *emitter) printable(r rune) bool {
+	if r < utf8.RuneSelf || e.ascii {
+		return r == '\n' || r >= ' ' && r <= '~'
+	}
+	return r >= 0xa0 && r <= 0xfffd && r != 0xfeff
+}
+
+func (e *emitter) scalar(n *node, at place, indent int) {
+	switch {
+	case n.shape == wordShape:
+		e.token(n.text)
+	case n.shape == binaryShape && !at.flow && n.text != "":
+		e.literal(n.text, indent)
+	case n.shape == binaryShape || e.needsEscapes(n.text):
+		e.doubleQuoted(n.text, at, indent)
+	case canBePlain(n.text, at.flow):
+		e.token("")
+		e.folded(n.text, at, indent)
+	default:
+		e.token("'")
+		e.folded(strings.ReplaceAll(n.text, "'", "''"), at, indent)
+		e.write("'")
+	}
+}
+
+// needsEscapes says whether text would lose something in single quotes, which drop spaces around a line break.
+func (e *emitter) needsEscapes(text string) bool {
+	if !utf8.ValidString(text) {
+		return true
+	}
+	var previous rune
+	for _, r := range text {
+		if !e.printable(r) || r == ' ' && isBreak(previous) || previous == ' ' && isBreak(r) {
+			return true
+		}
+		previous = r
+	}
+	return false
+}
+
+var timestamp = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\d{4}-(\d\d-\d\d|\d\d?-\d\d?([Tt]| +)\d\d?:\d\d:\d\d(\.\d*)?( *(Z|[-+]\d\d?(:\d\d)?))?)$`)
+})
+
+// canBePlain says whether printable text reads back as itself without quotes.
+func canBePlain(text string, flow bool) bool {
+	if kindOf(text) != textKind || len(text) > 9 && text[4] == '-' && startsWithDigit(text) && timestamp().MatchString(text) {
+		return false
+	}
+	first, last := text[:1], text[len(text)-1]
+	switch {
+	case only(first, " #,[]{}&*!|>'\"%@`"), last == ' ', last == ':':
+		return false
+	case only(first, "-?") && (len(text) == 1 || text[1] == ' '):
+		return false
+	case strings.HasPrefix(text, "---"), strings.HasPrefix(text, "..."):
+		return false
+	case flow && strings.ContainsAny(text, ",?[]{}:"):
+		return false
+	}
+	return !strings.Contains(text, ": ") && !strings.Contains(text, " #") && !strings.ContainsFunc(text, isBreak)
+}
+
+// foldsAt says whether the space at text[i] becomes a line break.
+func (e *emitter) foldsAt(text string, i int, at place) bool {
+	return e.column > e.width && !at.simpleKey && i > 0 && i < len(text)-1 && text[i-1] != ' '
+}
+
+// folded writes plain or single-quoted text. There one line break reads as a space, so a newline takes two.
+func (e *emitter) folded(text string, at place, indent int) {
+	afterBreak := false
+	for i, r := range text {
+		character := text[i : i+utf8.RuneLen(r)]
+		switch {
+		case isBreak(r):
+			if r == '\n' && !afterBreak {
+				e.lineBreak("\n")
+			}
+			e.lineBreak(character)
+		case r == ' ' && e.foldsAt(text, i, at) && text[i+1] != ' ':
+			e.startLine(indent)
+		case afterBreak:
+			e.startLine(indent)
+			fallthrough
+		default:
+			e.write(character)
+		}
+		afterBreak = isBreak(r)
+	}
+	if afterBreak {
+		e.startLine(indent)
+	}
+}
+
+func (e *emitter) doubleQuoted(text string, at place, indent int) {
+	e.token(`"`)
+	for i, r := range text {
+		switch {
+		case !e.printable(r) || isBreak(r) || r == '"' || r == '\\' || r == utf8.RuneError && !strings.HasPrefix(text[i:], "\uFFFD"):
+			e.write(escape(r))
+		case r == ' ' && e.foldsAt(text, i, at):
+			if e.startLine(indent); text[i+1] == ' ' {
+				e.write(`\`)
+			}
+		default:
+			e.write(text[i : i+utf8.RuneLen(r)])
+		}
+	}
+	e.write(`"`)
+}
+
+func escape(r rune) string {
+	const characters, letters = "\x00\a\b\t\n\v\f\r\x1b\"\\\u0085\u00a0\u2028\u2029", `0abtnvfre"\N_LP`
+	if before, _, found := strings.Cut(characters, string(r)); found {
+		i := utf8.RuneCountInString(before)
+		return `\` + letters[i:i+1]
+	}
+	switch {
+	case r <= 0xff:
+		return fmt.Sprintf(`\x%02X`, r)
+	case r <= 0xffff:
+		return fmt.Sprintf(`\u%04X`, r)
+	}
+	return fmt.Sprintf(`\U%08X`, r)
+}
+
+// literal writes whole lines of base64.
+func (e *emitter) literal(text string, indent int) {
+	e.token("|")
+	for line := range strings.FieldsSeq(text) {
+		e.startLine(indent)
+		e.write(line)
+	}
+	e.lineBreak("\n")
+}
