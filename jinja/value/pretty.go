@@ -1,0 +1,145 @@
+package value
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const prettyWidth = 80
+
+// Pretty is Python's pprint.pformat(v, indent). Both kinds of dict print with braces, and sorted.
+func Pretty(v any, indent int) string {
+	var walk Walk
+	p := prettyPrinter{step: indent}
+	p.print(withSortedKeys(&walk, v), 0, 0)
+	return p.String()
+}
+
+func withSortedKeys(walk *Walk, v any) any {
+	if dict, ok := v.(*Dict); ok {
+		walk.Enter(dict.Len())
+		defer walk.Leave()
+		keys, sorted := dict.Keys(), NewDict()
+		if Sort(keys) != nil {
+			keys = dict.Keys()
+		}
+		for _, key := range keys {
+			item, _ := dict.Lookup(key)
+			sorted.Set(key, withSortedKeys(walk, item))
+		}
+		return sorted
+	}
+	items, ok := AsItems(v)
+	if !ok {
+		return v
+	}
+	walk.Enter(len(items))
+	defer walk.Leave()
+	copied := make([]any, len(items))
+	for i, item := range items {
+		copied[i] = withSortedKeys(walk, item)
+	}
+	if _, ok := v.(Tuple); ok {
+		return Tuple(copied)
+	}
+	return NewList(copied...)
+}
+
+type prettyPrinter struct {
+	strings.Builder
+	step, level int
+}
+
+func reprWidth(v any) int { return utf8.RuneCountInString(Repr(v)) }
+
+// print writes v from that column, leaving room for the brackets and comma that follow it.
+func (p *prettyPrinter) print(v any, column, room int) {
+	if p.Len() > MaxBytes {
+		Abort(ErrTooLong)
+	}
+	if reprWidth(v) <= prettyWidth-column-room {
+		p.WriteString(Repr(v))
+		return
+	}
+	switch v := v.(type) {
+	case *Dict:
+		p.items("{", "}", v.Keys(), v, column, room)
+	case *List:
+		p.items("[", "]", v.Items, nil, column, room)
+	case Tuple:
+		if len(v) == 1 {
+			p.items("(", ",)", v, nil, column, room)
+		} else {
+			p.items("(", ")", v, nil, column, room)
+		}
+	case string:
+		p.text(v, column, room)
+	default:
+		p.WriteString(Repr(v))
+	}
+}
+
+func (p *prettyPrinter) items(opening, closing string, items []any, values *Dict, column, room int) {
+	p.WriteString(opening + strings.Repeat(" ", max(p.step-1, 0)))
+	column += p.step
+	p.level++
+	for i, item := range items {
+		if i > 0 {
+			p.WriteString(",\n" + strings.Repeat(" ", column))
+		}
+		start, after := column, 1
+		if i == len(items)-1 {
+			after = room + len(closing)
+		}
+		if values != nil {
+			p.WriteString(Repr(item) + ": ")
+			start += reprWidth(item) + 2
+			item, _ = values.Lookup(item)
+		}
+		p.print(item, start, after)
+	}
+	p.level--
+	p.WriteString(closing)
+}
+
+// text writes a long string as adjacent literals, in parentheses if nothing else encloses them.
+func (p *prettyPrinter) text(text string, column, room int) {
+	if p.level == 0 {
+		column, room = column+1, room+1
+	}
+	var pieces []string
+	lines := SplitLines(text, true)
+	for i, line := range lines {
+		if i < len(lines)-1 {
+			pieces = append(pieces, literals(line, prettyWidth-column, 0)...)
+		} else {
+			pieces = append(pieces, literals(line, prettyWidth-column, room)...)
+		}
+	}
+	switch joined := strings.Join(pieces, "\n"+strings.Repeat(" ", column)); {
+	case len(pieces) <= 1:
+		p.WriteString(Repr(text))
+	case p.level == 0:
+		p.WriteString("(" + joined + ")")
+	default:
+		p.WriteString(joined)
+	}
+}
+
+// literals cuts a line after spaces, into quoted pieces that fit the width.
+func literals(line string, width, room int) (pieces []string) {
+	current := ""
+	for line != "" {
+		rest := strings.TrimLeftFunc(strings.TrimLeftFunc(line, func(r rune) bool { return !unicode.IsSpace(r) }), unicode.IsSpace)
+		word := line[:len(line)-len(rest)]
+		if line = rest; line == "" {
+			width -= room
+		}
+		if current != "" && reprWidth(current+word) > width {
+			pieces, current = append(pieces, Repr(current)), ""
+		}
+		current += word
+	}
+	return append(pieces, Repr(current))
+}
