@@ -26,12 +26,30 @@ type Env struct {
 	Saltenv string      // of the SLS being rendered or the state being run; "base" otherwise
 	Test    bool        // states are predicted, not applied
 	Chunk   *value.Dict // the low state being run, with __id__, __sls__ and its requisites; nil outside a state
+	Caller  Caller      // who calls functions with this Env
 
 	Modules  Modules
 	Renderer Renderer
 	Files    FileServer
 	Sources  Sources
 	Run      *Run
+}
+
+// Caller says where a function's call was written. Commands get a shell, or are cached, according to it.
+type Caller int
+
+// The callers.
+const (
+	FromState       Caller = iota // a state, a guard or another function
+	FromTemplate                  // a template
+	FromCommandLine               // the function named on the command line
+)
+
+// CalledFrom returns a copy for that caller.
+func (e *Env) CalledFrom(caller Caller) *Env {
+	derived := *e
+	derived.Caller = caller
+	return &derived
 }
 
 // Call calls an execution function by name.

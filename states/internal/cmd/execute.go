@@ -1,0 +1,173 @@
+package cmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	xunicode "golang.org/x/text/encoding/unicode"
+
+	"formula/jinja/value"
+	"formula/states"
+	"formula/states/host"
+)
+
+// outcome is a command's end as Salt reports it.
+type outcome struct {
+	host.Exit
+	running, timedOut bool
+}
+
+func (r outcome) retcode() any {
+	if r.running {
+		return nil
+	}
+	return r.Code
+}
+
+func (r outcome) dict() *value.Dict {
+	return value.NewDict("pid", r.PID, "retcode", r.retcode(), "stdout", r.Stdout, "stderr", r.Stderr)
+}
+
+// execute runs a command line, or a list of words, and reports its status to the run.
+func (o Options) execute(env *states.Env, line any) (result outcome, err error) {
+	if err := value.Defined(line); err != nil {
+		return result, err
+	}
+	if line, err = o.render(env, line); err != nil {
+		return result, err
+	}
+	command, err := o.command(env, line)
+	if err != nil {
+		return result, err
+	}
+	result.Exit, err = o.runOnce(env, command)
+	if errors.Is(err, host.ErrTimeout) {
+		notice := fmt.Sprintf("%s : Timed out after %v seconds", o.shown(env, line, command), o.Timeout)
+		return outcome{Exit: host.Exit{PID: result.PID, Code: 1, Stdout: notice}, timedOut: true}, nil
+	}
+	if err != nil {
+		return result, err
+	}
+	result.running = o.Bg
+	if err := o.interpret(&result.Exit); err != nil {
+		return result, err
+	}
+	o.report(env, result.Code, line)
+	return result, nil
+}
+
+func (o *Options) shown(env *states.Env, line any, command host.Command) string {
+	if o.usesShell(env) {
+		return value.Str(line)
+	}
+	return value.Repr(value.ListOf(command.Argv))
+}
+
+// render passes the command and its directory through the template engine, if one is named.
+func (o *Options) render(env *states.Env, line any) (any, error) {
+	if o.Template == "" {
+		return line, nil
+	}
+	texts := []string{value.Str(line), o.Cwd}
+	for i, text := range texts {
+		document := states.Document{Content: []byte(text), Path: "<command>", Saltenv: cmp.Or(o.Saltenv, env.Saltenv)}
+		var err error
+		if texts[i], err = env.Renderer.Text(env, o.Template, document); err != nil {
+			return nil, err
+		}
+	}
+	o.Cwd = texts[1]
+	return texts[0], nil
+}
+
+type cachedCommand string
+
+// runOnce runs the command, unless cache_commands lets a template reuse an identical one's result.
+func (o *Options) runOnce(env *states.Env, c host.Command) (host.Exit, error) {
+	run := func() (host.Exit, error) { return env.Host.Run(env.Context, c) }
+	if env.Caller != states.FromTemplate || c.Background || !env.Opts.Flag("cache_commands") {
+		return run()
+	}
+	key := fmt.Sprintf("%q %q %q %v %v %v", c.Argv, c.Env, []string{c.Dir, c.RunAs, c.Group, o.Umask, o.input()}, c.CleanEnv, c.MergeErr, c.Timeout)
+	return states.Fact(env.Run, cachedCommand(key), run)
+}
+
+// interpret decodes the output, and applies the options that say what counts as success.
+func (o *Options) interpret(exit *host.Exit) (err error) {
+	for _, stream := range []*string{&exit.Stdout, &exit.Stderr} {
+		if *stream, err = decode(*stream, o.OutputEncoding); err != nil {
+			return err
+		}
+		if o.Rstrip {
+			*stream = strings.TrimRightFunc(*stream, func(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f })
+		}
+	}
+	for _, text := range CommaList(o.SuccessRetcodes) {
+		code, err := strconv.Atoi(text)
+		if err != nil {
+			return errors.New("success_retcodes must be a list of integers")
+		}
+		if code == exit.Code {
+			exit.Code = 0
+		}
+	}
+	if containsAny(exit.Stdout, o.SuccessStdout) || containsAny(exit.Stderr, o.SuccessStderr) {
+		exit.Code = 0
+	}
+	if o.HideOutput {
+		exit.Stdout, exit.Stderr = "", ""
+	}
+	return nil
+}
+
+func containsAny(output string, phrases any) bool {
+	return slices.ContainsFunc(CommaList(phrases), func(phrase string) bool { return strings.Contains(output, phrase) })
+}
+
+// CommaList reads an argument that is a list, or text with commas between its items.
+func CommaList(given any) []string {
+	if items, isList := value.AsItems(given); isList || given == nil {
+		return value.Strs(items)
+	}
+	items := strings.Split(value.Str(given), ",")
+	for i := range items {
+		items[i] = strings.TrimSpace(items[i])
+	}
+	return items
+}
+
+func decode(output, encoding string) (string, error) {
+	switch strings.ReplaceAll(strings.ToLower(encoding), "_", "-") {
+	case "", "utf-8", "utf8":
+		if utf8.ValidString(output) {
+			return output, nil
+		}
+		return xunicode.UTF8.NewDecoder().String(output)
+	case "latin-1", "latin1", "iso-8859-1":
+		runes := make([]rune, len(output))
+		for i := range runes {
+			runes[i] = rune(output[i])
+		}
+		return string(runes), nil
+	}
+	return "", fmt.Errorf("formula does not support the output_encoding '%s', only utf-8 and latin-1", encoding)
+}
+
+func (o *Options) report(env *states.Env, code int, line any) {
+	if o.IgnoreRetcode {
+		code = 0
+	}
+	env.Run.SetRetcode(code)
+	if code == 0 || env.Caller != states.FromTemplate || o.OutputLoglevel == "quiet" {
+		return
+	}
+	// A template goes on with whatever was printed, so this is the only sign. Only the program is named: the rest may be secret.
+	words := strings.FieldsFunc(value.Str(line), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("=[',", r) })
+	env.Log.Warn("a command in a template failed", "program", strings.Join(words[:min(1, len(words))], ""), "status", code)
+}
