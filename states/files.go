@@ -1,8 +1,10 @@
 package states
 
 import (
+	"errors"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 )
 
@@ -48,4 +50,27 @@ func ReadDocument(files FileServer, saltenv, name string) (Document, error) {
 	}
 	content, err := files.Read(file)
 	return Document{Content: content, Path: file.Path, Name: file.Name, Saltenv: saltenv}, err
+}
+
+// FindSLS returns the file of an SLS: a/b.sls or else a/b/init.sls for "a.b".
+func FindSLS(files FileServer, saltenv, sls string) (File, error) {
+	stem := strings.ReplaceAll(sls, ".", "/")
+	file, err := files.Find(saltenv, stem+".sls")
+	if errors.Is(err, fs.ErrNotExist) {
+		return files.Find(saltenv, stem+"/init.sls")
+	}
+	return file, err
+}
+
+// ListSLS returns the names of an environment's SLS files, sorted.
+func ListSLS(files FileServer, saltenv string) ([]string, error) {
+	all, err := files.List(saltenv, "")
+	var names []string
+	for _, file := range all {
+		if stem, ok := strings.CutSuffix(file.Name, ".sls"); ok && !file.Mode.IsDir() {
+			names = append(names, strings.ReplaceAll(strings.TrimSuffix(stem, "/init"), "/", "."))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
 }

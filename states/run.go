@@ -1,6 +1,7 @@
 package states
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 )
@@ -12,6 +13,10 @@ type Run struct {
 	// TraceOrigins makes rendered data carry its source positions (value.Dict.Origin).
 	TraceOrigins bool
 
+	// Locker, if set, waits until no other run is changing the machine, and keeps others out until release.
+	Locker func(ctx context.Context) (release func(), err error)
+
+	locks   atomic.Int64
 	retcode atomic.Int64
 	kept    sync.Map
 	facts   sync.Map
@@ -22,6 +27,21 @@ func (r *Run) SetRetcode(code int) { r.retcode.Store(int64(code)) }
 
 // Retcode returns the last status set.
 func (r *Run) Retcode() int { return int(r.retcode.Load()) }
+
+// Lock is called before states are applied. A state that runs more states may call it again.
+func (r *Run) Lock(ctx context.Context) (release func(), err error) {
+	unlock := func() {}
+	if r.locks.Add(1) == 1 && r.Locker != nil {
+		if unlock, err = r.Locker(ctx); err != nil {
+			r.locks.Add(-1)
+			return nil, err
+		}
+	}
+	return func() {
+		unlock()
+		r.locks.Add(-1)
+	}, nil
+}
 
 // HostChanged forgets every Fact. Applying a plan calls it; so must a function that changes the host.
 func (r *Run) HostChanged() { r.facts.Clear() }
