@@ -1,0 +1,145 @@
+// Package grains finds the facts about a host that Salt calls grains.
+// Whatever needs a process, the network or a large file is worked out only when it is read.
+package grains
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"formula/jinja/diag"
+	"formula/jinja/merge"
+	"formula/jinja/pyre"
+	"formula/jinja/value"
+	"formula/jinja/yaml"
+	"formula/states/host"
+)
+
+// Load returns the detected grains, then those of the grains file beside opts' conf_file,
+// then opts' own grains. Later ones win.
+func Load(opts *value.Dict, h *host.Host) (grains *value.Dict, err error) {
+	defer value.Catch(&err)
+	if opts.Flag("skip_grains") {
+		return value.NewDict(), nil
+	}
+	grains = detect(opts, h)
+	static, err := readStatic(opts.Text("conf_file"))
+	if err != nil {
+		return nil, err
+	}
+	if opts.Flag("grains_deep_merge") {
+		merge.Update(grains, static, false)
+	} else {
+		grains.Update(static)
+	}
+	dropBlacklisted(grains, value.Strs(value.OneOrMany(opts.Get("grains_blacklist"))))
+	grains.Update(plain(opts.Child("grains").DeepCopy()))
+	return grains, nil
+}
+
+func detect(opts *value.Dict, h *host.Host) *value.Dict {
+	grains := value.WithCapacity(112)
+	kernel := uname()
+	grains.SetLazy("cwd", func() any {
+		dir, _ := filepath.Abs(h.Dir)
+		return dir
+	})
+	addIdentity(grains, opts)
+	addNetwork(grains, opts, kernel.Text("nodename"))
+	grains.Update(kernel)
+	addSystem(grains, h)
+	grains.Update(FromOSRelease(cmp.Or(read("/etc/os-release"), read("/usr/lib/os-release")), read))
+	addHardware(grains, h)
+	addVirtual(grains, h)
+	addProcess(grains, h)
+	addVersions(grains)
+	return grains
+}
+
+func readStatic(configFile string) (*value.Dict, error) {
+	if configFile == "" {
+		return nil, nil
+	}
+	path := filepath.Join(filepath.Dir(configFile), "grains")
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) || err != nil && isDir(path) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading static grains: %w", err)
+	}
+	text, err := diag.Text(path, content)
+	if err != nil {
+		return nil, err
+	}
+	data, err := yaml.Load(text, yaml.LoadOptions{File: path})
+	if err != nil {
+		return nil, err
+	}
+	static, ok := data.(*value.Dict)
+	if !ok && data != nil {
+		return nil, diag.Errorf(diag.Position{File: path}, "grains must be a mapping, not a %s", value.TypeName(data))
+	}
+	return plain(static.DeepCopy()), nil
+}
+
+// plain makes every dict in data unordered, as Salt's grains are.
+func plain[T any](data T) T {
+	switch data := any(data).(type) {
+	case *value.Dict:
+		data.Ordered = false
+		for _, member := range data.All() {
+			plain(member)
+		}
+	case *value.List:
+		for _, item := range data.Items {
+			plain(item)
+		}
+	}
+	return data
+}
+
+func dropBlacklisted(grains *value.Dict, patterns []string) {
+	for _, pattern := range patterns {
+		expression, notRegexp := pyre.Compile(`\A`+pattern+`\Z`, 0)
+		for _, name := range grains.Names() {
+			blocked := pyre.Glob(pattern, name)
+			if !blocked && notRegexp == nil {
+				found, _ := expression.Match(name)
+				blocked = found != nil
+			}
+			if blocked {
+				grains.Set(name, nil) // or Delete would work the grain out
+				grains.Delete(name)
+			}
+		}
+	}
+}
+
+// read returns a small system file without surrounding space, or "" if it cannot be read.
+func read(path string) string {
+	content, _ := os.ReadFile(path)
+	return strings.TrimSpace(strings.ToValidUTF8(string(content), "\uFFFD"))
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// addLazily adds grains that one piece of work gives together.
+func addLazily(grains *value.Dict, work func() *value.Dict, names ...string) {
+	work = sync.OnceValue(work)
+	for _, name := range names {
+		grains.SetLazy(name, func() any { return work().Get(name) })
+	}
+}
