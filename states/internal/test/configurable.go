@@ -1,0 +1,67 @@
+package test
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+
+	"formula/jinja/value"
+	"formula/states"
+)
+
+type configurableArgs struct {
+	Name     string `arg:",required"`
+	Changes  any    `default:"true"`
+	Result   any    `default:"true"`
+	Comment  any
+	Warnings any
+}
+
+func init() {
+	states.Register(states.Spec[configurableArgs]{
+		Name: "test.configurable_test_state", Doc: "Reports the result, changes, comment and warnings that it is given.",
+		Check: configurable, Watch: watchFired[configurableArgs],
+	})
+}
+
+func configurable(env *states.Env, args *configurableArgs) (states.Plan, error) {
+	changes, changesErr := choose("changes", args.Changes)
+	succeeds, resultErr := choose("result", args.Result)
+	if err := cmp.Or(changesErr, resultErr); err != nil {
+		return states.Plan{}, err
+	}
+	result := states.Result{Comment: commentText(args.Comment)}
+	switch args.Warnings.(type) {
+	case nil:
+	case string, *value.List:
+		result.Extra = value.NewDict("warnings", value.NewList(value.OneOrMany(args.Warnings)...))
+	default:
+		return states.Plan{}, errors.New("the argument 'warnings' must be text or a list of text")
+	}
+	if changes {
+		result.Changes = madeUpChanges()
+	}
+	if !env.Test && !succeeds {
+		result.Status = states.Failed
+	}
+	prediction := cmp.Or(result.Comment, "This is a test")
+	if args.Changes != false {
+		return pretend(prediction, result), nil
+	}
+	if env.Test {
+		result.Comment = prediction
+	}
+	return states.Plan{Result: result}, nil
+}
+
+func choose(argument string, given any) (bool, error) {
+	if fixed, ok := given.(bool); ok {
+		return fixed, nil
+	}
+	if strings.EqualFold(value.Str(given), "random") {
+		return rand.N(2) == 0, nil
+	}
+	return false, fmt.Errorf("the argument '%s' must be True, False or 'Random'", argument)
+}
