@@ -121,6 +121,12 @@ func toItems(v any) []any {
 	switch v := v.(type) {
 	case value.Sequence:
 		return v.Elements()
+	case *value.Generator:
+		items, err := v.Drain()
+		if err != nil {
+			value.Abort(err)
+		}
+		return items
 	case *value.Set:
 		return v.Members.Keys()
 	}

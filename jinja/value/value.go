@@ -168,6 +168,8 @@ func Iterate(v any) ([]any, error) {
 		}
 	case *Undefined:
 		return nil, v.Err()
+	case *Generator:
+		return v.Drain()
 	case Sequence:
 		return v.Elements(), nil
 	default:
