@@ -65,3 +65,12 @@ func closeACL(acl []byte) {
 		}
 	}
 }
+
+// SetFlags sets a file's inode flags, as chattr does.
+func (w Writer) SetFlags(path string, flags uint32) error {
+	file, err := os.Open(w.Path(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(unix.IoctlSetPointerInt(int(file.Fd()), unix.FS_IOC_SETFLAGS, int(flags)), file.Close())
+}

@@ -1,0 +1,218 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"formula/jinja/bind"
+	"formula/jinja/value"
+	"formula/states"
+	"formula/states/internal/source"
+)
+
+func init() {
+	states.Register(states.Spec[managedArgs]{
+		Name:    "file.managed",
+		Doc:     "Gives a file its content, from a source, a template or inline text, and its owner and mode.",
+		Check:   checkManaged,
+		Outputs: managedOutputs,
+	})
+}
+
+type managedArgs struct {
+	Name   string `arg:",required"`
+	Source any
+	Inline
+	Mode     any
+	Attrs    *string
+	Makedirs bool
+	Create   bool `default:"true"`
+	Ownership
+	Placing
+	Extra *value.Dict `arg:",extra"` // the template's variables
+}
+
+// Placing is the arguments that file.recurse hands on to file.managed for each of its files.
+type Placing struct {
+	source.Verification
+	source.Templating
+	Checking
+	KeepSource     bool `default:"true"`
+	DirMode        any
+	Replace        bool `default:"true"`
+	Backup         string
+	ShowChanges    bool `default:"true"`
+	FollowSymlinks bool `default:"true"`
+	Selinux        bind.Unsupported
+}
+
+func checkManaged(env *states.Env, args *managedArgs) (states.Plan, error) {
+	plan, err := args.plan(env)
+	if args.Extra.Has("file_mode") {
+		plan = warned(plan, "The 'file_mode' argument will be ignored. Please use 'mode' instead to set file permissions.")
+	}
+	return plan, err
+}
+
+func (m *managedArgs) plan(env *states.Env) (states.Plan, error) {
+	inline, err := m.inlineContent(env)
+	if err != nil {
+		return states.Plan{}, err
+	}
+	if path := localPath(env, m.Name); !m.Create && !isFile(path) {
+		return states.Settled("File %s is not present and is not set for creation", path), nil
+	}
+	f, err := m.wanted(env)
+	if err != nil {
+		return states.Plan{}, err
+	}
+	hasSource := value.Truth(m.Source)
+	if f.found != nil && (!m.Replace || inline == nil && !hasSource) {
+		return f.planAccessOnly()
+	}
+	if f.content = inline; !hasSource {
+		return f.plan()
+	}
+	return m.planFromSource(env, f)
+}
+
+func (m *managedArgs) wanted(env *states.Env) (f *wantedFile, err error) {
+	f = &wantedFile{env: env, attrs: m.Attrs, makedirs: m.Makedirs, showChanges: m.ShowChanges, backup: m.Backup}
+	if f.access, err = m.access(env, m.fixedMode()); err != nil {
+		return nil, err
+	}
+	if f.path, err = targetPath(env, m.Name); err != nil {
+		return nil, err
+	}
+	if f.dirMode, err = source.ParseMode(m.DirMode); err != nil && m.Makedirs {
+		return nil, err
+	}
+	if err := f.look(m.FollowSymlinks); err != nil {
+		return nil, err
+	}
+	if f.found != nil && f.found.IsDir() {
+		return nil, fmt.Errorf("Specified target %s is a directory", f.path)
+	}
+	f.writing = m.hook(env)
+	return f, m.Validate()
+}
+
+func (m *managedArgs) planFromSource(env *states.Env, f *wantedFile) (states.Plan, error) {
+	url, hash, err := source.Choose(env, m.Source, m.SourceHash)
+	if err != nil {
+		return states.Plan{}, fmt.Errorf("Unable to manage file: %w", err)
+	}
+	m.SourceHash = hash
+	request, err := m.Request(env, url, f.path)
+	if err != nil {
+		return states.Plan{}, err
+	}
+	if request.Sum.Digest != "" && !m.IsOn() && f.found != nil && f.found.Mode().IsRegular() && f.replaced == nil &&
+		(source.IsRemote(url) || !m.keepsMode()) && (&source.File{Path: f.path}).Verify(request.Sum) == nil {
+		return f.planAccessOnly()
+	}
+	file, err := source.Fetch(env, request)
+	if mismatch := (*source.MismatchError)(nil); errors.As(err, &mismatch) {
+		if !m.IsOn() || source.IsRemote(url) {
+			f.unverified = err
+		}
+	} else if err != nil {
+		return states.Plan{}, err
+	}
+	if m.keepsMode() && !source.IsRemote(url) {
+		f.access.mode = new(source.ModeBits(file.Mode))
+	}
+	// A template can run commands, so one that failed its check is never rendered.
+	if f.content, f.isSourced = file, true; f.unverified == nil {
+		if f.content, err = m.render(env, file, f.path); err != nil {
+			return states.Plan{}, err
+		}
+	}
+	plan, err := f.plan()
+	if !m.KeepSource && err == nil {
+		return thenForget(env, plan, url)
+	}
+	return plan, err
+}
+
+func (m *managedArgs) render(env *states.Env, file *source.File, path string) (*source.File, error) {
+	if !m.IsOn() {
+		return file, nil
+	}
+	own := source.Variables(path, file.URL)
+	own.Set("user", m.user())
+	own.Set("group", m.Group)
+	if mode, _ := source.ParseMode(m.fixedMode()); mode != nil { // a bad one is reported elsewhere
+		own.Set("mode", source.FormatMode(*mode))
+	}
+	if m.Attrs != nil {
+		own.Set("attrs", *m.Attrs)
+	}
+	if m.Owner != nil {
+		own.Set("owner", m.Owner)
+	}
+	own.Update(m.Extra)
+	own.Delete("env")
+	if accumulated := source.AccumulatorsOf(env).Variable(path); accumulated != nil {
+		own.Set("accumulator", accumulated)
+	}
+	rendered, err := m.Render(env, file, own)
+	if err != nil {
+		return nil, fmt.Errorf("Unable to manage file: %w", err)
+	}
+	return rendered, nil
+}
+
+func (m *managedArgs) keepsMode() bool {
+	text, _ := value.AsText(m.Mode)
+	return strings.EqualFold(text, "keep")
+}
+
+func (m *managedArgs) fixedMode() any {
+	if m.keepsMode() {
+		return nil
+	}
+	return m.Mode
+}
+
+func managedOutputs(env *states.Env, m *managedArgs) ([]states.Output, error) {
+	output := states.Output{Path: m.Name, Hidden: !m.ShowChanges}
+	mode, err := source.ParseMode(m.fixedMode())
+	if err != nil {
+		return nil, err
+	} else if mode != nil {
+		output.Mode = *mode
+	}
+	content, err := m.inlineContent(env)
+	if err != nil {
+		return nil, err
+	}
+	if value.Truth(m.Source) {
+		if content, err = m.offlineContent(env, &output); content == nil {
+			return nil, err
+		}
+	}
+	if content == nil && !m.Create {
+		return nil, nil
+	} else if content != nil {
+		output.Content, err = content.Read()
+	}
+	return []states.Output{output}, err
+}
+
+// offlineContent is nil for a source that is not in the file roots, since only the real host can tell what it holds.
+func (m *managedArgs) offlineContent(env *states.Env, output *states.Output) (*source.File, error) {
+	url, _, err := source.ChooseOffline(env, m.Source, "")
+	if err != nil || !strings.HasPrefix(url, "salt://") {
+		return nil, err
+	}
+	file, err := source.Fetch(env, source.Request{URL: url})
+	if err != nil {
+		return nil, err
+	}
+	if output.Source = url; m.keepsMode() {
+		output.Mode = source.ModeBits(file.Mode)
+	}
+	return m.render(env, file, m.Name)
+}

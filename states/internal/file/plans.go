@@ -1,0 +1,52 @@
+package file
+
+import (
+	"errors"
+
+	"formula/jinja/value"
+	"formula/states"
+	"formula/states/host"
+	"formula/states/internal/source"
+)
+
+// amended returns a plan whose result, predicted or applied, has been through amend.
+func amended(plan states.Plan, amend func(*states.Result)) states.Plan {
+	amend(&plan.Result)
+	if apply := plan.Apply; apply != nil {
+		plan.Apply = func(w host.Writer) (states.Result, error) {
+			result, err := apply(w)
+			if err == nil {
+				amend(&result)
+			}
+			return result, err
+		}
+	}
+	return plan
+}
+
+func warned(plan states.Plan, warning string) states.Plan {
+	return amended(plan, func(result *states.Result) {
+		result.Extra = with(result.Extra, "warnings", value.NewList(warning))
+	})
+}
+
+// thenForget drops the download of url once the plan has no more need of it.
+func thenForget(env *states.Env, plan states.Plan, url string) (states.Plan, error) {
+	apply := plan.Apply
+	if apply == nil || env.Test {
+		return plan, source.Forget(env, url)
+	}
+	plan.Apply = func(w host.Writer) (states.Result, error) {
+		result, err := apply(w)
+		return result, errors.Join(err, source.Forget(env, url))
+	}
+	return plan, nil
+}
+
+// done is the outcome of a step that either makes all of its changes or fails.
+func done(err error, changes *value.Dict, format string, args ...any) (states.Result, error) {
+	if err != nil {
+		return states.Result{}, err
+	}
+	return states.Changed(changes, format, args...), nil
+}

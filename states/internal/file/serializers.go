@@ -1,0 +1,212 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"formula/jinja/json"
+	"formula/jinja/value"
+	"formula/jinja/yaml"
+	"formula/states/host"
+)
+
+// serializer is a format of file.serialize. What dump gives lacks the file's last newline.
+type serializer struct {
+	name string
+	dump func(data any, o *options) (string, error)
+	load func(text string, o *options) (any, error) // nil if it cannot be read back
+}
+
+func findSerializer(name string) (serializer, error) {
+	switch name {
+	case "yaml":
+		return serializer{name, dumpYAML, func(text string, _ *options) (any, error) {
+			return yaml.Load(text, yaml.LoadOptions{Plain: true})
+		}}, nil
+	case "json":
+		return serializer{name, dumpJSON, func(text string, _ *options) (any, error) { return json.Load(text) }}, nil
+	case "python":
+		return serializer{name, dumpPython, nil}, nil
+	case "configparser":
+		return serializer{name, dumpINI, loadINI}, nil
+	case "keyvalue":
+		return serializer{name, dumpKeyValue, loadKeyValue}, nil
+	}
+	return serializer{}, fmt.Errorf("The %s serializer could not be found: formula has yaml, json, python, configparser and keyvalue", name)
+}
+
+// options are a serializer's keywords. Each is taken once, so that what is left was not understood.
+type options struct {
+	argument string
+	left     *value.Dict
+	unicode  bool // the state names an encoding, so text need not be escaped
+}
+
+func newOptions(argument string, given any) *options {
+	o := &options{argument: argument, left: value.NewDict()}
+	for _, item := range value.OneOrMany(given) {
+		if dict, ok := item.(*value.Dict); ok {
+			o.left.Update(dict)
+		} else {
+			o.left.Set(value.Str(item), nil)
+		}
+	}
+	return o
+}
+
+func (o *options) take(name string, fallback any) any {
+	if v, ok := o.left.Delete(name); ok {
+		return v
+	}
+	return fallback
+}
+
+func (o *options) flag(name string, fallback bool) bool { return value.Truth(o.take(name, fallback)) }
+
+func (o *options) number(name string, fallback int) int {
+	n, _ := value.AsInt(o.take(name, fallback))
+	return n
+}
+
+func (o *options) unused() error {
+	if o.left.Len() == 0 {
+		return nil
+	}
+	return fmt.Errorf("formula does not support '%s' in %s", o.left.Names()[0], o.argument)
+}
+
+func dumpYAML(data any, o *options) (string, error) {
+	sorted := o.flag("sort_keys", true)
+	settings := yaml.DumpOptions{
+		Flow: yaml.Block, Indent: o.number("indent", 0), Width: o.number("width", 0),
+		ASCII: !o.flag("allow_unicode", o.unicode), SortOrdered: sorted, Unsorted: !sorted,
+		ExplicitStart: o.flag("explicit_start", false), ExplicitEnd: o.flag("explicit_end", false),
+	}
+	if flow := o.take("default_flow_style", false); flow == nil {
+		settings.Flow = yaml.Auto
+	} else if value.Truth(flow) {
+		settings.Flow = yaml.Flow
+	}
+	text, err := yaml.Dump(data, settings)
+	if document, ok := strings.CutSuffix(text, "\n...\n"); ok {
+		return document, err
+	}
+	return strings.TrimSuffix(text, "\n"), err
+}
+
+func dumpJSON(data any, o *options) (string, error) {
+	settings := json.Options{SortKeys: o.flag("sort_keys", true), ASCII: o.flag("ensure_ascii", !o.unicode)}
+	switch indent := o.take("indent", 2).(type) {
+	case int:
+		settings.Indent = &indent
+	case string:
+		settings.Indent, settings.IndentText = new(0), indent
+	}
+	if separators := value.OneOrMany(o.take("separators", value.Tuple{",", ": "})); len(separators) == 2 {
+		settings.ItemSeparator, settings.KeySeparator = value.Str(separators[0]), value.Str(separators[1])
+	}
+	return json.Dump(data, settings)
+}
+
+// dumpPython goes through JSON, as Salt does, which turns every key into text.
+func dumpPython(data any, o *options) (string, error) {
+	text, err := json.Dump(data, json.Options{})
+	if err != nil {
+		return "", err
+	}
+	plain, err := json.Load(text)
+	return value.Pretty(plain, o.number("indent", 1)), err
+}
+
+func dumpKeyValue(data any, o *options) (string, error) {
+	separator, ending, quoting := value.Str(o.take("separator", "=")), value.Str(o.take("line_ending", "\n")), o.flag("quoting", false)
+	pairs, isList := value.AsItems(data)
+	if dict, ok := data.(*value.Dict); ok {
+		for key, v := range dict.All() {
+			pairs = append(pairs, value.Tuple{key, v})
+		}
+	} else if !isList {
+		return "", errors.New("the keyvalue serializer needs a dict, or a list of pairs")
+	}
+	lines := make([]string, len(pairs))
+	for i, item := range pairs {
+		pair, _ := value.AsItems(item)
+		if len(pair) != 2 {
+			return "", fmt.Errorf("the keyvalue serializer needs pairs, and item %d is none", i+1)
+		}
+		text := value.Str(pair[1])
+		if quoting {
+			text = host.Quote(text)
+		}
+		lines[i] = value.Str(pair[0]) + separator + text
+	}
+	return strings.Join(lines, ending), nil
+}
+
+func loadKeyValue(text string, o *options) (any, error) {
+	separator, unquoting := value.Str(o.take("separator", "=")), o.take("quoting", nil) == false
+	data := value.NewDict()
+	for i, line := range value.SplitLines(text, false) {
+		key, v, ok := strings.Cut(line, separator)
+		if !ok {
+			return nil, fmt.Errorf("line %d has no '%s'", i+1, separator)
+		}
+		if last := len(v) - 1; unquoting && last > 0 && v[0] == v[last] && (v[0] == '"' || v[0] == '\'') {
+			v = v[1:last]
+		}
+		data.Set(key, v)
+	}
+	return data, nil
+}
+
+// dumpINI writes as Python's configparser does: DEFAULT first, keys in lower case, a blank line after each section.
+func dumpINI(data any, _ *options) (string, error) {
+	sections, ok := data.(*value.Dict)
+	if !ok {
+		return "", errors.New("the configparser serializer needs a dict of sections")
+	}
+	var defaults, others strings.Builder
+	for name, section := range sections.All() {
+		keys, ok := section.(*value.Dict)
+		if !ok {
+			return "", fmt.Errorf("the configparser serializer needs a dict for the section '%s'", value.Str(name))
+		}
+		out := &others
+		if name == "DEFAULT" {
+			out = &defaults
+		}
+		fmt.Fprintf(out, "[%s]\n", value.Str(name))
+		for key, v := range keys.All() {
+			fmt.Fprintf(out, "%s = %s\n", strings.ToLower(value.Str(key)), strings.ReplaceAll(value.Str(v), "\n", "\n\t"))
+		}
+		out.WriteByte('\n')
+	}
+	return defaults.String() + others.String(), nil
+}
+
+func loadINI(text string, _ *options) (any, error) {
+	sections := value.NewDict()
+	var section *value.Dict
+	key, keyIndent := "", 0
+	for i, raw := range value.SplitLines(text, false) {
+		line := strings.TrimSpace(raw)
+		indent := len(raw) - len(strings.TrimLeft(raw, " \t"))
+		switch at := strings.IndexAny(line, "=:"); {
+		case line == "" || line[0] == '#' || line[0] == ';':
+		case key != "" && indent > keyIndent:
+			section.Set(key, section.Text(key)+"\n"+line)
+		case line[0] == '[' && strings.HasSuffix(line, "]") && !sections.Has(line[1:len(line)-1]):
+			section, key = value.NewDict(), ""
+			sections.Set(line[1:len(line)-1], section)
+		case section == nil || at <= 0:
+			return nil, fmt.Errorf("line %d is neither a new section nor a key in one", i+1)
+		default:
+			if key, keyIndent = strings.ToLower(strings.TrimSpace(line[:at])), indent; section.Has(key) {
+				return nil, fmt.Errorf("line %d repeats the key '%s'", i+1, key)
+			}
+			section.Set(key, strings.TrimSpace(line[at+1:]))
+		}
+	}
+	return sections, nil
+}
