@@ -81,6 +81,8 @@ func Positional(args ...any) Args { return Args{Positional: args} }
 // Of turns plain Go data, as a decoder gives it, into a value. The keys of a map are sorted.
 func Of(data any) any {
 	switch data := data.(type) {
+	case uint64:
+		return Integer(new(big.Int).SetUint64(data))
 	case int64:
 		return int(data)
 	case []byte:
