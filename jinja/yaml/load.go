@@ -57,6 +57,9 @@ func (l *loader) document(text string) (any, error) {
 	if root == nil {
 		return nil, err
 	}
+	if strings.Contains(text, "!") {
+		(&bareTags{text: text}).markAsText(root)
+	}
 	return l.build(root)
 }
 
