@@ -1,0 +1,94 @@
+package filters
+
+import (
+	"fmt"
+	"math/big"
+	"path"
+	"slices"
+	"strings"
+
+	"formula/jinja/bind"
+	"formula/jinja/value"
+)
+
+func init() {
+	addText(asPrinted, "yaml_dquote", "Writes a value as double-quoted YAML text.", doubleQuote)
+	addText(asPrinted, "yaml_squote", "Writes a value as single-quoted YAML text.", singleQuote)
+	addPlain("yaml_encode", "Writes one scalar as YAML, with text in double quotes.", yamlScalar)
+	addPlain("quote", "Quotes text as one word of a shell command.", shellQuote)
+	add("path_join", "Joins paths, keeping each one under the one before it.", pathJoin)
+}
+
+func doubleQuote(text string) string {
+	named, letters := []rune("\x00\a\b\t\n\v\f\r\x1b\"\\\u0085\u00a0\u2028\u2029"), `0abtnvfre"\N_LP`
+	var out strings.Builder
+	for _, r := range text {
+		switch i := slices.Index(named, r); {
+		case i >= 0:
+			out.Write([]byte{'\\', letters[i]})
+		case r >= ' ' && r <= '~':
+			out.WriteRune(r)
+		case r <= 0xff:
+			fmt.Fprintf(&out, `\x%02X`, r)
+		case r <= 0xffff:
+			fmt.Fprintf(&out, `\u%04X`, r)
+		default:
+			fmt.Fprintf(&out, `\U%08X`, r)
+		}
+	}
+	return `"` + out.String() + `"`
+}
+
+func singleQuote(text string) string {
+	var out strings.Builder
+	afterBreak := false
+	for _, r := range text {
+		// YAML folds the first newline of a run into a space, so that one is doubled.
+		if r == '\'' || r == '\n' && !afterBreak {
+			out.WriteRune(r)
+		}
+		out.WriteRune(r)
+		afterBreak = strings.ContainsRune("\n\u0085\u2028\u2029", r)
+	}
+	return "'" + out.String() + "'"
+}
+
+func yamlScalar(subject any) (any, error) {
+	switch v := subject.(type) {
+	case string:
+		return doubleQuote(v), nil
+	case nil, bool, int, *big.Int, float64:
+		text, err := toYAML(v, true)
+		return value.Str(text), err
+	}
+	return nil, wrongType("plain text, a number, a bool or None", subject)
+}
+
+func shellQuote(subject any) (any, error) {
+	if !value.Truth(subject) {
+		return "''", nil
+	}
+	text, err := asText(subject)
+	if strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-") == "" {
+		return subject, err
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'"'"'`) + "'", nil
+}
+
+func pathJoin(_ runtime, subject any, a *struct {
+	Parts        []any `arg:",rest"`
+	UsePosixpath bind.Ignored
+}) (any, error) {
+	parts, err := mapItems(append([]any{subject}, a.Parts...), asTextOrBytes)
+	if err != nil {
+		return nil, err
+	}
+	root := ""
+	if strings.HasPrefix(parts[0], "//") && !strings.HasPrefix(parts[0], "///") {
+		root = "/" // POSIX keeps exactly two leading slashes
+	}
+	for i := range parts {
+		parts[i] = path.Clean(parts[i])
+	}
+	return root + path.Join(parts...), nil
+}

@@ -1,0 +1,98 @@
+package filters
+
+import (
+	"cmp"
+	cryptorand "crypto/rand"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+
+	"formula/jinja/internal/library"
+	"formula/jinja/value"
+)
+
+func init() {
+	addOn(value.Iterate, "random", "Picks one item at random.", func(rt runtime, items []any, _ *none) (any, error) {
+		if len(items) == 0 {
+			return rt.Undefined("there is no random item, because the sequence is empty"), nil
+		}
+		return items[rand.IntN(len(items))], nil
+	})
+	addOn(value.Iterate, "random_sample", "Picks some items at random, the same ones for the same seed.", func(_ runtime, items []any, a *struct {
+		Size int `arg:",required"`
+		Seed any
+	}) (any, error) {
+		return listOf(sample(items, a.Size, a.Seed))
+	})
+	addOn(value.Iterate, "random_shuffle", "Shuffles the items, the same way for the same seed.", func(_ runtime, items []any, a *struct{ Seed any }) (any, error) {
+		return listOf(sample(items, len(items), a.Seed))
+	})
+	addOn(asCount, "random_str", "Makes that many random base64 characters.", randomText)
+	addOn(asCount, "random_hash", "Gives the digest of a random number up to the one given.", func(_ runtime, most int, a *struct{ HashType string }) (any, error) {
+		return hexDigest(cmp.Or(a.HashType, "md5"), strings.NewReader(strconv.FormatUint(rand.Uint64N(uint64(most)+1), 10)))
+	})
+	library.Filters.Alias("rand_str", "random_hash")
+	addText(asPrinted, "gen_mac", "Adds three random bytes to the prefix of a MAC address.", func(prefix string) string {
+		return fmt.Sprintf("%s:%02X:%02X:%02X", prefix, rand.IntN(256), rand.IntN(256), rand.IntN(256))
+	})
+}
+
+func asCount(v any) (int, error) {
+	if n, ok := value.AsInt(v); ok && n >= 0 {
+		return n, nil
+	}
+	return 0, wrongType("a whole number from 0 up", v)
+}
+
+func randomText(_ runtime, length int, _ *none) (any, error) {
+	if length > value.MaxBytes {
+		return nil, value.ErrTooLong
+	}
+	data := make([]byte, length)
+	_, err := cryptorand.Read(data)
+	return base64.StdEncoding.EncodeToString(data)[:length], err
+}
+
+// sample draws as Python does, so that a whole-number seed picks the same items as under Salt.
+func sample(items []any, size int, seed any) ([]any, error) {
+	if size < 0 || size > len(items) {
+		return nil, errors.New("the sample is negative, or larger than the sequence")
+	}
+	below := rand.IntN
+	if n, ok := value.AsInt(seed); ok {
+		below = newTwister(integerHash(n)).below
+	} else if seed != nil {
+		below = newTwister(uint64(crc32.ChecksumIEEE([]byte(value.Str(seed))))).below
+	}
+	smallPool := 21.0
+	if size > 5 {
+		smallPool += math.Pow(4, math.Ceil(math.Log(float64(size*3))/math.Log(4)))
+	}
+	picked := make([]any, 0, size)
+	if float64(len(items)) <= smallPool {
+		for pool := slices.Clone(items); len(picked) < size; pool = pool[:len(pool)-1] {
+			i := below(len(pool))
+			picked, pool[i] = append(picked, pool[i]), pool[len(pool)-1]
+		}
+	}
+	for taken := map[int]bool{}; len(picked) < size; {
+		if i := below(len(items)); !taken[i] {
+			picked, taken[i] = append(picked, items[i]), true
+		}
+	}
+	return picked, nil
+}
+
+// integerHash is the size of Python's hash(n).
+func integerHash(n int) uint64 {
+	if n == -1 {
+		return 2
+	}
+	return uint64(max(n, -n)) % (1<<61 - 1)
+}

@@ -1,0 +1,61 @@
+package filters
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/big"
+	"strings"
+
+	"formula/jinja/internal/ops"
+)
+
+func init() {
+	add("filesizeformat", "Writes a number of bytes as 1.5 MB, or with binary as 1.4 MiB.", fileSize)
+	addOn(asPrinted, "human_to_bytes", "Reads a size such as 2K or 1.5 GiB as bytes, or gives 0.", humanToBytes)
+}
+
+func fileSize(_ runtime, subject any, a *struct{ Binary bool }) (any, error) {
+	size, ok := toFloat(subject)
+	if !ok || math.IsInf(size, -1) {
+		return nil, wrongType("a number", subject)
+	}
+	base, prefixes, suffix := 1000.0, "kMGTPEZY", "B"
+	if a.Binary {
+		base, prefixes, suffix = 1024, "KMGTPEZY", "iB"
+	}
+	if size == 1 {
+		return "1 Byte", nil
+	}
+	if size < base {
+		n, _ := whole(size)
+		return fmt.Sprint(n, " Bytes"), nil
+	}
+	i, unit := 0, base*base
+	for ; size >= unit && i < len(prefixes)-1; i++ {
+		unit *= base
+	}
+	return fmt.Sprintf("%.1f %c%s", base*size/unit, prefixes[i], suffix), nil
+}
+
+func humanToBytes(_ runtime, text string, a *struct {
+	DefaultUnit  string `default:"B"`
+	HandleMetric bool
+}) (any, error) {
+	text = strings.TrimSpace(text)
+	unit := strings.TrimLeft(text, "0123456789.")
+	number := textToNumber(text[:len(text)-len(unit)])
+	unit = strings.ToLower(cmp.Or(strings.TrimSpace(unit), a.DefaultUnit, "?"))
+	power, suffix := strings.IndexByte("bkmgtpezy", unit[0]), unit[1:]
+	_, unreadable := number.(string)
+	if known := suffix == "" || power > 0 && (suffix == "b" || suffix == "ib"); unreadable || power < 0 || !known {
+		return 0, nil
+	}
+	base := big.NewInt(1024)
+	if a.HandleMetric && suffix == "b" {
+		base.SetInt64(1000)
+	}
+	size, err := ops.Mul(number, base.Exp(base, big.NewInt(int64(power)), nil))
+	size, _ = whole(size)
+	return size, err
+}
