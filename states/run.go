@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+
+	"formula/jinja/value"
 )
 
 // Run is what the calls of one run share. The zero value is ready, and safe for parallel states.
@@ -12,6 +14,8 @@ type Run struct {
 	Observer Observer
 	// TraceOrigins makes rendered data carry its source positions (value.Dict.Origin).
 	TraceOrigins bool
+	// Mine, if set, answers mine.get with a function's result on each host that a target matches.
+	Mine func(target, function, targetType string) (*value.Dict, error)
 
 	// Locker, if set, waits until no other run is changing the machine, and keeps others out until release.
 	Locker func(ctx context.Context) (release func(), err error)
