@@ -109,6 +109,9 @@ func (c *call) holds(entry any, unstartable bool) (bool, error) {
 	if function, ok := entry.(*value.Dict); ok {
 		return c.functionHolds(function.DeepCopy())
 	}
+	if strings.TrimSpace(value.Str(entry)) == "" {
+		return false, errors.New("the command is empty")
+	}
 	holds, err := c.succeeds(entry, c.commandOptions())
 	var unfit *bind.Error
 	var unknown *states.NotFoundError

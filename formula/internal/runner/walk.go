@@ -18,7 +18,7 @@ func (r *run) visit(n *node) {
 	requisites := r.requisitesOf(n)
 	_, obstacle := r.visitTargets(requisites)
 	n.running = false
-	if !r.stopped() {
+	if n.outcome == nil && !r.stopped() { // predicting it may have settled it
 		r.decide(n, requisites, obstacle)
 	}
 }
@@ -64,7 +64,7 @@ func (r *run) foresee(n *node, requisites []compile.Requisite, waited bool) {
 		return
 	}
 	n.prediction = r.notRun(v, requisites)
-	if n.outcome == nil && !n.running {
+	if n.outcome == nil {
 		r.report(n, n.prediction)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"formula/formula/internal/compile"
+	"formula/formula/internal/runner"
 	"formula/jinja/value"
 	"formula/states"
 )
@@ -109,6 +110,9 @@ func showHighstate(env *states.Env, args *common) (any, error) {
 	tree, err := renderTop(env, args)
 	if err != nil {
 		return nil, err
+	}
+	if tree.High.Len() == 0 {
+		env.Run.SetRetcode(runner.ExitStateFailed)
 	}
 	return tree.High, nil
 }
