@@ -1,0 +1,194 @@
+package pkg
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"formula/jinja/value"
+	"formula/states"
+	"formula/states/host"
+	"formula/states/internal/cmd"
+)
+
+// lockPatience is how long to wait for another program, such as unattended-upgrades, to release dpkg.
+const lockPatience = 30 * time.Minute
+
+type apt struct {
+	env *states.Env
+	*Options
+}
+
+// run runs an apt or dpkg program, waiting for the lock. Its error is the program's own words.
+func (a apt) run(stdin string, argv ...string) (string, error) {
+	variables, err := cmd.EnvPairs(a.Env)
+	if err != nil {
+		return "", err
+	}
+	tool := cmd.Tool{Stdin: stdin, Env: slices.Concat(cmd.NoDebianPrompts(), variables)}
+	for waited := time.Duration(0); ; waited += time.Second {
+		exit, err := tool.Run(a.env, argv...)
+		if err != nil || exit.Code == 0 {
+			return exit.Stdout, err
+		}
+		if !isLockedOut(exit) || waited > lockPatience {
+			return exit.Stdout, errors.New(cmp.Or(exit.Stderr, exit.Err(argv[0]).Error()))
+		}
+		if waited == 0 {
+			a.env.Log.Warn("waiting for another program to finish with the package database")
+		}
+		select {
+		case <-a.env.Context.Done():
+			return "", context.Cause(a.env.Context)
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func isLockedOut(exit host.Exit) bool {
+	return strings.Contains(exit.Stderr, "Could not get lock") || strings.Contains(exit.Stderr, "locked by another process")
+}
+
+func (a apt) refresh() (any, error) {
+	report := value.NewDict()
+	if lists, err := os.Stat("/var/lib/apt/lists"); err == nil && time.Since(lists.ModTime()) < time.Duration(a.CacheValidTime)*time.Second {
+		return report, nil
+	}
+	out, err := a.run("", "apt-get", "-q", "update")
+	var failed []string
+	for line := range strings.Lines(out) {
+		verb, index, _ := strings.Cut(strings.Join(strings.Fields(line), " "), " ")
+		switch verb, _, _ = strings.Cut(verb, ":"); verb {
+		case "Get":
+			if size := strings.LastIndex(index, " ["); size >= 0 && strings.HasSuffix(index, "B]") {
+				index = index[:size]
+			}
+			report.Set(index, true)
+		case "Hit":
+			report.Set(index, nil)
+		case "Err":
+			failed = append(failed, index)
+			fallthrough
+		case "Ign":
+			report.Set(index, false)
+		}
+	}
+	if err == nil && a.Failhard && failed != nil {
+		err = fmt.Errorf("Error getting repos: %s", listed(failed))
+	}
+	return report, err
+}
+
+func (a apt) release() []string {
+	if release := cmp.Or(a.Fromrepo, a.Repo); release != "" {
+		return []string{"-o", "APT::Default-Release=" + release}
+	}
+	return nil
+}
+
+func (a apt) candidates(names []string) (map[string]string, error) {
+	out, err := a.run("", slices.Concat([]string{"apt-cache", "-q", "policy"}, a.release(), []string{"--"}, names)...)
+	found, name := map[string]string{}, ""
+	for line := range strings.SplitSeq(out, "\n") {
+		if heading, ok := strings.CutSuffix(line, ":"); ok && !strings.HasPrefix(line, " ") {
+			name = heading
+		} else if version, ok := strings.CutPrefix(line, "  Candidate: "); ok && version != "(none)" {
+			found[name] = version
+		}
+	}
+	return found, err
+}
+
+func (a apt) offered(names []string) (map[string][]string, error) {
+	argv := append([]string{"apt-cache", "show", "--"}, names...)
+	if len(names) == 0 {
+		argv = []string{"apt-cache", "dumpavail"}
+	}
+	exit, err := cmd.Tool{}.Run(a.env, argv...) // it exits 100 when it knows none of them
+	found, name := map[string][]string{}, ""
+	for line := range strings.SplitSeq(exit.Stdout, "\n") {
+		if heading, ok := strings.CutPrefix(line, "Package: "); ok {
+			name = heading
+		} else if version, ok := strings.CutPrefix(line, "Version: "); ok {
+			found[name] = append(found[name], version)
+		}
+	}
+	return found, err
+}
+
+func (a apt) upgradeVerb(fullByDefault bool) string {
+	if *cmp.Or(a.DistUpgrade, &fullByDefault) {
+		return "dist-upgrade"
+	}
+	return "upgrade"
+}
+
+func (a apt) upgrades() (map[string]string, error) {
+	out, err := a.run("", append([]string{"apt-get", "--just-print", a.upgradeVerb(true)}, a.release()...)...)
+	found := map[string]string{}
+	for line := range strings.Lines(out) {
+		if words := strings.Fields(line); len(words) > 2 && words[0] == "Conf" {
+			found[words[1]] = strings.TrimPrefix(words[2], "(")
+		}
+	}
+	return found, err
+}
+
+// get runs apt-get to change the host. It never asks, and keeps edited configuration files unless told otherwise.
+func (a apt) get(verb string, operands []string, flags ...string) error {
+	argv := []string{"apt-get", "-q", "-y", "-o", "DPkg::Options::=--force-confold", "-o", "DPkg::Options::=--force-confdef"}
+	if a.ForceConfNew {
+		argv = []string{"apt-get", "-q", "-y", "-o", "DPkg::Options::=--force-confnew"}
+	}
+	argv = slices.Concat(argv, flags, a.release(),
+		cmd.FlagIf(a.ForceYes, "--force-yes"),
+		cmd.FlagIf(a.SkipVerify, "--allow-unauthenticated"),
+		cmd.FlagIf(a.AllowDowngrades, "--allow-downgrades"),
+		cmd.FlagIf(a.OnlyUpgrade, "--only-upgrade"),
+		cmd.FlagIf(a.Downloadonly, "--download-only"),
+		cmd.FlagIf(a.InstallRecommends.Given, fmt.Sprintf("--install-recommends=%t", value.Truth(a.InstallRecommends.Value))),
+		[]string{verb, "--"}, operands)
+	_, err := a.run("", argv...)
+	return err
+}
+
+func (a apt) install(targets []target, now *inventory) (err error) {
+	var operands []string
+	downgrades := false
+	for _, t := range targets {
+		operands = append(operands, cmp.Or(t.source, t.String()))
+		if have := now.installed[t.name]; t.version != "" && t.source == "" && have != nil {
+			downgrades = downgrades || compareDebian(t.version, have[0]) < 0
+		}
+		// A hold is against upgrades that nobody asked for, so it is lifted meanwhile.
+		if now.selected[t.name] == "hold" {
+			if _, err := a.mark(t.name, false); err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, a.holdAgain(t.name)) }()
+		}
+	}
+	return a.get("install", operands, append(cmd.FlagIf(downgrades, "--allow-downgrades"), cmd.FlagIf(a.Reinstall, "--reinstall")...)...)
+}
+
+// holdAgain puts a hold back even when the run is being interrupted.
+func (a apt) holdAgain(name string) error {
+	env := *a.env
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(env.Context), time.Minute)
+	defer cancel()
+	env.Context = ctx
+	_, err := apt{&env, a.Options}.mark(name, true)
+	return err
+}
+
+func (a apt) remove(targets []target, purge bool) error {
+	return a.get("remove", namesOf(targets), cmd.FlagIf(purge, "--purge")...)
+}
+
+// upgrade takes every package, whatever names says, as Salt does on apt.
+func (a apt) upgrade([]string) error { return a.get(a.upgradeVerb(false), nil) }

@@ -1,0 +1,176 @@
+package pkg
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"formula/jinja/value"
+	"formula/states"
+	"formula/states/host"
+)
+
+type heldArgs struct {
+	Name    string `arg:",required"`
+	Replace bool
+	Options
+}
+
+type unheldArgs struct {
+	Name string `arg:",required"`
+	All  bool
+	Options
+}
+
+func init() {
+	register("pkg.hold", "Holds packages at their version.", func(s *session, a *namedArgs) (any, error) { return setHolds(s, a.Name, true) })
+	register("pkg.unhold", "Lifts the hold on packages.", func(s *session, a *namedArgs) (any, error) { return setHolds(s, a.Name, false) })
+	states.Register(states.Spec[heldArgs]{Name: "pkg.held", Doc: "Keeps packages held at their version.", Check: withSession(checkHeld)})
+	states.Register(states.Spec[unheldArgs]{Name: "pkg.unheld", Doc: "Keeps packages free of holds.", Check: withSession(checkUnheld)})
+}
+
+// holdMark is one package's hold: as wanted already, pending, or done once it has changes.
+type holdMark struct {
+	name, selection string
+	wanted          bool
+	changes         *value.Dict
+}
+
+func (m *holdMark) pending() bool { return m.changes == nil && (m.selection == "hold") != m.wanted }
+
+func (m *holdMark) comment() string {
+	already, would, did := "is already set not to be held", "is set not to be held", "is no longer being held"
+	if m.wanted {
+		already, would, did = "is already set to be held", "is set to be held", "is now being held"
+	}
+	switch {
+	case m.changes != nil:
+		return fmt.Sprintf("Package %s %s.", m.name, did)
+	case m.pending():
+		return fmt.Sprintf("Package %s %s.", m.name, would)
+	}
+	return fmt.Sprintf("Package %s %s.", m.name, already)
+}
+
+type holdMarks []*holdMark
+
+func (s *session) planHolds(names []string, wanted bool) (marks holdMarks, err error) {
+	selections, err := s.selections()
+	for _, name := range names {
+		marks = append(marks, &holdMark{name: name, selection: selections[name], wanted: wanted})
+	}
+	return marks, err
+}
+
+func (marks holdMarks) pending() bool { return slices.ContainsFunc(marks, (*holdMark).pending) }
+
+func (marks holdMarks) done() holdMarks {
+	return slices.DeleteFunc(slices.Clone(marks), func(m *holdMark) bool { return m.changes == nil })
+}
+
+func (marks holdMarks) comments() (lines []string) {
+	for _, m := range marks {
+		lines = append(lines, m.comment())
+	}
+	return lines
+}
+
+func (marks holdMarks) apply(s *session) error {
+	defer s.env.Run.HostChanged()
+	for _, m := range marks {
+		if m.pending() {
+			selection, err := s.mark(m.name, m.wanted)
+			if err != nil {
+				return err
+			}
+			m.changes = change(m.selection, selection)
+		}
+	}
+	return nil
+}
+
+// report gives each mark in the form of a state's return.
+func (marks holdMarks) report() *value.Dict {
+	report := value.NewDict()
+	for _, m := range marks {
+		status := states.Succeeded
+		if m.pending() {
+			status = states.Pending
+		}
+		changes := value.NewDict()
+		changes.Update(m.changes)
+		report.Set(m.name, value.NewDict("name", m.name, "changes", changes, "result", status.Value(), "comment", m.comment()))
+	}
+	return report
+}
+
+func setHolds(s *session, name string, held bool) (any, error) {
+	targets, err := s.targets(name)
+	if err != nil {
+		return nil, err
+	}
+	if targets == nil {
+		return nil, errors.New("One of name, pkgs, or sources must be specified.")
+	}
+	marks, err := s.planHolds(namesOf(targets), held)
+	if err == nil && !s.env.Test {
+		err = marks.apply(s)
+	}
+	return marks.report(), err
+}
+
+func checkHeld(s *session, a *heldArgs) (states.Plan, error) {
+	if a.noPackages() && !a.Replace {
+		return states.Settled("No packages to be held provided"), nil
+	}
+	return s.holdState(a.Name, true, a.Replace)
+}
+
+func checkUnheld(s *session, a *unheldArgs) (states.Plan, error) {
+	if a.noPackages() && !a.All {
+		return states.Settled("No packages to be unheld provided"), nil
+	}
+	return s.holdState(a.Name, false, a.All)
+}
+
+// holdState predicts success, not a pending change, because Salt's test mode does.
+func (s *session) holdState(name string, held, freeOthers bool) (plan states.Plan, err error) {
+	if s.options.noPackages() {
+		name = ""
+	}
+	targets, err := s.targets(name)
+	if err != nil {
+		return plan, err
+	}
+	selections, err := s.selections()
+	if err != nil {
+		return plan, err
+	}
+	names := namesOf(targets)
+	if freeOthers {
+		names = append(names, slices.Sorted(maps.Keys(selections))...)
+	}
+	var marks holdMarks
+	var lines []string
+	seen := map[string]bool{}
+	for i, name := range names {
+		m := &holdMark{name: name, selection: selections[name], wanted: held && i < len(targets)}
+		if !seen[name] && m.pending() {
+			marks = append(marks, m)
+			lines = append(lines, "The following package would be "+map[bool]string{true: "held", false: "unheld"}[m.wanted]+": "+name)
+		}
+		seen[name] = true
+	}
+	if marks == nil {
+		return states.Settled("No changes made"), nil
+	}
+	plan.Comment = strings.Join(lines, "\n")
+	plan.Apply = func(host.Writer) (states.Result, error) {
+		err := marks.apply(s)
+		comment := strings.ReplaceAll(strings.Join(marks.comments(), "\n"), "now being held.", "now being held")
+		return states.Changed(marks.done().report(), "%s", comment), err
+	}
+	return plan, nil
+}
