@@ -50,8 +50,3 @@ func FlagIf(wanted bool, words ...string) []string {
 	}
 	return nil
 }
-
-// NoDebianPrompts returns the variables that keep apt, dpkg and their helpers from asking questions.
-func NoDebianPrompts() []string {
-	return []string{"DEBIAN_FRONTEND=noninteractive", "APT_LISTBUGS_FRONTEND=none", "APT_LISTCHANGES_FRONTEND=none", "UCF_FORCE_CONFFOLD=1"}
-}

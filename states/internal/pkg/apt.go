@@ -24,13 +24,22 @@ type apt struct {
 	*Options
 }
 
+// silenceDebconf keeps apt, dpkg and their helpers from asking questions. As in Salt it lasts for the rest of the run,
+// and formulas count on that when they call apt-get from cmd.run.
+func silenceDebconf(environ *host.Environ) {
+	environ.Set("DEBIAN_FRONTEND", "noninteractive")
+	environ.Set("APT_LISTBUGS_FRONTEND", "none")
+	environ.Set("APT_LISTCHANGES_FRONTEND", "none")
+	environ.Set("UCF_FORCE_CONFFOLD", "1")
+}
+
 // run runs an apt or dpkg program, waiting for the lock. Its error is the program's own words.
 func (a apt) run(stdin string, argv ...string) (string, error) {
 	variables, err := cmd.EnvPairs(a.Env)
 	if err != nil {
 		return "", err
 	}
-	tool := cmd.Tool{Stdin: stdin, Env: slices.Concat(cmd.NoDebianPrompts(), variables)}
+	tool := cmd.Tool{Stdin: stdin, Env: variables}
 	for waited := time.Duration(0); ; waited += time.Second {
 		exit, err := tool.Run(a.env, argv...)
 		if err != nil || exit.Code == 0 {

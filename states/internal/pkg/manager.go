@@ -65,6 +65,7 @@ func family(env *states.Env) string {
 func open(env *states.Env, o *Options) (*session, error) {
 	switch family(env) {
 	case "Debian":
+		silenceDebconf(env.Host.Environ)
 		return &session{apt{env, o}, env, o}, nil
 	case "RedHat":
 		return &session{dnf{env, o}, env, o}, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/jinja/yaml"
+	"formula/states/internal/source"
 )
 
 // Options are the keywords that the package states and functions share.
@@ -169,10 +171,11 @@ func (s *session) fetched(t target) (target, error) {
 	if !strings.Contains(t.source, "://") && !filepath.IsAbs(t.source) {
 		return t, fmt.Errorf("Path %s for package %s is either not absolute or an invalid protocol", t.source, t.name)
 	}
-	path, err := localCopy(s.env, t.source, s.options.Saltenv)
-	if err != nil {
-		return t, err
+	cached, err := s.env.Call("cp.cache_file", value.Positional(t.source, cmp.Or(s.options.Saltenv, s.env.Saltenv)))
+	if !value.Truth(cached) || err != nil {
+		return t, fmt.Errorf("Unable to cache %s: %w", source.Redact(t.source), cmp.Or(err, fs.ErrNotExist))
 	}
+	path := value.Str(cached)
 	file, err := s.describe(path)
 	file.source = path
 	return file, err

@@ -1,0 +1,174 @@
+package cmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"formula/jinja/value"
+	"formula/states"
+	"formula/states/host"
+	"formula/states/internal/source"
+)
+
+// script says what to fetch, and what to give it.
+type script struct {
+	Source   string
+	Args     any
+	Defaults any
+	Context  any
+}
+
+type scriptArgs struct {
+	Source string `arg:",required"`
+	Args   any
+	Options
+	Defaults, Context any
+}
+
+type scriptState struct {
+	stateOptions
+	script
+}
+
+type codeArgs struct {
+	Lang string `arg:",required"`
+	Code string `arg:",required"`
+	Options
+	Args []string
+}
+
+func init() {
+	states.Register(states.Spec[scriptState]{Name: "cmd.script", Doc: "Fetches a script and runs it.", Check: checkScript, Watch: checkScript})
+	states.Register(states.Spec[scriptState]{
+		Name: "cmd.wait_script", Doc: "Fetches a script and runs it when a watched state has changed.", Check: wait[scriptState], Watch: checkScript,
+	})
+	states.RegisterFunction("cmd.script", "Fetches a script, runs it, and returns its pid, retcode, stdout and stderr.",
+		func(env *states.Env, a *scriptArgs) (any, error) { return a.call(env) })
+	states.RegisterFunction("cmd.script_retcode", "Fetches a script, renders it with Jinja, runs it, and returns its exit status.",
+		func(env *states.Env, a *scriptArgs) (any, error) {
+			a.Template = cmp.Or(a.Template, "jinja")
+			result, err := a.call(env)
+			return result.Get("retcode"), err
+		})
+	states.RegisterFunction("cmd.exec_code", "Runs source code with an interpreter, and returns its standard output.",
+		func(env *states.Env, a *codeArgs) (any, error) {
+			result, err := a.call(env)
+			return result.Stdout, err
+		})
+	states.RegisterFunction("cmd.exec_code_all", "Runs source code with an interpreter, and returns its pid, retcode, stdout and stderr.",
+		func(env *states.Env, a *codeArgs) (any, error) {
+			result, err := a.call(env)
+			return result.dict(), err
+		})
+}
+
+func notFetched() *value.Dict {
+	return value.NewDict("pid", 0, "retcode", 1, "stdout", "", "stderr", "", "cache_error", true)
+}
+
+func (a *scriptArgs) call(env *states.Env) (*value.Dict, error) {
+	result, found, err := script{a.Source, a.Args, a.Defaults, a.Context}.run(env, a.Options)
+	if !found && err == nil {
+		return notFetched(), nil
+	}
+	return result.dict(), err
+}
+
+func checkScript(env *states.Env, a *scriptState) (states.Plan, error) {
+	if err := (source.Templating{Defaults: a.Defaults, Context: a.Context}).Validate(); err != nil {
+		return states.Plan{}, err
+	}
+	prediction := states.Result{Comment: fmt.Sprintf("Command '%s' would have been executed", value.Str(a.Name))}
+	return a.plan(env, prediction, func(name any) (states.Result, error) {
+		s := a.script
+		first, rest, _ := strings.Cut(value.Str(name), " ")
+		if s.Source = cmp.Or(s.Source, first); !value.Truth(s.Args) {
+			s.Args = rest
+		}
+		result, found, err := s.run(env, a.Options)
+		if err != nil {
+			return states.Result{}, err
+		}
+		if !found {
+			return states.Result{Changes: notFetched()}, fmt.Errorf("Unable to cache script %s from saltenv '%s'", source.Redact(s.Source), env.Saltenv)
+		}
+		return result.stateResult(fmt.Sprintf("Command '%s' run", value.Str(name))), nil
+	})
+}
+
+func (s script) fetch(env *states.Env, o *Options) (*source.File, error) {
+	inSaltenv := *env
+	inSaltenv.Saltenv = cmp.Or(o.Saltenv, env.Saltenv)
+	file, err := source.Fetch(&inSaltenv, source.Request{URL: s.Source})
+	if err != nil {
+		return nil, err
+	}
+	return source.Templating{Template: o.Template, Defaults: s.Defaults, Context: s.Context}.Render(&inSaltenv, file, o.Extra.Copy())
+}
+
+func (s script) run(env *states.Env, o Options) (result outcome, found bool, err error) {
+	file, err := s.fetch(env, &o)
+	if _, missing := errors.AsType[*source.NotFoundError](err); missing {
+		return result, false, nil
+	}
+	if err != nil {
+		return result, true, err
+	}
+	address, _, _ := strings.Cut(s.Source, "?")
+	program, err := o.stage(env, file, path.Ext(address))
+	if err != nil {
+		return result, true, err
+	}
+	line := host.Quote(program)
+	if words, isList := value.AsItems(s.Args); isList {
+		for _, word := range value.Strs(words) {
+			line += " " + host.Quote(word)
+		}
+	} else if value.Truth(s.Args) {
+		line += " " + value.Str(s.Args)
+	}
+	if o.Bg { // it outlives this call, so its shell tidies up
+		line, o.PythonShell = line+"\nrm -f "+host.Quote(program), new(true)
+	}
+	o.Template = ""
+	if result, err = o.execute(env, line); !result.running {
+		_ = env.Host.Writer().Remove(program) // the script may have removed itself
+	}
+	return result, true, err
+}
+
+// stage writes a temporary file that only the command's user may read and run.
+// It goes in cwd if one is given, which is how formulas get round a /tmp that is mounted noexec.
+func (o *Options) stage(env *states.Env, file *source.File, extension string) (string, error) {
+	attributes := host.Attributes{Mode: new(fs.FileMode(0o500))}
+	if runas := cmp.Or(o.Runas, env.Host.RunAs); runas != "" {
+		user, err := host.LookupUser(runas)
+		if err != nil {
+			return "", fmt.Errorf("User '%s' is not available", runas)
+		}
+		attributes.UID = &user.UID
+	}
+	content, err := file.Open()
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	program := filepath.Join(cmp.Or(o.Cwd, env.Host.Environ.Get("TMPDIR"), "/tmp"), host.TemporaryName("")+extension)
+	return program, env.Host.Writer().WriteFile(program, content, attributes)
+}
+
+func (a *codeArgs) call(env *states.Env) (outcome, error) {
+	program, err := a.stage(env, source.Inline(a.Code), "")
+	if err != nil {
+		return outcome{}, err
+	}
+	defer os.Remove(program)
+	a.PythonShell = new(false)
+	return a.execute(env, value.ListOf(append([]string{a.Lang, program}, a.Args...)))
+}
