@@ -23,10 +23,11 @@ type Env struct {
 	Grains *value.Dict
 	Pillar *value.Dict
 
-	Saltenv string      // of the SLS being rendered or the state being run; "base" otherwise
-	Test    bool        // states are predicted, not applied
-	Chunk   *value.Dict // the low state being run, with __id__, __sls__ and its requisites; nil outside a state
-	Caller  Caller      // who calls functions with this Env
+	Saltenv string        // of the SLS being rendered or the state being run; "base" otherwise
+	Test    bool          // states are predicted, not applied
+	Chunk   *value.Dict   // the low state being run, with __id__, __sls__ and its requisites; nil outside a state
+	Chunks  []*value.Dict // every low state of the run, for a state that looks at those it requires
+	Caller  Caller        // who calls functions with this Env
 
 	Modules  Modules
 	Renderer Renderer

@@ -1,0 +1,69 @@
+package file
+
+import (
+	"encoding/base64"
+	"errors"
+	"strings"
+
+	"formula/jinja/bind"
+	"formula/jinja/merge"
+	"formula/jinja/value"
+	"formula/states"
+	"formula/states/host"
+	"formula/states/internal/source"
+)
+
+func init() {
+	states.Register(states.Spec[decodeArgs]{
+		Name:  "file.decode",
+		Doc:   "Writes a file from base64 text, given inline or in pillar.",
+		Check: checkDecode,
+	})
+}
+
+type decodeArgs struct {
+	Name           string `arg:",required"`
+	EncodedData    string
+	ContentsPillar string
+	EncodingType   bind.Ignored
+	Checksum       string `default:"md5"`
+}
+
+func checkDecode(env *states.Env, args *decodeArgs) (states.Plan, error) {
+	content, err := args.content(env)
+	if err != nil {
+		return states.Plan{}, err
+	}
+	wanted, err := content.Digest(args.Checksum)
+	if err != nil {
+		return states.Plan{}, err
+	}
+	path, changes := localPath(env, args.Name), value.NewDict("old", nil, "new", wanted)
+	var predicted *value.Dict
+	if isFile(path) {
+		old, err := source.Digest(path, args.Checksum)
+		if err != nil || old == wanted {
+			return states.Settled("File is in the correct state."), err
+		}
+		predicted = with(changes, "old", old)
+	}
+	return states.Predict("File is set to be updated.", predicted, func(w host.Writer) (states.Result, error) {
+		return done(writeFrom(w, path, content, host.Attributes{}), changes, "File was updated.")
+	}), nil
+}
+
+func (d *decodeArgs) content(env *states.Env) (*source.File, error) {
+	text := d.EncodedData
+	if (text == "") == (d.ContentsPillar == "") {
+		return nil, errors.New("Specify either the 'encoded_data' or 'contents_pillar' argument.")
+	}
+	if text == "" {
+		found, ok := merge.Traverse(env.Pillar, d.ContentsPillar, ":")
+		if !ok {
+			return nil, errors.New("Pillar " + d.ContentsPillar + " does not exist")
+		}
+		text = value.Str(found)
+	}
+	decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), ""))
+	return source.Inline(string(decoded)), err
+}
