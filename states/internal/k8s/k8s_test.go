@@ -1,0 +1,116 @@
+package k8s
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/pem"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	_ "formula/states/internal/config"
+	st "formula/states/internal/servertest"
+)
+
+func write(t *testing.T, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// cluster starts an API server with a node called node1. Its kubeconfig has the contexts admin and guest, who may do nothing.
+func cluster(t *testing.T) (kubeconfig string) {
+	st.Need(t, "etcd", "kube-apiserver")
+	der := st.Must(x509.MarshalECPrivateKey(st.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))))
+	key := write(t, "key", string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der})))
+	etcd, port, certs := st.Etcd(t), st.FreePort(), t.TempDir()
+	kubeconfig = write(t, "kubeconfig", fmt.Sprintf(`
+current-context: admin
+clusters: [{name: local, cluster: {server: "https://127.0.0.1:%s", certificate-authority: %s/apiserver.crt}}]
+users: [{name: admin, user: {token: admin}}, {name: guest, user: {token: guest}}]
+contexts: [{name: admin, context: {cluster: local, user: admin}}, {name: guest, context: {cluster: local, user: guest}}]
+`, port, certs))
+	createNode := func() bool {
+		api, err := target{Credentials: Credentials{Kubeconfig: kubeconfig}}.nodes(st.Env(t, "{}"))
+		if err == nil {
+			object := map[string]any{"apiVersion": "v1", "kind": "Node", "metadata": map[string]any{"name": "node1"}}
+			_, err = api.Create(t.Context(), &unstructured.Unstructured{Object: object}, metav1.CreateOptions{})
+		}
+		return err == nil
+	}
+	st.Start(t, createNode, "kube-apiserver", "--etcd-servers=http://127.0.0.1:"+etcd, "--cert-dir="+certs, "--secure-port="+port,
+		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--authorization-mode=RBAC",
+		"--service-account-issuer=https://localhost", "--service-account-key-file="+key, "--service-account-signing-key-file="+key,
+		"--token-auth-file="+write(t, "tokens", "admin,admin,1,system:masters\nguest,guest,2\n"))
+	return kubeconfig
+}
+
+func TestLabelsOnARealAPIServer(t *testing.T) {
+	kubeconfig := cluster(t)
+	env := st.Env(t, "{kubernetes.kubeconfig: "+kubeconfig+", k8s: {config: /dev/null}}")
+	t.Run("k8s", func(t *testing.T) {
+		st.Apply(t, env.WithTest(true), "k8s.label_present", "{name: hw/gpu, value: true}", "None {'hw/gpu': True}")
+		st.Call(t, env, "k8s.get_labels", "{}", "{'labels': {}}")
+		st.Apply(t, env, "k8s.label_present", "{name: hw/gpu, value: true}", "True {'hw/gpu': True} Label hw/gpu created")
+		st.Apply(t, env, "k8s.label_present", "{name: hw/gpu, value: 'True'}", "True {} Label hw/gpu already set")
+		st.Apply(t, env, "k8s.label_present", "{name: hw/gpu, value: 1.10}", "True {'hw/gpu': '1.1'} Label hw/gpu updated")
+		st.Call(t, env, "k8s.label_present", "{name: hwx, value: ''}", "{'name': 'hwx', 'result': True, 'comment': 'Label hwx created', 'changes': {'hwx': ''}}")
+		st.Apply(t, env, "k8s.label_folder_absent", "{name: /hw/}", "True {'deleted': 'hw/'} Label folder hw/ absent")
+		st.Apply(t, env, "k8s.label_folder_absent", "{name: hw}", "True {} Label folder hw/ already absent")
+		st.Apply(t, env, "k8s.label_absent", "{name: hwx}", "True {'deleted': 'hwx'} Label hwx absent")
+		st.Apply(t, env, "k8s.label_absent", "{name: hwx}", "True {} Label hwx already absent")
+	})
+	t.Run("kubernetes", func(t *testing.T) {
+		st.Apply(t, env, "kubernetes.node_label_present", "{name: a/b, node: node1, value: 1}", "True {'node1.a/b': {'old': {}, 'new': {'a/b': '1'}}}")
+		st.Apply(t, env, "kubernetes.node_label_present", "{name: a/b, node: node1, value: 1}", "True {} The label is already set")
+		st.Call(t, env, "kubernetes.node_add_label", "{node_name: node1, label_name: c, label_value: d}", "True")
+		st.Apply(t, env, "kubernetes.node_label_folder_absent", "{name: a, node: node1}", "{'old': ['a/b', 'c'], 'new': ['c']}")
+		st.Apply(t, env, "kubernetes.node_label_absent", "{name: c, node: node1}", "True {'kubernetes.node_label': {'old': 'present', 'new': 'absent'}}")
+		st.Apply(t, env.WithTest(true), "kubernetes.node_label_absent", "{name: c, node: node1}", "True {} The label does not exist")
+		data := base64.StdEncoding.EncodeToString(st.Must(os.ReadFile(kubeconfig)))
+		st.Call(t, st.Env(t, "{}"), "kubernetes.nodes", "{kubeconfig_data: "+data+"}", "['node1']")
+	})
+	t.Run("refusals", func(t *testing.T) {
+		st.Apply(t, env, "k8s.label_present", "{name: a, value: has space}", `False {} cannot change the labels of node node1: Node "node1" is invalid`)
+		st.Apply(t, env, "k8s.label_absent", "{name: a, node: nowhere}", `False {} cannot read node nowhere: nodes "nowhere" not found`)
+		st.Apply(t, env, "k8s.label_absent", "{name: a, context: guest}", `False {} cannot read node node1: nodes "node1" is forbidden`)
+	})
+	t.Run("a label set meanwhile is kept", func(t *testing.T) {
+		plan := st.Must(labelPresent(env, &presentArgs{Name: "ours", Value: 1}))
+		st.Apply(t, env, "k8s.label_present", "{name: theirs, value: 2}", "created")
+		st.Must(plan.Apply(env.Host.Writer()))
+		st.Call(t, env, "kubernetes.node_labels", "{name: node1}", "{'ours': '1', 'theirs': '2'}")
+	})
+}
+
+func TestADeadServerFailsTheState(t *testing.T) {
+	st.Apply(t, st.Env(t, "{}"), "k8s.label_absent", "{name: a, apiserver: 'http://127.0.0.1:"+st.FreePort()+"/'}", "connection refused")
+}
+
+func TestWhereTheServerIsLookedFor(t *testing.T) {
+	file := write(t, "config", "KUBE_MASTER=\"--master=http://from-file:8080\"\r\nKUBE_LOG_LEVEL=\"--v=0\"\r\n")
+	for _, c := range []struct{ opts, variable, want string }{
+		{"{k8s: {master: 'http://from-option', config: " + file + "}}", "KUBERNETES_MASTER", "from-environment"},
+		{"{k8s: {master: 'http://from-option', config: " + file + "}}", "", "http://from-option"},
+		{"{k8s: {config: " + file + "}}", "", "http://from-file:8080"},
+		{"{k8s: {config: /dev/null}}", "KUBERNETES_SERVICE_HOST", "https://from-environment:443"},
+		{"{k8s: {config: /dev/null}}", "", insecurePort},
+	} {
+		env := st.Env(t, c.opts)
+		env.Host.Environ.Set(c.variable, "from-environment")
+		env.Host.Environ.Set("KUBERNETES_SERVICE_PORT", "443")
+		if got := st.Must(target{legacy: true}.config(env)).Host; got != c.want {
+			t.Errorf("%s with %s: got %s, want %s", c.opts, c.variable, got, c.want)
+		}
+	}
+}
