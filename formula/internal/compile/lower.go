@@ -106,7 +106,7 @@ func overlayEntry(low, entry *value.Dict) bool {
 	}
 	name := entry.Keys()[0]
 	low.Set("name", name)
-	low.CopyOrigin("name", entry)
+	low.SetOrigin("name", entry.Origin(name))
 	own, _ := entry.Lookup(name)
 	items, ok := value.AsItems(own)
 	for _, item := range items {

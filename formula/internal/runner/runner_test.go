@@ -49,11 +49,11 @@ func summary(results *value.Dict) string {
 
 func TestFaultsFailOneState(t *testing.T) {
 	for source, want := range map[string]string{
-		"a: broken.panic\nb: test.nop":                     "a False An exception occurred in this state: boom\nb True Success!",
-		"a: {broken.panic: [parallel: true]}\nb: test.nop": "a False An exception occurred in this state: boom\nb True Success!",
-		"a: {test.configurable_test_state: [coment: x]}":   "a False 'coment' is an invalid keyword argument for 'test.configurable_test_state'; did you mean 'comment'?",
-		"a: {test.fail_without_changes: [prereq: [b]]}\nb: test.succeed_with_changes":                  "a False Failure!\nb False One or more requisite failed: s.a",
-		"a: {test.nop: [prereq: [b]]}\nb: {test.nop: [onchanges: [c]]}\nc: {test.nop: [order: first]}": "c True Success!\nb True State was not run because none of the onchanges reqs changed\na True No changes detected",
+		"a: broken.panic\nb: test.nop":                                                                                   "a False An exception occurred in this state: boom\nb True Success!",
+		"a: {broken.panic: [parallel: true]}\nb: test.nop":                                                               "a False An exception occurred in this state: boom\nb True Success!",
+		"a: {test.configurable_test_state: [coment: x]}":                                                                 "a False 'coment' is an invalid keyword argument for 'test.configurable_test_state'; did you mean 'comment'?",
+		"a: {test.fail_without_changes: [prereq: [b]]}\nb: test.succeed_with_changes":                                    "a False Failure!\nb False One or more requisite failed: s.a",
+		"a: {test.nop: [prereq: [b]]}\nb: {test.nop: [onchanges: [c]]}\nc: {test.nop: [order: first]}":                   "c True Success!\nb True State was not run because none of the onchanges reqs changed\na True No changes detected",
 		"a: {test.nop: [require: [b]]}\nb: {test.nop: [require: [c]]}\nc: {test.fail_without_changes: [failhard: true]}": "c False Failure!",
 	} {
 		if got := summary(apply(t, envOf(t, source))); got != want {
