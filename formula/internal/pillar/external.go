@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"formula/formula/internal/reclass"
 	"formula/jinja/json"
 	"formula/jinja/value"
 	"formula/jinja/yaml"
@@ -16,6 +17,7 @@ import (
 var externals = map[string]func(env *states.Env, settings any) (*value.Dict, error){
 	"cmd_yaml": fromCommand(func(text string) (any, error) { return yaml.Load(text, yaml.LoadOptions{}) }),
 	"cmd_json": fromCommand(json.Load),
+	"reclass":  reclass.Pillar,
 }
 
 func (c *compilation) addExternal(data *value.Dict) *value.Dict {

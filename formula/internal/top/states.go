@@ -25,7 +25,7 @@ func States(env *states.Env, file string) (*value.Dict, error) {
 			return nil, err
 		}
 	}
-	return chosen, nil
+	return chosen, addExternal(env, chosen)
 }
 
 func stateTopEnvironments(env *states.Env) []string {

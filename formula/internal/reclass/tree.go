@@ -1,0 +1,257 @@
+package reclass
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"formula/jinja/diag"
+	"formula/jinja/value"
+)
+
+// mostParameters stops references that multiply without end.
+const mostParameters = 2_000_000
+
+// layer is what one file says about a parameter.
+type layer struct {
+	content             any // as read, or the *parameter that a reference led to
+	at                  diag.Position
+	overrides, constant bool
+}
+
+type kind string
+
+const (
+	null   kind = ""
+	scalar kind = "a scalar"
+	list   kind = "a list"
+	dict   kind = "a mapping"
+)
+
+// parameter merges its layers when it is first needed, one level at a time, so that references may point anywhere.
+type parameter struct {
+	parent *parameter
+	key    any
+	layers []layer
+
+	merging, merged bool
+	shape
+}
+
+type shape struct {
+	kind     kind
+	scalar   any
+	children *value.Dict // of *parameter, by key or by index
+}
+
+func (p *parameter) path() string {
+	var keys []string
+	for ; p.parent != nil; p = p.parent {
+		keys = append(keys, value.Str(p.key))
+	}
+	slices.Reverse(keys)
+	return strings.Join(keys, ":")
+}
+
+func (p *parameter) origin() diag.Position { return p.layers[len(p.layers)-1].at }
+
+type tree struct {
+	*settings
+	root         *parameter
+	traceOrigins bool
+
+	active            []*parameter // being merged or resolved, outermost first
+	parameters, bytes int
+}
+
+func newTree(s *settings, layers []layer) *tree {
+	return &tree{settings: s, root: &parameter{layers: append([]layer{{content: value.NewDict()}}, layers...)}}
+}
+
+func (t *tree) enter(p *parameter) error {
+	if t.active = append(t.active, p); len(t.active) > value.MaxDepth {
+		return diag.Errorf(p.origin(), "references are nested more than %d deep, or a parameter contains itself", value.MaxDepth)
+	}
+	return nil
+}
+
+func (t *tree) leave() { t.active = t.active[:len(t.active)-1] }
+
+// resolve gives the plain value of p, which shares nothing with any other.
+func (t *tree) resolve(p *parameter) (any, error) {
+	if err := t.merge(p); err != nil || p.children == nil {
+		return p.scalar, err
+	}
+	defer t.leave()
+	if err := t.enter(p); err != nil {
+		return nil, err
+	}
+	items, mapping := value.NewList(), value.NewDict()
+	for key, child := range p.children.All() {
+		resolved, err := t.resolve(child.(*parameter))
+		if err != nil {
+			return nil, err
+		}
+		if p.kind == list {
+			items.Append(resolved)
+		} else if mapping.Set(key, resolved); t.traceOrigins {
+			mapping.SetOrigin(key, child.(*parameter).origin())
+		}
+	}
+	if p.kind == list {
+		return items, nil
+	}
+	return mapping, nil
+}
+
+func (t *tree) merge(p *parameter) error {
+	if p.merged {
+		return nil
+	}
+	if p.merging {
+		var circle []string
+		for _, step := range t.active[slices.Index(t.active, p):] {
+			circle = append(circle, step.path())
+		}
+		return diag.Errorf(p.origin(), "the references form a circle: %s -> %s", strings.Join(circle, " -> "), p.path())
+	}
+	defer t.leave()
+	if err := t.enter(p); err != nil {
+		return err
+	}
+	p.merging, p.shape = true, shape{}
+	err := t.mergeLayers(p)
+	p.merging, p.merged = false, err == nil
+	return err
+}
+
+func (t *tree) mergeLayers(p *parameter) error {
+	var overwritten error
+	for i, l := range p.layers {
+		if i > 0 && p.layers[i-1].constant {
+			if t.StrictConstantParameters {
+				return diag.Errorf(l.at, "%s is a constant, set at %s", p.path(), p.layers[i-1].at)
+			}
+			break
+		}
+		next, err := t.evaluate(p, l)
+		if errors.Is(err, errUndefined) && t.IgnoreOverwrittenMissingReferences && p.children == nil && i < len(p.layers)-1 {
+			overwritten, err = err, nil
+		}
+		if err != nil {
+			return err
+		}
+		if !t.accepts(p, l, next.kind) {
+			return diag.Errorf(l.at, "%s: cannot merge %s over %s, set at %s; write ~ before the key to replace it",
+				p.path(), describe(next.kind), p.kind, p.layers[i-1].at)
+		}
+		if err := t.apply(p, l, next); err != nil {
+			return err
+		}
+	}
+	if p.children != nil {
+		return overwritten
+	}
+	return nil
+}
+
+func describe(k kind) kind {
+	if k == null {
+		return "null"
+	}
+	return k
+}
+
+func (t *tree) accepts(p *parameter, l layer, next kind) bool {
+	switch {
+	case l.overrides || p.kind == null || p.kind == next:
+		return true
+	case p.kind == scalar:
+		return next == null || next == list && t.AllowListOverScalar || next == dict && t.AllowDictOverScalar
+	case next == list || next == dict:
+		return false
+	}
+	return next == null && t.AllowNoneOverride || p.kind == list && t.AllowScalarOverList || p.kind == dict && t.AllowScalarOverDict
+}
+
+// apply lays next, whose children are as read or are parameters, over what p has so far.
+func (t *tree) apply(p *parameter, l layer, next shape) error {
+	if before := p.shape; l.overrides || before.kind != next.kind || next.children == nil {
+		if p.shape = (shape{kind: next.kind, scalar: next.scalar}); next.children != nil {
+			p.children = value.NewDict()
+		}
+		if !l.overrides && before.kind == scalar && next.kind == list {
+			p.addChild(0, layer{content: &parameter{merged: true, shape: before}, at: l.at})
+		}
+	}
+	if t.parameters += next.children.Len(); t.parameters > mostParameters {
+		return diag.Errorf(l.at, "the references give more than the limit of %d parameters", mostParameters)
+	}
+	for key, content := range next.children.All() {
+		child := layer{content: content, at: next.children.Origin(key)}
+		if target, ok := content.(*parameter); ok && len(target.layers) > 0 {
+			child.at = target.origin()
+		} else if child.at.File == "" {
+			child.at = l.at
+		}
+		if p.kind == list {
+			key = p.children.Len()
+		} else if _, isReference := content.(*parameter); !isReference && !p.insideList() {
+			key = child.readPrefix(value.Str(key))
+		}
+		p.addChild(key, child)
+	}
+	return nil
+}
+
+// insideList marks the mappings whose keys reclass leaves alone. Elsewhere keys become text.
+func (p *parameter) insideList() bool {
+	return p.parent != nil && (p.parent.kind == list || p.parent.insideList())
+}
+
+func (l *layer) readPrefix(key string) string {
+	l.overrides, l.constant = strings.HasPrefix(key, "~"), strings.HasPrefix(key, "=")
+	if l.overrides || l.constant {
+		return key[1:]
+	}
+	return key
+}
+
+func (p *parameter) addChild(key any, l layer) {
+	child, ok := p.children.Lookup(key)
+	if !ok {
+		child = &parameter{parent: p, key: key}
+		p.children.Set(key, child)
+	}
+	child.(*parameter).layers = append(child.(*parameter).layers, l)
+}
+
+// evaluate gives the shape of one layer, following its references.
+func (t *tree) evaluate(p *parameter, l layer) (shape, error) {
+	content := l.content
+	if text, ok := content.(string); ok {
+		var err error
+		if content, err = t.expand(text); err != nil {
+			if _, placed := errors.AsType[*diag.Error](err); !placed {
+				err = diag.Errorf(l.at, "%s: %w", p.path(), err)
+			}
+			return shape{}, err
+		}
+	}
+	switch content := content.(type) {
+	case nil:
+		return shape{}, nil
+	case *parameter:
+		err := t.merge(content)
+		return content.shape, err
+	case *value.Dict:
+		return shape{kind: dict, children: content}, nil
+	case *value.List:
+		children := value.WithCapacity(len(content.Items))
+		for i, item := range content.Items {
+			children.Set(i, item)
+		}
+		return shape{kind: list, children: children}, nil
+	}
+	return shape{kind: scalar, scalar: content}, nil
+}
