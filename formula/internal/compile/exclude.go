@@ -1,9 +1,9 @@
 package compile
 
 import (
+	"maps"
 	"slices"
 
-	"formula/jinja/pyre"
 	"formula/jinja/value"
 )
 
@@ -21,19 +21,28 @@ func (t *Tree) excludes(kind string) []string {
 }
 
 func (t *Tree) applyExcludes() {
-	ids, globs := t.excludes(byID), t.excludes(bySLS)
+	ids, patterns := t.excludes(byID), t.excludes(bySLS)
 	t.High.Delete(excludeKey)
-	verdicts := map[string]bool{"": false}
-	for id, body := range t.bodies() {
-		sls := body.Text(slsKey)
-		if _, known := verdicts[sls]; !known {
-			verdicts[sls] = slices.ContainsFunc(globs, func(glob string) bool { return pyre.Glob(glob, sls) })
-		}
-		if verdicts[sls] {
-			ids = append(ids, id)
-		}
+	if len(patterns) > 0 {
+		ids = append(ids, t.idsOfSLS(patterns)...)
 	}
 	for _, id := range ids {
 		t.High.Delete(id)
 	}
+}
+
+func (t *Tree) idsOfSLS(patterns []string) (ids []string) {
+	declared := map[string][]string{}
+	for id, body := range t.bodies() {
+		if sls := body.Text(slsKey); sls != "" {
+			declared[sls] = append(declared[sls], id)
+		}
+	}
+	index := textIndex{texts: slices.Collect(maps.Keys(declared))}
+	for _, pattern := range patterns {
+		for _, sls := range index.matching(pattern) {
+			ids = append(ids, declared[sls]...)
+		}
+	}
+	return ids
 }

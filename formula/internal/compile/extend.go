@@ -1,8 +1,6 @@
 package compile
 
 import (
-	"slices"
-
 	"formula/jinja/diag"
 	"formula/jinja/value"
 )
@@ -31,7 +29,10 @@ func (t *Tree) takeExtends() []extension {
 // applyExtends merges each extension into its target. When strict, an ID must already have the extension's module.
 func (t *Tree) applyExtends(extensions []extension, strict bool) {
 	finder := &finder{tree: t}
-	excluded := t.excludes(bySLS)
+	excluded := map[string]bool{}
+	for _, sls := range t.excludes(bySLS) {
+		excluded[sls] = true
+	}
 	for _, e := range extensions {
 		module, ok := firstModule(e.body)
 		if !ok {
@@ -43,7 +44,7 @@ func (t *Tree) applyExtends(extensions []extension, strict bool) {
 			t.reportUnextendable(e, module, found)
 			continue
 		}
-		if slices.Contains(excluded, e.body.Text(slsKey)) {
+		if excluded[e.body.Text(slsKey)] {
 			continue
 		}
 		t.extend(found[0].id, e)
