@@ -11,6 +11,7 @@ import (
 	_ "formula/states/internal/data"
 	_ "formula/states/internal/debconf"
 	_ "formula/states/internal/defaults"
+	_ "formula/states/internal/dns"
 	_ "formula/states/internal/environ"
 	_ "formula/states/internal/etcd"
 	_ "formula/states/internal/file"

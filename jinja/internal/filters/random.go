@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"strings"
 
 	"formula/jinja/internal/library"
+	"formula/jinja/twister"
 	"formula/jinja/value"
 )
 
@@ -59,16 +59,19 @@ func randomText(_ runtime, length int, _ *none) (any, error) {
 	return base64.StdEncoding.EncodeToString(data)[:length], err
 }
 
-// sample draws as Python does, so that a whole-number seed picks the same items as under Salt.
+// sample draws as Python does, so that a seed picks the same items as under Salt.
 func sample(items []any, size int, seed any) ([]any, error) {
 	if size < 0 || size > len(items) {
 		return nil, errors.New("the sample is negative, or larger than the sequence")
 	}
 	below := rand.IntN
-	if n, ok := value.AsInt(seed); ok {
-		below = newTwister(integerHash(n)).below
-	} else if seed != nil {
-		below = newTwister(uint64(crc32.ChecksumIEEE([]byte(value.Str(seed))))).below
+	if seed != nil {
+		digest, _ := hexDigest("sha512", strings.NewReader(value.Str(seed)))
+		source, err := twister.New(digest)
+		if err != nil {
+			return nil, err
+		}
+		below = source.Below
 	}
 	smallPool := 21.0
 	if size > 5 {
@@ -87,12 +90,4 @@ func sample(items []any, size int, seed any) ([]any, error) {
 		}
 	}
 	return picked, nil
-}
-
-// integerHash is the size of Python's hash(n).
-func integerHash(n int) uint64 {
-	if n == -1 {
-		return 2
-	}
-	return uint64(max(n, -n)) % (1<<61 - 1)
 }

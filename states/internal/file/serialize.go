@@ -10,6 +10,7 @@ import (
 	"formula/jinja/merge"
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/internal/serializer"
 	"formula/states/internal/source"
 )
 
@@ -76,7 +77,7 @@ func checkSerialize(env *states.Env, s *serializeArgs) (states.Plan, error) {
 	return s.report(plan, f.path, existing, data), err
 }
 
-func (s *serializeArgs) resolve(env *states.Env) (format serializer, data any, err error) {
+func (s *serializeArgs) resolve(env *states.Env) (format serializer.Format, data any, err error) {
 	switch data = s.Dataset; {
 	case s.Serializer != "" && s.Formatter != "":
 		return format, nil, errors.New("Only one of serializer and formatter are allowed")
@@ -91,28 +92,28 @@ func (s *serializeArgs) resolve(env *states.Env) (format serializer, data any, e
 	if data == nil {
 		return format, nil, errors.New("Neither 'dataset' nor 'dataset_pillar' was defined")
 	}
-	format, err = findSerializer(strings.ToLower(cmp.Or(s.Serializer, s.Formatter, "yaml")))
+	format, err = serializer.Find(strings.ToLower(cmp.Or(s.Serializer, s.Formatter, "yaml")))
 	return format, data, err
 }
 
 // existing is the data to merge over, or nil.
-func (s *serializeArgs) existing(f *wantedFile, format serializer) (any, error) {
+func (s *serializeArgs) existing(f *wantedFile, format serializer.Format) (any, error) {
 	if !s.MergeIfExists || f.found == nil {
 		return nil, nil
 	}
-	if format.load == nil {
-		return nil, fmt.Errorf("merge_if_exists is not supported for the %s serializer", format.name)
+	if format.Load == nil {
+		return nil, fmt.Errorf("merge_if_exists is not supported for the %s serializer", format.Name)
 	}
 	text, err := os.ReadFile(f.path)
 	if err != nil {
 		return nil, err
 	}
-	options := newOptions("deserializer_opts", s.DeserializerOpts)
-	data, err := format.load(strings.TrimPrefix(string(text), "\uFEFF"), options)
+	options := serializer.NewOptions("deserializer_opts", s.DeserializerOpts)
+	data, err := format.Load(strings.TrimPrefix(string(text), "\uFEFF"), options)
 	if err != nil {
 		return nil, fmt.Errorf("Failed to deserialize existing data: %s: %w", f.path, err)
 	}
-	return data, options.unused()
+	return data, options.Unused()
 }
 
 func mergeOver(existing, data any) (any, error) {
@@ -126,11 +127,11 @@ func mergeOver(existing, data any) (any, error) {
 	return merged, nil
 }
 
-func (s *serializeArgs) content(format serializer, data any) (*source.File, error) {
-	options := newOptions("serializer_opts", s.SerializerOpts)
-	options.unicode = s.Encoding != ""
-	text, err := format.dump(data, options)
-	if err = errors.Join(err, options.unused()); err != nil {
+func (s *serializeArgs) content(format serializer.Format, data any) (*source.File, error) {
+	options := serializer.NewOptions("serializer_opts", s.SerializerOpts)
+	options.Unicode = s.Encoding != ""
+	text, err := format.Dump(data, options)
+	if err = errors.Join(err, options.Unused()); err != nil {
 		return nil, err
 	}
 	return s.encode(source.Inline(text + "\n"))

@@ -1,4 +1,5 @@
-package file
+// Package serializer has the formats of file.serialize and slsutil.serialize.
+package serializer
 
 import (
 	"errors"
@@ -11,40 +12,42 @@ import (
 	"formula/states/host"
 )
 
-// serializer is a format of file.serialize. What dump gives lacks the file's last newline.
-type serializer struct {
-	name string
-	dump func(data any, o *options) (string, error)
-	load func(text string, o *options) (any, error) // nil if it cannot be read back
+// Format writes data as text, and reads it back. What Dump gives lacks a file's last newline.
+type Format struct {
+	Name string
+	Dump func(data any, o *Options) (string, error)
+	Load func(text string, o *Options) (any, error) // nil if it cannot be read back
 }
 
-func findSerializer(name string) (serializer, error) {
+// Find returns the format of that name.
+func Find(name string) (Format, error) {
 	switch name {
 	case "yaml":
-		return serializer{name, dumpYAML, func(text string, _ *options) (any, error) {
+		return Format{name, dumpYAML, func(text string, _ *Options) (any, error) {
 			return yaml.Load(text, yaml.LoadOptions{Plain: true})
 		}}, nil
 	case "json":
-		return serializer{name, dumpJSON, func(text string, _ *options) (any, error) { return json.Load(text) }}, nil
+		return Format{name, dumpJSON, func(text string, _ *Options) (any, error) { return json.Load(text) }}, nil
 	case "python":
-		return serializer{name, dumpPython, nil}, nil
+		return Format{name, dumpPython, nil}, nil
 	case "configparser":
-		return serializer{name, dumpINI, loadINI}, nil
+		return Format{name, dumpINI, loadINI}, nil
 	case "keyvalue":
-		return serializer{name, dumpKeyValue, loadKeyValue}, nil
+		return Format{name, dumpKeyValue, loadKeyValue}, nil
 	}
-	return serializer{}, fmt.Errorf("The %s serializer could not be found: formula has yaml, json, python, configparser and keyvalue", name)
+	return Format{}, fmt.Errorf("The %s serializer could not be found: formula has yaml, json, python, configparser and keyvalue", name)
 }
 
-// options are a serializer's keywords. Each is taken once, so that what is left was not understood.
-type options struct {
+// Options are a serializer's keywords. Each is taken once, so that what is left was not understood.
+type Options struct {
 	argument string
 	left     *value.Dict
-	unicode  bool // the state names an encoding, so text need not be escaped
+	Unicode  bool // the state names an encoding, so text need not be escaped
 }
 
-func newOptions(argument string, given any) *options {
-	o := &options{argument: argument, left: value.NewDict()}
+// NewOptions takes a dict, or a list of dicts, in which later ones win. Errors name it as argument.
+func NewOptions(argument string, given any) *Options {
+	o := &Options{argument: argument, left: value.NewDict()}
 	for _, item := range value.OneOrMany(given) {
 		if dict, ok := item.(*value.Dict); ok {
 			o.left.Update(dict)
@@ -55,32 +58,33 @@ func newOptions(argument string, given any) *options {
 	return o
 }
 
-func (o *options) take(name string, fallback any) any {
+func (o *Options) take(name string, fallback any) any {
 	if v, ok := o.left.Delete(name); ok {
 		return v
 	}
 	return fallback
 }
 
-func (o *options) flag(name string, fallback bool) bool { return value.Truth(o.take(name, fallback)) }
+func (o *Options) flag(name string, fallback bool) bool { return value.Truth(o.take(name, fallback)) }
 
-func (o *options) number(name string, fallback int) int {
+func (o *Options) number(name string, fallback int) int {
 	n, _ := value.AsInt(o.take(name, fallback))
 	return n
 }
 
-func (o *options) unused() error {
+// Unused is an error if a keyword was not understood.
+func (o *Options) Unused() error {
 	if o.left.Len() == 0 {
 		return nil
 	}
 	return fmt.Errorf("formula does not support '%s' in %s", o.left.Names()[0], o.argument)
 }
 
-func dumpYAML(data any, o *options) (string, error) {
+func dumpYAML(data any, o *Options) (string, error) {
 	sorted := o.flag("sort_keys", true)
 	settings := yaml.DumpOptions{
 		Flow: yaml.Block, Indent: o.number("indent", 0), Width: o.number("width", 0),
-		ASCII: !o.flag("allow_unicode", o.unicode), SortOrdered: sorted, Unsorted: !sorted,
+		ASCII: !o.flag("allow_unicode", o.Unicode), SortOrdered: sorted, Unsorted: !sorted,
 		ExplicitStart: o.flag("explicit_start", false), ExplicitEnd: o.flag("explicit_end", false),
 	}
 	if flow := o.take("default_flow_style", false); flow == nil {
@@ -95,8 +99,8 @@ func dumpYAML(data any, o *options) (string, error) {
 	return strings.TrimSuffix(text, "\n"), err
 }
 
-func dumpJSON(data any, o *options) (string, error) {
-	settings := json.Options{SortKeys: o.flag("sort_keys", true), ASCII: o.flag("ensure_ascii", !o.unicode)}
+func dumpJSON(data any, o *Options) (string, error) {
+	settings := json.Options{SortKeys: o.flag("sort_keys", true), ASCII: o.flag("ensure_ascii", !o.Unicode)}
 	switch indent := o.take("indent", 2).(type) {
 	case int:
 		settings.Indent = &indent
@@ -110,7 +114,7 @@ func dumpJSON(data any, o *options) (string, error) {
 }
 
 // dumpPython goes through JSON, as Salt does, which turns every key into text.
-func dumpPython(data any, o *options) (string, error) {
+func dumpPython(data any, o *Options) (string, error) {
 	text, err := json.Dump(data, json.Options{})
 	if err != nil {
 		return "", err
@@ -119,7 +123,7 @@ func dumpPython(data any, o *options) (string, error) {
 	return value.Pretty(plain, o.number("indent", 1)), err
 }
 
-func dumpKeyValue(data any, o *options) (string, error) {
+func dumpKeyValue(data any, o *Options) (string, error) {
 	separator, ending, quoting := value.Str(o.take("separator", "=")), value.Str(o.take("line_ending", "\n")), o.flag("quoting", false)
 	pairs, isList := value.AsItems(data)
 	if dict, ok := data.(*value.Dict); ok {
@@ -144,7 +148,7 @@ func dumpKeyValue(data any, o *options) (string, error) {
 	return strings.Join(lines, ending), nil
 }
 
-func loadKeyValue(text string, o *options) (any, error) {
+func loadKeyValue(text string, o *Options) (any, error) {
 	separator, unquoting := value.Str(o.take("separator", "=")), o.take("quoting", nil) == false
 	data := value.NewDict()
 	for i, line := range value.SplitLines(text, false) {
@@ -161,7 +165,7 @@ func loadKeyValue(text string, o *options) (any, error) {
 }
 
 // dumpINI writes as Python's configparser does: DEFAULT first, keys in lower case, a blank line after each section.
-func dumpINI(data any, _ *options) (string, error) {
+func dumpINI(data any, _ *Options) (string, error) {
 	sections, ok := data.(*value.Dict)
 	if !ok {
 		return "", errors.New("the configparser serializer needs a dict of sections")
@@ -185,7 +189,7 @@ func dumpINI(data any, _ *options) (string, error) {
 	return defaults.String() + others.String(), nil
 }
 
-func loadINI(text string, _ *options) (any, error) {
+func loadINI(text string, _ *Options) (any, error) {
 	sections := value.NewDict()
 	var section *value.Dict
 	key, keyIndent := "", 0
