@@ -1,2 +1,2 @@
-// Package hosts manages the hosts file.
+// Package hosts reads and edits the hosts file. It rewrites only the lines of the addresses that it is asked about.
 package hosts

@@ -1,0 +1,125 @@
+package fileedit
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"formula/jinja/value"
+	"formula/states"
+	"formula/states/host"
+	"formula/states/internal/source"
+	"formula/states/internal/textfile"
+	"formula/states/textdiff"
+)
+
+const noChanges = "No changes needed to be made"
+
+// missingError is a file that a state needs and that is not there.
+type missingError string
+
+func (e missingError) Error() string { return string(e) + ": file not found" }
+func (missingError) Unwrap() error   { return fs.ErrNotExist }
+
+// readTarget reads the file that a state names. If it does not exist, it gives an empty one beside the error.
+func readTarget(env *states.Env, name string) (*textfile.File, error) {
+	path := source.ExpandUser(env, name)
+	if !filepath.IsAbs(path) {
+		return nil, fmt.Errorf("Specified file %s is not an absolute path", name)
+	}
+	file, err := textfile.Read(path)
+	if err == nil && !file.Exists() {
+		err = missingError(path)
+	}
+	return file, err
+}
+
+// readOperand is readTarget for a function, whose path may be relative.
+func readOperand(env *states.Env, path string) (*textfile.File, error) {
+	file, err := textfile.Read(env.Host.Path(source.ExpandUser(env, path)))
+	if err == nil && !file.Exists() {
+		err = missingError(file.Path)
+	}
+	return file, err
+}
+
+func isMissing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
+
+// edit is a file and the text that it is to have.
+type edit struct {
+	file   *textfile.File
+	text   string
+	backup string // the suffix of a copy of the old content; "" for none
+}
+
+func backupSuffix(argument any) string {
+	if !value.Truth(argument) {
+		return ""
+	}
+	return value.Str(argument)
+}
+
+func (e edit) changes() bool { return e.file.Differs(e.text) }
+
+func (e edit) diff() string { return textdiff.Unified(e.file.Raw, e.file.Encode(e.text), "", "") }
+
+// report is the diff, or only whether there is one.
+func (e edit) report(showChanges bool) any {
+	if showChanges {
+		return e.diff()
+	}
+	return e.changes()
+}
+
+// plan is the plan of a state whose changes are its diff.
+func (e edit) plan(prediction string, showChanges bool) states.Plan {
+	if !e.changes() {
+		return states.Settled(noChanges)
+	}
+	return e.planWith(prediction, states.Changed(value.NewDict("diff", e.report(showChanges)), "Changes were made"))
+}
+
+func (e edit) planWith(prediction string, result states.Result) states.Plan {
+	return states.Predict(prediction, result.Changes, func(w host.Writer) (states.Result, error) {
+		if err := e.save(w); err != nil {
+			return states.Result{}, err
+		}
+		return result, nil
+	})
+}
+
+// commit saves on behalf of a function.
+func (e edit) commit(env *states.Env) error {
+	defer env.Run.HostChanged()
+	return e.save(env.Host.Writer())
+}
+
+func (e edit) save(w host.Writer) error {
+	if e.backup == "" || !e.changes() {
+		return e.file.Save(w, e.text)
+	}
+	target, err := filepath.EvalSymlinks(e.file.Path)
+	if err != nil {
+		return err
+	}
+	copyPath := target + e.backup
+	_, earlierErr := os.Lstat(copyPath)
+	uid, gid := host.Owner(e.file.Info)
+	same := host.Attributes{Mode: new(e.file.Info.Mode().Perm()), ReplaceLink: true, CutHardLinks: true}
+	if os.Geteuid() == 0 {
+		same.UID, same.GID = &uid, &gid
+	}
+	if err := w.WriteFile(copyPath, strings.NewReader(e.file.Raw), same); err != nil {
+		return err
+	}
+	if err := e.file.Save(w, e.text); err != nil {
+		if isMissing(earlierErr) {
+			err = errors.Join(err, w.Remove(copyPath))
+		}
+		return err
+	}
+	return nil
+}

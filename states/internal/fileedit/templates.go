@@ -1,0 +1,72 @@
+package fileedit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"formula/jinja/value"
+	"formula/states"
+	"formula/states/internal/source"
+	"formula/states/internal/textfile"
+)
+
+// templates are the arguments with which a state takes its text from sources.
+type templates struct {
+	Source       string
+	SourceHash   string
+	Template     any `default:"jinja"`
+	Sources      []string
+	SourceHashes []string
+	Defaults     any
+	Context      any
+}
+
+// render gives the text of each source, and nothing if there is none.
+func (t *templates) render(env *states.Env) ([]string, error) {
+	urls, hashes := t.Sources, t.SourceHashes
+	switch {
+	case t.Source != "" && len(urls) > 0:
+		return nil, errors.New("source and sources are mutually exclusive")
+	case t.SourceHash != "" && len(hashes) > 0:
+		return nil, errors.New("source_hash and source_hashes are mutually exclusive")
+	case t.Source != "":
+		urls, hashes = []string{t.Source}, []string{t.SourceHash}
+	}
+	texts := make([]string, len(urls))
+	for i, url := range urls {
+		var check source.Verification
+		if i < len(hashes) && source.IsRemote(url) {
+			check.SourceHash = hashes[i]
+		}
+		text, err := t.renderOne(env, url, check)
+		if err != nil {
+			return nil, fmt.Errorf("Failed to load template file %s: %w", source.Redact(url), err)
+		}
+		texts[i] = text
+	}
+	return texts, nil
+}
+
+func (t *templates) renderOne(env *states.Env, url string, check source.Verification) (text string, err error) {
+	request := source.Request{URL: url}
+	if check.SourceHash != "" {
+		check.VerifySSL = true
+		if request, err = check.Request(env, url, ""); err != nil {
+			return "", err
+		}
+	}
+	templating := source.Templating{Template: value.Str(cmp.Or(t.Template, any(false))), Defaults: t.Defaults, Context: t.Context}
+	if err := templating.Validate(); err != nil {
+		return "", err
+	}
+	file, err := source.Fetch(env, request)
+	if err == nil {
+		file, err = templating.Render(env, file, nil)
+	}
+	if err != nil {
+		return "", err
+	}
+	content, err := file.Read()
+	return textfile.Decode(string(content)).Text, err
+}

@@ -1,0 +1,56 @@
+package textfile
+
+import (
+	"slices"
+	"strings"
+)
+
+// Lines splits text after each newline. Joining the lines gives the text back.
+func Lines(text string) []string { return slices.Collect(strings.Lines(text)) }
+
+// Bodies splits text into lines without their endings.
+func Bodies(text string) []string {
+	var bodies []string
+	for line := range strings.Lines(text) {
+		bodies = append(bodies, Body(line))
+	}
+	return bodies
+}
+
+// Body is line without its ending.
+func Body(line string) string {
+	if body, ended := strings.CutSuffix(line, "\n"); ended {
+		return strings.TrimSuffix(body, "\r")
+	}
+	return line
+}
+
+// Ending is what ends line: LF, CRLF or nothing.
+func Ending(line string) string { return line[len(Body(line)):] }
+
+// Indent is the blanks that line starts with.
+func Indent(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
+
+// Ended is text with a newline after its last line, so that more can follow.
+func Ended(text string) string {
+	if text == "" || strings.HasSuffix(text, "\n") {
+		return text
+	}
+	return text + "\n"
+}
+
+// Join makes whole lines of bodies.
+func Join(bodies ...string) string {
+	if len(bodies) == 0 {
+		return ""
+	}
+	return strings.Join(bodies, "\n") + "\n"
+}
+
+// Append puts lines after the last one of text.
+func Append(text string, bodies ...string) string {
+	if len(bodies) == 0 {
+		return text
+	}
+	return Ended(text) + Join(bodies...)
+}
