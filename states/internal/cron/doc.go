@@ -1,2 +1,3 @@
-// Package cron manages crontabs.
+// Package cron edits users' crontabs through the crontab program, in the layout that Salt uses,
+// so that either tool can take over from the other.
 package cron

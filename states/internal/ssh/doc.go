@@ -1,2 +1,2 @@
-// Package ssh manages authorized keys and known hosts.
+// Package ssh edits OpenSSH's authorized_keys and known_hosts files: the ssh_auth and ssh_known_hosts states, and the ssh functions.
 package ssh

@@ -1,0 +1,68 @@
+package cron
+
+import (
+	"cmp"
+	"fmt"
+
+	"formula/jinja/bind"
+	"formula/jinja/value"
+	"formula/states"
+	"formula/states/host"
+	"formula/states/internal/source"
+	"formula/states/internal/textfile"
+	"formula/states/textdiff"
+)
+
+type fileState struct {
+	inTable
+	source.Verification
+	source.Templating
+	Replace bool `default:"true"`
+	Backup  bind.Unsupported
+	Extra   *value.Dict `arg:",extra"`
+}
+
+func init() {
+	states.Register(states.Spec[fileState]{Name: "cron.file", Doc: "Replaces a user's whole crontab with a source file.", Check: checkFile})
+}
+
+func checkFile(env *states.Env, a *fileState) (states.Plan, error) {
+	if _, err := host.LookupUser(a.User); err != nil {
+		return states.Plan{}, fmt.Errorf("Could not identify group for user %s", a.User)
+	}
+	current, err := readCrontab(env, a.User)
+	if err != nil || current != "" && !a.Replace {
+		return states.Settled("User %s already has a crontab. No changes made", a.User), err
+	}
+	wanted, err := a.content(env)
+	if err != nil || wanted == current {
+		return states.Settled("Crontab for user %s is in the correct state", a.User), err
+	}
+	diff := textdiff.Files(cmp.Or(current, "\n"), wanted) // Salt shows no table as one empty line
+	return states.Predict("The following values are set to be changed:\ndiff: "+diff, nil, func(host.Writer) (states.Result, error) {
+		if err := writeCrontab(env, a.User, wanted); err != nil {
+			return states.Result{}, fmt.Errorf("Unable to update user %s crontab. Error: %w", a.User, err)
+		}
+		return states.Changed(value.NewDict("diff", diff), "Crontab for user %s was updated", a.User), nil
+	}), nil
+}
+
+// content has plain line endings and a final newline, which cron needs.
+func (a *fileState) content(env *states.Env) (string, error) {
+	request, err := a.Request(env, a.Name, "")
+	if err = cmp.Or(err, a.Validate()); err != nil {
+		return "", err
+	}
+	file, err := source.Fetch(env, request)
+	if err != nil {
+		return "", err
+	}
+	variables := source.Variables(a.Name, a.Name)
+	variables.Update(a.Extra)
+	variables.Set("user", a.User)
+	if file, err = a.Render(env, file, variables); err != nil {
+		return "", err
+	}
+	content, err := file.Read()
+	return textfile.Ended(textfile.Decode(string(content)).Text), err
+}

@@ -1,0 +1,79 @@
+package ssh
+
+import (
+	"fmt"
+
+	"formula/jinja/value"
+	"formula/states"
+)
+
+type knownPresent struct {
+	Name string `arg:",required"`
+	User string
+	hostRequest
+}
+
+type knownAbsent struct {
+	Name         string `arg:",required"`
+	User, Config string
+}
+
+func init() {
+	states.Register(states.Spec[knownPresent]{Name: "ssh_known_hosts.present", Doc: "Records a host's key, given or scanned.", Check: checkKnownPresent})
+	states.Register(states.Spec[knownAbsent]{Name: "ssh_known_hosts.absent", Doc: "Removes a host's keys.", Check: checkKnownAbsent})
+}
+
+func checkKnownPresent(env *states.Env, a *knownPresent) (states.Plan, error) {
+	config := knownHostsPath(a.User, a.Config)
+	f, err := openKeyFile(a.User, config)
+	if err == nil {
+		err = a.validate(a.Name)
+	}
+	if err != nil {
+		return states.Plan{}, err
+	}
+	if env.Test {
+		return a.predict(f, config), nil
+	}
+	changes, err := a.store(env, f, a.Name)
+	if changes == nil || err != nil {
+		return states.Settled("%s already exists in %s", a.Name, config), err
+	}
+	first := changes.Get("new").(*value.List).Items[0].(*value.Dict)
+	comment := fmt.Sprintf("%s's key(s) saved to %s", a.Name, config)
+	switch {
+	case a.Key != "":
+		comment = fmt.Sprintf("%s's key saved to %s (key: %s)", a.Name, config, a.Key)
+	case a.Fingerprint != "":
+		comment = fmt.Sprintf("%s's key saved to %s (fingerprint: %s)", a.Name, config, first.Text("fingerprint"))
+	case a.Enc != "":
+		comment = fmt.Sprintf("%s's %s key saved to %s (key: %s)", a.Name, a.Enc, config, first.Text("key"))
+	}
+	return f.plan("", states.Result{Comment: comment, Changes: changes}), nil
+}
+
+// predict goes by the file alone: test mode contacts no host.
+func (a *knownPresent) predict(f *keyFile, config string) states.Plan {
+	switch a.needs(f.hostKeys(addressOf(a.Name, a.Port))) {
+	case add:
+		return states.Predict(fmt.Sprintf("Key for %s is set to be added to %s", a.Name, config), nil, nil)
+	case update:
+		return states.Predict(fmt.Sprintf("Key for %s is set to be updated in %s", a.Name, config), nil, nil)
+	}
+	return states.Settled("Host %s is already in %s", a.Name, config)
+}
+
+func checkKnownAbsent(_ *states.Env, a *knownAbsent) (states.Plan, error) {
+	config := knownHostsPath(a.User, a.Config)
+	f, err := openKeyFile(a.User, config)
+	if err != nil {
+		return states.Plan{}, err
+	}
+	old, err := describeHostKeys(f.hostKeys(a.Name), "")
+	if old == nil {
+		return states.Settled("Host is already absent"), err
+	}
+	f.forget(a.Name, "")
+	result := states.Changed(value.NewDict("old", old, "new", nil), "%s updated.", f.file.Path)
+	return f.plan(fmt.Sprintf("Key for %s is set to be removed from %s", a.Name, config), result), nil
+}
