@@ -84,7 +84,9 @@ var (
 	division      = numeric{symbol: "/", divides: true, float: func(a, b float64) float64 { return a / b }}
 	floorDivision = numeric{
 		symbol: "//", divides: true,
-		small: func(a, b int) (int, bool) { return (a - floorMod(a, b)) / b, math.Abs(float64(a))+math.Abs(float64(b)) < 1<<62 },
+		small: func(a, b int) (int, bool) {
+			return (a - floorMod(a, b)) / b, math.Abs(float64(a))+math.Abs(float64(b)) < 1<<62
+		},
 		large: func(result, a, b *big.Int) *big.Int {
 			return result.Quo(result.Sub(a, bigFloorMod(new(big.Int), a, b)), b)
 		},

@@ -1,0 +1,52 @@
+package render
+
+import (
+	"io/fs"
+	"path"
+	"strings"
+
+	"formula/jinja"
+	"formula/jinja/diag"
+	"formula/jinja/value"
+	"formula/states"
+)
+
+// loader finds one render's imports in the file roots.
+type loader struct {
+	*job
+	syntax  jinja.Syntax
+	saltenv string
+	// folder is where ./ and ../ start. As in Salt, it moves to the folder of each template that is loaded by its full name.
+	folder string
+}
+
+func (l *loader) Load(name string) (*jinja.Template, *value.Dict, error) {
+	full, folder := name, path.Dir(name)
+	if strings.HasPrefix(name, "./") || strings.HasPrefix(name, "../") {
+		if l.folder == "" {
+			return nil, nil, fs.ErrNotExist
+		}
+		full, folder = path.Join(l.folder, name), l.folder
+	}
+	if path.IsAbs(full) || strings.HasPrefix(full, "../") {
+		return nil, nil, fs.ErrNotExist
+	}
+	l.folder = folder
+	document, err := states.ReadDocument(l.env.Files, l.saltenv, full)
+	if err != nil {
+		return nil, nil, err
+	}
+	source, err := diag.Text(document.Path, document.Content)
+	if err != nil {
+		return nil, nil, err
+	}
+	template, err := l.parse(templateKey{document.Path, source, l.syntax})
+	return template, value.NewDict("tplfile", name, "tpldir", folder, "tpldot", dotted(folder)), err
+}
+
+func dotted(folder string) string {
+	if folder == "." {
+		return ""
+	}
+	return strings.ReplaceAll(folder, "/", ".")
+}

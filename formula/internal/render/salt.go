@@ -1,0 +1,99 @@
+package render
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"formula/jinja/value"
+	"formula/states"
+)
+
+// functions is the variable salt.
+type functions struct{ env *states.Env }
+
+// Attr gives a function by its full name, or else a module.
+func (f functions) Attr(name string) (any, bool) {
+	switch {
+	case strings.Contains(name, "."):
+		return f.find(name), true
+	case name == "get":
+		return value.Func(f.get), true
+	case name == "keys":
+		return value.Func(func(value.Args) (any, error) { return value.ListOf(f.env.Modules.FunctionNames(f.env)), nil }), true
+	case builtinModules()[name] || slices.ContainsFunc(f.env.Modules.FunctionNames(f.env), inModule(name)):
+		return module{f, name}, true
+	}
+	return f.undefined("there is no execution module '" + name + "'"), true
+}
+
+func inModule(name string) func(string) bool {
+	return func(function string) bool { return strings.HasPrefix(function, name+".") }
+}
+
+var builtinModules = sync.OnceValue(func() map[string]bool {
+	modules := map[string]bool{}
+	for _, function := range states.RegisteredFunctionNames() {
+		name, _, _ := strings.Cut(function, ".")
+		modules[name] = true
+	}
+	return modules
+})
+
+func (f functions) undefined(hint string) *value.Undefined {
+	return &value.Undefined{Hint: hint, Lenient: f.env.Opts.Flag("allow_undefined")}
+}
+
+// find gives an Undefined that suggests a near name if there is no such function.
+func (f functions) find(name string) any {
+	found, err := f.env.Modules.Function(f.env, name)
+	if errors.As(err, new(*states.NotFoundError)) {
+		return f.undefined("the function " + err.Error())
+	}
+	if err != nil {
+		value.Abort(err)
+	}
+	return function{f.env, found}
+}
+
+// Contains is "'a.b' in salt".
+func (f functions) Contains(name any) (bool, error) {
+	_, err := f.env.Modules.Function(f.env, value.Str(name))
+	if errors.As(err, new(*states.NotFoundError)) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (f functions) get(args value.Args) (any, error) {
+	if len(args.Positional) == 0 {
+		return nil, errors.New("salt.get needs the name of a function")
+	}
+	if found, err := f.Contains(args.Positional[0]); !found {
+		return append(slices.Clip(args.Positional), nil)[1], err
+	}
+	return f.find(value.Str(args.Positional[0])), nil
+}
+
+func (functions) TypeName() string { return "salt" }
+func (functions) Repr() string     { return "<salt functions>" }
+
+// module is salt.name.
+type module struct {
+	functions functions
+	name      string
+}
+
+func (m module) Attr(name string) (any, bool) { return m.functions.find(m.name + "." + name), true }
+func (module) TypeName() string               { return "module" }
+func (m module) Repr() string                 { return "<module " + m.name + ">" }
+
+type function struct {
+	env      *states.Env
+	function *states.Function
+}
+
+func (f function) Call(args value.Args) (any, error) { return f.function.Call(f.env, args) }
+func (function) TypeName() string                    { return "function" }
+func (f function) Repr() string                      { return "<function " + f.function.Name + ">" }

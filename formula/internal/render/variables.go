@@ -1,0 +1,51 @@
+package render
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"formula/jinja/value"
+)
+
+// variables are what Salt gives a template.
+func (j *job) variables() *value.Dict {
+	env := j.env
+	variables := value.WithCapacity(16 + j.Context.Len())
+	variables.Set("salt", functions{env})
+	variables.Set("grains", env.Grains)
+	variables.Set("pillar", env.Pillar)
+	variables.Set("opts", env.Opts)
+	variables.Set("saltenv", j.Saltenv)
+	variables.Set("ifelse", value.Func(func(args value.Args) (any, error) { return env.Call("match.ifelse", args) }))
+	if j.inPipe || j.SLS != "" {
+		variables.Set("sls", j.SLS)
+		variables.Set("proxy", value.NewDict())
+	}
+	variables.Update(j.Context)
+	if variables.Has("sls") {
+		j.addLocation(variables)
+	}
+	return variables
+}
+
+// addLocation adds the variables that say where an SLS is.
+func (j *job) addLocation(variables *value.Dict) {
+	sls := variables.Text("sls")
+	folder := strings.ReplaceAll(sls, ".", "/")
+	if j.inPipe {
+		file := path.Base(j.Path)
+		if sls != "" {
+			file = cmp.Or(j.Name, j.Path)
+		}
+		folder = file[:max(strings.LastIndexByte(file, '/'), 0)]
+		variables.Set("tplpath", j.Path)
+		variables.Set("tplfile", file)
+		variables.Set("tpldir", cmp.Or(folder, "."))
+		variables.Set("tpldot", dotted(folder))
+	}
+	variables.Set("slspath", folder)
+	variables.Set("slsdotpath", dotted(folder))
+	variables.Set("slscolonpath", strings.ReplaceAll(folder, "/", ":"))
+	variables.Set("sls_path", strings.ReplaceAll(folder, "/", "_"))
+}

@@ -1,0 +1,153 @@
+package jinja
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"formula/jinja/diag"
+	"formula/jinja/internal/parser"
+	"formula/jinja/value"
+)
+
+// loaded is a template that this render has asked for.
+type loaded struct {
+	template *Template
+	module   *module // from running it without context, which happens once
+}
+
+// module is a template that has run: what it exports, and what it printed.
+type module struct {
+	tops   []*frame
+	output *Output
+}
+
+type missingTemplate struct{ names []any }
+
+func (m missingTemplate) Error() string {
+	return "the template '" + strings.Join(value.Strs(m.names), "' or '") + "' was not found"
+}
+
+// find loads the template of that name, or the first in a list of names that exists.
+func (r *render) find(names any) (*loaded, error) {
+	candidates, isList := value.AsItems(names)
+	if !isList {
+		candidates = []any{value.Str(names)}
+	}
+	for _, name := range candidates {
+		if _, undefined := name.(*value.Undefined); !undefined {
+			if found, err := r.load(value.Str(name)); !errors.Is(err, fs.ErrNotExist) {
+				return found, err
+			}
+		}
+	}
+	return nil, missingTemplate{candidates}
+}
+
+func (r *render) load(name string) (*loaded, error) {
+	if found := r.loaded[name]; found != nil {
+		return found, nil
+	}
+	if r.Loader == nil {
+		return nil, fs.ErrNotExist
+	}
+	template, globals, err := r.Loader.Load(name)
+	if err != nil {
+		return nil, err
+	}
+	if r.loaded == nil {
+		r.loaded = map[string]*loaded{}
+	}
+	r.loaded[name], r.globals = &loaded{template: template}, &layer{globals, &r.base}
+	return r.loaded[name], nil
+}
+
+func (r *render) runModule(t *Template, context *layer) *module {
+	m := &module{}
+	m.output = r.capture(func() { m.tops = r.execute(t, context) })
+	return m
+}
+
+func (r *render) sharedModule(l *loaded) *module {
+	if l.module == nil {
+		l.module = r.runModule(l.template, r.globals)
+	}
+	return l.module
+}
+
+func (c *compiler) include(node *parser.Include) func(f *frame) {
+	name, here := c.expression(node.Template), c.scope
+	return func(f *frame) {
+		found, err := f.find(name(f))
+		if err != nil && node.IgnoreMissing && errors.As(err, new(missingTemplate)) {
+			return
+		}
+		if check(err); node.WithContext {
+			f.execute(found.template, here.visible(f, here.function))
+			return
+		}
+		output := f.sharedModule(found).output
+		f.out.write(output.String(), mark{template: f.template, line: f.line, nested: output})
+	}
+}
+
+func (c *compiler) importStatement(node *parser.Import) func(f *frame) {
+	name, here, bind := c.expression(node.Template), c.scope, c.importTargets(node)
+	return func(f *frame) {
+		if found := must(f.find(name(f))); node.WithContext {
+			bind(f, f.runModule(found.template, here.visible(f, here.function)))
+		} else {
+			bind(f, f.sharedModule(found))
+		}
+	}
+}
+
+func (c *compiler) importTargets(node *parser.Import) func(f *frame, m *module) {
+	if node.Target != "" {
+		whole := c.variable(node.Target, true)
+		if node.Format != "" {
+			return func(f *frame, m *module) { whole.store(f, f.parse(node.Format, m.output)) }
+		}
+		return func(f *frame, m *module) { whole.storeImported(f, m) }
+	}
+	targets := make([]*variable, len(node.Names))
+	for i, alias := range node.Names {
+		targets[i] = c.variable(alias.Target, true)
+	}
+	return func(f *frame, m *module) {
+		for i, alias := range node.Names {
+			exported, _ := m.Attr(alias.Name)
+			targets[i].storeImported(f, exported)
+		}
+	}
+}
+
+func (v *variable) storeImported(f *frame, imported any) {
+	if v.store(f, imported); f.imported == nil {
+		f.imported = make([]bool, len(f.slots))
+	}
+	f.imported[v.slot] = true
+}
+
+// Attr gives an Undefined that names the template for what it does not export.
+func (m *module) Attr(name string) (any, bool) {
+	for _, f := range slices.Backward(m.tops) {
+		v := f.template.top.variables[name]
+		if v != nil && v.slot >= 0 && name[0] != '_' && f.slots[v.slot] != nil && (f.imported == nil || !f.imported[v.slot]) {
+			return fromSlot(f.slots[v.slot]), true
+		}
+	}
+	f := m.tops[0]
+	var names []string
+	for _, v := range f.template.top.assigned {
+		names = append(names, v.name)
+	}
+	return f.Undefined(f.template.file + " does not export '" + name + "'" + diag.DidYouMean(name, names)), true
+}
+
+func (m *module) String() string { return m.output.String() }
+
+func (*module) TypeName() string { return "TemplateModule" }
+
+func (m *module) Repr() string { return "<TemplateModule " + value.Repr(m.tops[0].template.file) + ">" }

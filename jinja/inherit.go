@@ -1,0 +1,132 @@
+package jinja
+
+import (
+	"formula/jinja/internal/parser"
+	"formula/jinja/value"
+)
+
+// family is a running template and those that it extends.
+type family struct {
+	blocks map[string][]*block // the child's definition first
+	parent *Template           // to run when the current top level ends
+	top    *frame              // the current top level
+}
+
+type block struct {
+	template *Template
+	function *function
+	body     body
+	required bool
+}
+
+// execute runs a template and its parents. It returns the frames of their top levels.
+func (r *render) execute(t *Template, context *layer) (tops []*frame) {
+	muted, kin := r.out.muted, &family{parent: t}
+	for kin.parent != nil {
+		t, kin.parent, r.out.muted = kin.parent, nil, false
+		if kin.top != nil {
+			context = kin.top.topLevel()
+		}
+		kin.top = r.enter(&surroundings{template: t, context: context, family: kin}, t.top.function, nil)
+		tops = append(tops, kin.top)
+		_ = kin.top.run(t.tree) // No jump leaves a template.
+	}
+	r.current, r.depth, r.out.muted = tops[0].caller, r.depth-len(tops), muted
+	return tops
+}
+
+// topLevel is the context that a top-level frame gives its blocks and its parent.
+func (f *frame) topLevel() *layer { return f.template.top.visible(f, f.template.top.function) }
+
+func (c *compiler) extends(node *parser.Extends) func(f *frame) {
+	if c.scope != c.template.top {
+		c.fail("extends is allowed only at the top level of a template")
+	}
+	name := c.expression(node.Template)
+	return func(f *frame) {
+		if f.family.parent != nil {
+			fail("the template extends more than one other")
+		}
+		f.family.parent, f.out.muted = must(f.find(name(f))).template, true
+	}
+}
+
+// block compiles the place where a block is shown. Its definition is hoisted to the start of the template.
+func (c *compiler) block(node *parser.Block) func(f *frame) {
+	if c.blocks[node.Name] {
+		c.fail("the block '%s' is defined twice", node.Name)
+	}
+	c.blocks[node.Name] = true
+	c.hoisted = append(c.hoisted, func() { c.blockStatement(func() statement { return c.defineBlock(node) }) })
+	here := c.scope
+	return func(f *frame) {
+		if f.out.muted {
+			return
+		}
+		definitions, context := f.family.blocks[node.Name], f.blockContext()
+		if definitions[0].required {
+			fail("the required block '%s' is not defined", node.Name)
+		}
+		if node.Scoped {
+			context = here.visible(f, here.function)
+		}
+		f.runBlock(definitions, context)
+	}
+}
+
+func (c *compiler) defineBlock(node *parser.Block) statement {
+	function := c.inScope(&scope{function: &function{}}, func() { c.body(node.Body) }).function
+	return func(f *frame, bodies []body) jump {
+		if f.family.blocks == nil {
+			f.family.blocks = map[string][]*block{}
+		}
+		f.family.blocks[node.Name] = append(f.family.blocks[node.Name], &block{f.template, function, bodies[0], node.Required})
+		return nil
+	}
+}
+
+// blockContext is what a block shown from this frame can see.
+func (f *frame) blockContext() *layer {
+	if top := f.family.top; f.surroundings == top.surroundings {
+		return top.topLevel()
+	}
+	return f.context
+}
+
+func (f *frame) runBlock(definitions []*block, context *layer) {
+	b := definitions[0]
+	inner := f.enter(&surroundings{b.template, context, f.family, definitions[1:]}, b.function, nil)
+	_ = inner.run(b.body) // No jump leaves a function.
+	inner.leave()
+}
+
+// blockReference is super, or self.name: a block that renders when it is called.
+type blockReference struct {
+	frame       *frame
+	definitions []*block
+}
+
+func (f *frame) referTo(definitions []*block) any {
+	if len(definitions) == 0 {
+		return f.Undefined("there is no such block in this template or its parents")
+	}
+	return &blockReference{f, definitions}
+}
+
+func (f *frame) superBlock() any { return f.referTo(f.super) }
+
+func (b *blockReference) Call(value.Args) (any, error) {
+	f := b.frame
+	return f.asValue(f.capture(func() { f.runBlock(b.definitions, f.blockContext()) })), nil
+}
+
+func (b *blockReference) Attr(name string) (any, bool) {
+	return b.frame.referTo(b.definitions[1:]), name == "super"
+}
+
+// blockIndex is the variable self.
+type blockIndex struct{ frame *frame }
+
+func (b blockIndex) Attr(name string) (any, bool) {
+	return b.frame.referTo(b.frame.family.blocks[name]), true
+}

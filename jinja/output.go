@@ -1,0 +1,121 @@
+package jinja
+
+import (
+	"strings"
+
+	"formula/jinja/diag"
+	"formula/jinja/value"
+)
+
+// Output is rendered text that knows, under Options.MapLines, where each of its lines came from.
+type Output struct {
+	text   strings.Builder
+	marks  []mark
+	lines  []sourceLine // worked out from marks when first asked for
+	mapped bool
+	muted  bool // the template extends another, so its top level prints nothing
+}
+
+// mark says what wrote the text from offset on.
+type mark struct {
+	template *Template
+	nested   *Output // the macro's output that the text was made from, line for line
+	offset   int
+	line     int
+	literal  bool // the text's lines are the source's
+}
+
+type sourceLine struct {
+	template *Template
+	line     int
+}
+
+// mostMarks bounds the memory of a line map. Later lines are put down to the last mark.
+const mostMarks = 1 << 20
+
+// Verbatim is the text of a file that no template engine has touched.
+func Verbatim(file, text string) *Output {
+	o := &Output{mapped: true}
+	o.text.WriteString(text)
+	o.marks = []mark{{template: &Template{file: file, source: text}, line: 1, literal: true}}
+	return o
+}
+
+func (o *Output) String() string { return o.text.String() }
+
+// Append adds text that has no source of its own.
+func (o *Output) Append(text string) { o.text.WriteString(text) }
+
+func (o *Output) write(text string, from mark) {
+	if text == "" {
+		return
+	}
+	if from.offset = o.text.Len(); from.offset+len(text) > value.MaxBytes {
+		value.Abort(value.ErrTooLong)
+	}
+	if o.mapped && len(o.marks) < mostMarks {
+		o.marks = append(o.marks, from)
+	}
+	o.text.WriteString(text)
+}
+
+// Position returns the source line that wrote the first word of a line of the output, or zero if that is not known.
+func (o *Output) Position(line int) diag.Position {
+	source := o.source(line)
+	if source.template == nil {
+		return diag.Position{}
+	}
+	return diag.Position{File: source.template.file, Line: source.line}
+}
+
+func (o *Output) source(line int) sourceLine {
+	if len(o.marks) == 0 {
+		return sourceLine{}
+	}
+	if o.lines == nil {
+		o.lines = o.mapLines()
+	}
+	if len(o.lines) == 0 {
+		return sourceLine{}
+	}
+	return o.lines[min(max(line, 1), len(o.lines))-1]
+}
+
+func (o *Output) mapLines() (lines []sourceLine) {
+	text := o.String()
+	current, start, newlines := 0, 0, 0 // newlines counts those between the current mark and the line
+	for line := range strings.Lines(text) {
+		word := start + min(len(line)-len(strings.TrimLeft(line, " \t")), len(line)-1)
+		for current+1 < len(o.marks) && o.marks[current+1].offset <= word {
+			current++
+			newlines = strings.Count(text[o.marks[current].offset:word], "\n")
+		}
+		lines = append(lines, o.marks[current].after(newlines))
+		start += len(line)
+		newlines++
+	}
+	return lines
+}
+
+func (m *mark) after(newlines int) sourceLine {
+	switch {
+	case m.nested != nil && len(m.nested.marks) > 0:
+		return m.nested.source(newlines + 1)
+	case m.literal:
+		return sourceLine{m.template, m.line + newlines}
+	}
+	return sourceLine{m.template, m.line}
+}
+
+// Locate turns an error whose line is of the output into one that names the source, and quotes both.
+func (o *Output) Locate(fault *diag.Error) *diag.Error {
+	located := &diag.Error{Position: o.Position(fault.Line), Err: fault.Err}
+	if located.File == "" {
+		return fault
+	}
+	located.Source = diag.LineOf(o.source(fault.Line).template.source, located.Line)
+	if rendered := diag.LineOf(o.String(), fault.Line); rendered != located.Source {
+		located.Rendered = []diag.Line{{Number: fault.Line, Text: rendered}}
+	}
+	return located
+}
