@@ -39,12 +39,13 @@ type run struct {
 	nodes    []*node // by chunk index; chunks with the same tag share one
 	tallies  map[tallyKey]*tally
 
-	reported []*outcome
-	runNum   int
-	halted   bool // by failhard, or for being stale
-	stale    bool // pillar or grains could not be reloaded
-	parallel sync.WaitGroup
-	hints    int
+	reported    []*outcome
+	runNum      int
+	halted      bool // by failhard, or for being stale
+	stale       bool // pillar or grains could not be reloaded
+	parallel    sync.WaitGroup
+	hints       int
+	predictions int // how many are under way, one inside another
 }
 
 // node is a chunk with what has become of it.
@@ -56,6 +57,8 @@ type node struct {
 	prediction *outcome      // of a dry run, for a prereq
 	// These are set while the walk is among its requisites, to find cycles.
 	running, predicting bool
+	depth               int   // the run's predictions when it began running
+	putOffBy            *node // what it was last found waiting for
 }
 
 // Run runs chunks, and returns each state's result under its tag. It sets the run's exit status.
