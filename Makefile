@@ -1,0 +1,30 @@
+PREFIX ?= /usr/local
+export CGO_ENABLED = 0
+BUILD = go build -buildvcs=false -trimpath -ldflags='-s -w'
+
+.PHONY: build test install dist lint clean
+
+build:
+	$(BUILD) -o bin/formula ./cmd/formula
+
+# Prints each package's result, every failure, and by name each test that this machine cannot run.
+test:
+	@go test -buildvcs=false -trimpath -timeout 60m -json ./... | go run -buildvcs=false -trimpath ./tests/internal/summary
+
+install: build
+	install -D -m 755 bin/formula $(DESTDIR)$(PREFIX)/bin/formula
+
+dist: dist/formula-linux-amd64.tar.gz dist/formula-linux-arm64.tar.gz
+
+dist/formula-linux-%.tar.gz: FORCE
+	GOOS=linux GOARCH=$* $(BUILD) -o dist/formula-linux-$* ./cmd/formula
+	tar -czf $@ --owner=0 --group=0 --transform='s,^dist/formula-linux-.*,formula,' dist/formula-linux-$* README.rst docs examples
+
+lint:
+	go vet -buildvcs=false -trimpath ./...
+	golangci-lint run
+
+clean:
+	rm -rf bin dist
+
+FORCE:

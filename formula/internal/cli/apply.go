@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"formula/formula/internal/preview"
+	"formula/formula/internal/report"
+	"formula/jinja/value"
+	"formula/states"
+)
+
+func init() { commands = append(commands, newHighstate, newApply) }
+
+func newHighstate() *cobra.Command {
+	return withApplyFlags(&cobra.Command{
+		Use:   "highstate",
+		Short: "Apply the top file, or the formula in this checkout",
+		Example: `  formula highstate --pillar pillar.sls
+  formula highstate --pillar base.sls --pillar site.sls --test
+  formula highstate --file-root salt --pillar-root pillar --id web1`,
+		Args: cobra.NoArgs,
+	})
+}
+
+func newApply() *cobra.Command {
+	return withApplyFlags(&cobra.Command{
+		Use:     "apply SLS...",
+		Short:   "Apply the named SLS files",
+		Example: "  formula apply kubernetes.pool --pillar pillar.sls",
+		Args:    cobra.MinimumNArgs(1),
+	})
+}
+
+type applyFlags struct {
+	projectFlags
+	test, failOnChanges bool
+	out                 string
+}
+
+func withApplyFlags(command *cobra.Command) *cobra.Command {
+	var f applyFlags
+	f.addTo(command)
+	command.Flags().BoolVar(&f.test, "test", false, "change nothing, and report what would change")
+	command.Flags().BoolVar(&f.failOnChanges, "fail-on-changes", false, "exit 3 if anything changed or would change")
+	addOutFlag(command, &f.out, "", "print the results as one of Salt's outputters does")
+	command.RunE = func(command *cobra.Command, sls []string) error { return f.apply(command.Context(), sls) }
+	return command
+}
+
+func (f *applyFlags) apply(ctx context.Context, sls []string) error {
+	p, err := f.resolve(sls)
+	if err != nil {
+		return err
+	}
+	p.Opts.Set("test", f.test || p.Opts.Flag("test"))
+	live := report.NewLive(os.Stdout, terminalWidth(os.Stdout), useColor(os.Stdout))
+	if f.out == "" {
+		p.Run.Observer = live
+	}
+	env, err := p.open(ctx)
+	if err != nil {
+		return err
+	}
+	p.announce("applying")
+	returned, err := env.Call(p.call("state.sls", "state.highstate"))
+	results, err := stateResults(env, returned, err)
+	if err != nil {
+		return err
+	}
+	totals := report.Count(results)
+	if f.out != "" {
+		err = printAs(os.Stdout, f.out, value.NewDict("local", results), env.Opts)
+	} else if results.Len() > 0 {
+		err = live.Finish(results, env.Test)
+	}
+	return errors.Join(err, f.verdict(totals))
+}
+
+func (f *applyFlags) verdict(totals report.Totals) error {
+	switch {
+	case totals.Failed > 0:
+		return exitStatus(exitStateFailed)
+	case f.failOnChanges && totals.Changed > 0:
+		return exitStatus(exitChanged)
+	}
+	return nil
+}
+
+// noTopMatch is the one result of a highstate whose top file gives the host nothing.
+const noTopMatch = "no_|-states_|-states_|-None"
+
+// stateResults turns the return of a state function into its results, or into the error that kept anything from running.
+func stateResults(env *states.Env, returned any, err error) (*value.Dict, error) {
+	results, isDict := returned.(*value.Dict)
+	if err == nil && !isDict {
+		err = errors.New(strings.Join(value.Strs(value.OneOrMany(returned)), "\n"))
+	} else if results.Has(noTopMatch) {
+		err = preview.NoMatch(env)
+	}
+	return results, explainOutcome(env, results.Len(), err)
+}

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"formula/formula/internal/engine"
+	"formula/formula/internal/logging"
+	"formula/jinja/value"
+	"formula/states"
+)
+
+// Exit statuses of salt-call.
+const (
+	exitUsage           = 64
+	exitUnknownFunction = 255
+)
+
+func init() {
+	standIns["salt-call"] = saltCall
+	commands = append(commands, func() *cobra.Command {
+		return &cobra.Command{
+			Use:                "call [FLAGS] FUNCTION [ARGUMENT...]",
+			Short:              "Take salt-call's command line",
+			DisableFlagParsing: true,
+			RunE:               func(command *cobra.Command, args []string) error { return saltCall(command.Context(), args) },
+		}
+	})
+}
+
+func saltCall(ctx context.Context, args []string) error {
+	var f callFlags
+	flags := f.define()
+	words, err := parseSaltFlags(flags, &f.saltFlags, "salt-call", args)
+	if done, err := f.answerInfo(flags, callUsage, err); done {
+		return err
+	}
+	if len(words) == 0 && !f.grains && !f.doc {
+		fmt.Fprint(os.Stderr, callUsage, "Requires a function, --grains or --doc.\n")
+		return exitStatus(exitUsage)
+	}
+	env, closeLog, err := f.open(ctx, flags, words)
+	if err != nil {
+		return err
+	}
+	defer closeLog()
+	switch {
+	case f.grains:
+		return f.print(env.Opts, "", value.NewDict("local", env.Grains), 0)
+	case f.doc:
+		return printDocs(env, append(words, "")[0])
+	}
+	if err := engine.LoadPillar(env); err != nil {
+		env.Log.Log(ctx, logging.Critical, "Pillar render error: "+err.Error())
+	}
+	return f.call(env, words[0], words[1:])
+}
+
+func (f *callFlags) call(env *states.Env, name string, words []string) error {
+	function, err := env.Modules.Function(env, name)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return exitStatus(exitUnknownFunction)
+	}
+	started := time.Now()
+	returned, err := function.Call(env, parseArguments(words, strings.Split(f.noParse, ",")))
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "Error running '%s': %v\n", name, err)
+		return exitStatus(1)
+	}
+	retcode, outputter := engine.Retcode(env, returned), function.Outputter
+	if f.metadata {
+		jid := strings.Replace(started.UTC().Format("20060102150405.000000"), ".", "", 1)
+		outputter, returned = "", value.NewDict("jid", jid, "return", returned, "retcode", retcode,
+			"id", env.Opts.Get("id"), "fun", name, "fun_args", value.ListOf(words))
+	}
+	if err := f.print(env.Opts, outputter, value.NewDict("local", returned), retcode); err != nil {
+		return err
+	}
+	if retcode != 0 && !env.Opts.Flag("retcode_passthrough") {
+		retcode = 1
+	}
+	return status(retcode)
+}
+
+func printDocs(env *states.Env, prefix string) error {
+	var text strings.Builder
+	for _, name := range slices.Sorted(slices.Values(env.Modules.FunctionNames(env))) {
+		if function, err := env.Modules.Function(env, name); err == nil && strings.HasPrefix(name, prefix) {
+			fmt.Fprintf(&text, "%s:\n\n    %s\n\n", name, cmp.Or(function.Doc, "No description."))
+		}
+	}
+	if text.Len() == 0 {
+		return errors.New("no function's name begins with '" + prefix + "'")
+	}
+	return write(os.Stdout, text.String())
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"formula/formula/internal/config"
+	"formula/formula/internal/engine"
+	"formula/jinja/value"
+	"formula/states"
+)
+
+const callUsage = `Usage: salt-call [FLAGS] FUNCTION [ARGUMENT...] [KEY=VALUE...]
+       formula call [FLAGS] FUNCTION [ARGUMENT...] [KEY=VALUE...]
+
+Examples:
+  salt-call --local state.apply kubernetes test=True
+  salt-call --local --out=json pillar.get kubernetes:master
+
+`
+
+// callFlags are salt-call's. A flag that only sets a key of opts has no field: see callSettings.
+type callFlags struct {
+	saltFlags
+	fileRoot, pillarRoot                     string
+	local, grains, doc, metadata, skipGrains bool
+}
+
+// callSettings maps flags to the keys of opts that they set.
+var callSettings = map[string]string{
+	"id": "id", "cachedir": "cachedir", "local": "local", "retcode-passthrough": "retcode_passthrough",
+	"output-diff": "state_output_diff", "cache-commands": "cache_commands",
+}
+
+func (f *callFlags) define() *pflag.FlagSet {
+	flags := f.saltFlags.define()
+	flags.BoolVar(&f.local, "local", false, "run with no master, which formula always does")
+	flags.String("id", "", "the minion `ID`")
+	flags.StringVar(&f.fileRoot, "file-root", "", "`DIR` of states, in place of the configured ones")
+	flags.StringVar(&f.pillarRoot, "pillar-root", "", "`DIR` of pillar, in place of the configured ones")
+	flags.String("cachedir", "", "the cache `DIR`")
+	flags.Bool("retcode-passthrough", false, "exit with the function's own status")
+	flags.Bool("output-diff", false, "report only the states that changed")
+	flags.Bool("cache-commands", false, "run an identical command from a template once, until a state changes something")
+	flags.BoolVarP(&f.grains, "grains", "g", false, "print the grains")
+	flags.BoolVarP(&f.doc, "doc", "d", false, "describe the functions whose names begin with FUNCTION")
+	flags.BoolVar(&f.metadata, "metadata", false, "print the return inside its job's record")
+	flags.BoolVar(&f.skipGrains, "skip-grains", false, "load no grains")
+	acceptFlags(flags, "refresh-grains-cache", "no-return-event", "timeout|t=", "set-metadata=")
+	refuseFlags(flags, "master=", "return=", "module-dirs|m=", "states-dir=", "proxyid=", "module-executors=", "executor-opts=",
+		"enable-profiling", "profiling-path=")
+	return flags
+}
+
+// open reads the configuration, and starts a run with no pillar yet.
+func (f *callFlags) open(ctx context.Context, flags *pflag.FlagSet, words []string) (*states.Env, func(), error) {
+	file := config.File(f.configDir, "minion")
+	settings, err := config.Read(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	if _, missing := os.Stat(file); !f.local && missing == nil && settings.Text("file_client") != "local" && settings.Text("master_type") != "disable" {
+		return nil, nil, errors.New("formula does not connect to a Salt master: pass --local, or set 'file_client: local' in " + file)
+	}
+	settings.Set("file_client", "local")
+	copyFlags(flags, saltSettings, settings)
+	copyFlags(flags, callSettings, settings)
+	if f.fileRoot != "" {
+		settings.Set("file_roots", config.Roots(f.fileRoot))
+	}
+	if f.pillarRoot != "" {
+		settings.Set("pillar_roots", config.Roots(f.pillarRoot))
+	}
+	if len(words) > 0 {
+		settings.Update(value.NewDict("fun", words[0], "arg", value.ListOf(words[1:])))
+	}
+	var options engine.Options
+	if options.Opts, err = config.Opts(file, settings); err != nil {
+		return nil, nil, err
+	}
+	if err := f.checkOutput(options.Opts); err != nil {
+		return nil, nil, err
+	}
+	if f.skipGrains {
+		options.Grains = value.NewDict()
+	}
+	var closeLog func()
+	if options.Log, closeLog, err = openLog(settings); err != nil {
+		return nil, nil, err
+	}
+	env, err := engine.New(ctx, options)
+	if err != nil {
+		closeLog()
+	}
+	return env, closeLog, err
+}

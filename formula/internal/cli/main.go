@@ -1,0 +1,93 @@
+// Package cli holds the command lines: formula's own, and salt-call's.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"formula/jinja/value"
+)
+
+// Exit statuses of formula's own commands.
+const (
+	exitNothingRan  = 1
+	exitStateFailed = 2
+	exitChanged     = 3
+	exitBySignal    = 128 // plus the signal's number
+)
+
+// exitStatus is an error that has been reported already, and only sets the status.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func status(code int) error {
+	if code == 0 {
+		return nil
+	}
+	return exitStatus(code)
+}
+
+// standIns are the programs whose place the binary takes when it is run under their name.
+var standIns = map[string]func(ctx context.Context, args []string) error{}
+
+// Main runs a command line and returns its exit status.
+func Main(args []string) int {
+	ctx, stop := untilSignal()
+	defer stop()
+	name := filepath.Base(args[0])
+	err := runAs(ctx, name, args[1:])
+
+	var code exitStatus
+	if err != nil && !errors.As(err, &code) {
+		code = exitNothingRan
+		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+	}
+	var stopped interruption
+	if errors.As(context.Cause(ctx), &stopped) {
+		return exitBySignal + int(stopped)
+	}
+	return int(code)
+}
+
+func runAs(ctx context.Context, name string, args []string) (err error) {
+	defer value.Catch(&err)
+	if standIn := standIns[name]; standIn != nil {
+		return standIn(ctx, args)
+	}
+	root := newRoot()
+	root.SetArgs(args)
+	return root.ExecuteContext(ctx)
+}
+
+// interruption is the cause of a context that a signal ended.
+type interruption syscall.Signal
+
+func (i interruption) Error() string { return "stopped by a signal: " + syscall.Signal(i).String() }
+
+// untilSignal ends its context at the first signal to stop. A second one ends the process at once.
+func untilSignal() (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 2)
+	for _, stopping := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(stopping) { // as under nohup
+			signal.Notify(signals, stopping)
+		}
+	}
+	// A reader that goes away, such as head, must not end a run between two states.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	go func() {
+		select {
+		case received := <-signals:
+			cancel(interruption(received.(syscall.Signal)))
+		case <-ctx.Done():
+		}
+		signal.Stop(signals)
+	}()
+	return ctx, func() { cancel(nil) }
+}

@@ -1,0 +1,223 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"formula/formula/internal/checkout"
+	"formula/formula/internal/config"
+	"formula/formula/internal/engine"
+	"formula/formula/internal/logging"
+	"formula/jinja/merge"
+	"formula/jinja/value"
+	"formula/jinja/yaml"
+	"formula/states"
+)
+
+// projectFlags say where formula's own commands find states, pillar and grains.
+type projectFlags struct {
+	fileRoots, pillarRoots, pillarFiles, grainFiles, grains []string
+	configDir, id, saltenv, pillarenv, logLevel             string
+	cacheCommands                                           bool
+}
+
+func (f *projectFlags) addTo(command *cobra.Command) {
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVar(&f.pillarFiles, "pillar", nil, "pillar `FILE`, rendered as an SLS; later ones merge over earlier")
+	flags.StringArrayVar(&f.pillarRoots, "pillar-root", nil, "`DIR` with a pillar top file, in place of the configured ones")
+	flags.StringArrayVar(&f.fileRoots, "file-root", nil, "`DIR` of states, in place of the configured ones; repeatable")
+	flags.StringArrayVar(&f.grainFiles, "grains", nil, "YAML `FILE` of grains, laid over the detected ones")
+	flags.StringArrayVar(&f.grains, "grain", nil, "one grain, as `KEY=VALUE`; a:b=c nests")
+	flags.StringVar(&f.id, "id", "", "the minion `ID` (default: the host's full name)")
+	flags.StringVar(&f.saltenv, "saltenv", "", "take states from this `ENVIRONMENT` alone")
+	flags.StringVar(&f.pillarenv, "pillarenv", "", "take pillar from this `ENVIRONMENT` alone")
+	flags.StringVarP(&f.configDir, "config-dir", "c", "", "`DIR` of Salt's configuration, if any (default /etc/salt)")
+	flags.BoolVar(&f.cacheCommands, "cache-commands", false, "run an identical command from a template once, until a state changes something")
+	flags.StringVarP(&f.logLevel, "log-level", "l", "warning", "least `LEVEL` logged to stderr: debug, info, warning, error or quiet")
+	for _, name := range []string{"pillar-root", "file-root", "config-dir"} {
+		_ = command.MarkFlagDirname(name) // fails only for a flag that is not there
+	}
+}
+
+// project is what a command of formula's own works on.
+type project struct {
+	engine.Options
+	// SLS is what to compile: the names given, or else the checkout's formula. With none, the top file decides.
+	SLS []string
+	// Found is set when SLS is the checkout's formula.
+	Found bool
+}
+
+// resolve reads the configuration and finds the states, for a command that was given those SLS names.
+func (f *projectFlags) resolve(sls []string) (*project, error) {
+	p := &project{Options: engine.Options{PillarFiles: f.pillarFiles, Run: &states.Run{}}}
+	for _, names := range sls {
+		p.SLS = append(p.SLS, strings.Split(names, ",")...)
+	}
+	handler, err := logging.NewHandler(os.Stderr, f.logLevel, false)
+	if err != nil {
+		return nil, err
+	}
+	p.Log = slog.New(handler)
+	if p.Opts, err = f.opts(); err != nil {
+		return nil, err
+	}
+	if p.ExtraGrains, err = f.extraGrains(); err != nil {
+		return nil, err
+	}
+	return p, p.findStates(len(f.fileRoots) > 0)
+}
+
+func (f *projectFlags) opts() (*value.Dict, error) {
+	for _, dir := range slices.Concat(f.fileRoots, f.pillarRoots, slices.DeleteFunc([]string{f.configDir}, isEmpty)) {
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("%s is not a folder", dir)
+		}
+	}
+	file := config.File(f.configDir, "minion")
+	settings, err := config.Read(file)
+	if errors.Is(err, fs.ErrPermission) && f.configDir == "" { // the machine's Salt is root's, and this user needs none
+		settings, err = value.NewDict(), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	settings.Set("file_client", "local")
+	if len(f.fileRoots) > 0 {
+		settings.Set("file_roots", config.Roots(f.fileRoots...))
+		settings.Delete("fileserver_backend")
+	}
+	if len(f.pillarRoots) > 0 {
+		settings.Set("pillar_roots", config.Roots(f.pillarRoots...))
+	}
+	for key, given := range value.NewDict("id", f.id, "saltenv", f.saltenv, "pillarenv", f.pillarenv, "cache_commands", f.cacheCommands).All() {
+		if value.Truth(given) {
+			settings.Set(key, given)
+		}
+	}
+	return config.Opts(file, settings)
+}
+
+func isEmpty(text string) bool { return text == "" }
+
+func (f *projectFlags) extraGrains() (*value.Dict, error) {
+	grains := value.NewDict()
+	for _, file := range f.grainFiles {
+		more, err := config.ReadMapping(file)
+		if err != nil {
+			return nil, err
+		}
+		merge.Update(grains, more, false)
+	}
+	for _, pair := range f.grains {
+		key, text, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return nil, fmt.Errorf("--grain takes KEY=VALUE, not '%s'", pair)
+		}
+		nested := yaml.Argument(text)
+		if number, isFloat := nested.(float64); isFloat && value.Str(number) != text {
+			nested = text // a version, such as 22.10
+		}
+		for _, part := range slices.Backward(strings.Split(key, ":")) {
+			nested = value.NewDict(part, nested)
+		}
+		merge.Update(grains, nested.(*value.Dict), false)
+	}
+	return grains, nil
+}
+
+// findStates puts the working directory first among the roots if the states are there,
+// and picks the formula of a checkout that has no top file.
+func (p *project) findStates(rootsGiven bool) error {
+	fileRoots := p.Opts.Child("file_roots")
+	roots := value.Strs(value.OneOrMany(fileRoots.Get("base")))
+	here := config.Absolute(".")
+	wanted := p.SLS
+	if len(wanted) == 0 {
+		wanted = []string{strings.TrimSuffix(p.Opts.Text("state_top"), ".sls")}
+	}
+	holdsWanted := func(dir string) bool {
+		return slices.ContainsFunc(wanted, func(sls string) bool { return checkout.HasSLS(dir, sls) })
+	}
+	inRoots := slices.ContainsFunc(roots, holdsWanted)
+	if rootsGiven && inRoots {
+		return nil
+	}
+	useHere := func() {
+		if !slices.Contains(roots, here) {
+			fileRoots.Set("base", value.ListOf(append([]string{here}, roots...)))
+		}
+	}
+	if holdsWanted(here) {
+		useHere()
+		return nil
+	}
+	if len(p.SLS) > 0 || p.Opts.Flag("master_tops") {
+		return nil
+	}
+	name, err := checkout.Formula(here)
+	if err == nil {
+		useHere()
+	} else if rootsGiven {
+		name, err = checkout.Formula(roots[0])
+	} else if inRoots || fileRoots.Len() > 1 {
+		return nil
+	}
+	if errors.Is(err, checkout.ErrNoFormula) {
+		return fmt.Errorf("no top file in %s, and %w\nRun it in a formula's checkout, or name a folder with --file-root", strings.Join(roots, " or "), err)
+	}
+	p.SLS, p.Found = []string{name}, true
+	return err
+}
+
+// open starts a run on this machine, with its pillar.
+func (p *project) open(ctx context.Context) (*states.Env, error) {
+	env, err := engine.New(ctx, p.Options)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := env.Modules.Sync(env); err != nil {
+		return nil, err
+	}
+	return env, engine.LoadPillar(env)
+}
+
+// call names the state function for the project's states: forSLS, given their names, or else forTop.
+func (p *project) call(forSLS, forTop string) (string, value.Args) {
+	if len(p.SLS) == 0 {
+		return forTop, value.Args{}
+	}
+	return forSLS, value.Positional(strings.Join(p.SLS, ","))
+}
+
+// announce says which formula was picked, since the user named none.
+func (p *project) announce(verb string) {
+	if p.Found {
+		fmt.Fprintf(os.Stderr, "No top file: %s the formula '%s'.\n", verb, p.SLS[0])
+	}
+}
+
+// explainOutcome adds the likely cause to a compile error, and gives one for a run of no states.
+func explainOutcome(env *states.Env, compiled int, err error) error {
+	switch wrapped := env.Pillar.Child("parameters") != nil; {
+	case wrapped && (err != nil || compiled == 0):
+		return fmt.Errorf("%w\nThe pillar has a top-level 'parameters:' key, as a reclass class does. "+
+			"A pillar file has no such wrapper: remove that line, and outdent what is under it", cmp.Or(err, errors.New("no state was compiled")))
+	case err != nil || compiled > 0:
+	case env.Pillar.Len() == 0:
+		env.Log.Warn("No state was compiled. The pillar is empty, and most formulas do nothing until it configures them: pass --pillar FILE.")
+	default:
+		env.Log.Warn("No state was compiled. Check that the pillar turns the formula on. Its top-level keys are: " + strings.Join(env.Pillar.Names(), ", "))
+	}
+	return err
+}

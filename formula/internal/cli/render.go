@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"formula/formula/internal/compile"
+	"formula/formula/internal/preview"
+	"formula/jinja/value"
+	"formula/jinja/yaml"
+	"formula/states"
+	"formula/states/host"
+)
+
+func init() { commands = append(commands, newRender) }
+
+type renderFlags struct {
+	projectFlags
+	to, out string
+}
+
+func newRender() *cobra.Command {
+	var f renderFlags
+	command := &cobra.Command{
+		Use:   "render [SLS...]",
+		Short: "Print the compiled states, or write their files to a folder",
+		Long:  "Print the compiled states, or write their files to a folder. No state is applied.\nCommands that templates call still run.",
+		Example: `  formula render --pillar pillar.sls
+  formula render kubernetes.master --pillar pillar.sls --to /tmp/preview`,
+		RunE: func(command *cobra.Command, sls []string) error { return f.render(command.Context(), sls) },
+	}
+	f.addTo(command)
+	command.Flags().StringVar(&f.to, "to", "", "write every file that the states manage below `DIR`, and list them")
+	_ = command.MarkFlagDirname("to")
+	addOutFlag(command, &f.out, "", "print the states as one of Salt's outputters does")
+	return command
+}
+
+func (f *renderFlags) render(ctx context.Context, sls []string) error {
+	p, err := f.resolve(sls)
+	if err != nil {
+		return err
+	}
+	env, err := p.open(ctx)
+	if err != nil {
+		return err
+	}
+	p.announce("rendering")
+	tree, chunks, err := preview.Compile(env, p.SLS)
+	if err = explainOutcome(env, len(chunks), err); err != nil {
+		return err
+	}
+	switch {
+	case f.to != "":
+		return writeRendered(env, f.to, tree, preview.Files(env, chunks))
+	case f.out != "":
+		return printAs(os.Stdout, f.out, value.NewDict("local", lowData(chunks)), env.Opts)
+	}
+	return printStates(chunks)
+}
+
+func lowData(chunks []*compile.Chunk) *value.List {
+	low := value.NewList()
+	for _, chunk := range chunks {
+		low.Append(chunk.Low)
+	}
+	return low
+}
+
+// printStates writes each state as an SLS would declare it, under a comment that names its SLS.
+func printStates(chunks []*compile.Chunk) error {
+	var text bytes.Buffer
+	for i, chunk := range chunks {
+		if i == 0 || chunks[i-1].SLS != chunk.SLS {
+			fmt.Fprintf(&text, "# %s\n", chunk.SLS)
+		}
+		arguments := value.NewList()
+		for key, argument := range chunk.Low.All() {
+			switch key {
+			case "state", "fun", "order", "__id__", "__sls__", "__env__":
+			default:
+				arguments.Append(value.NewDict(key, value.DeepCopy(argument))) // a copy, or YAML would alias it
+			}
+		}
+		declaration, err := yaml.Dump(value.NewDict(chunk.ID, value.NewDict(chunk.State(), arguments)), yaml.DumpOptions{Flow: yaml.Block, Width: -1})
+		if err != nil {
+			return err
+		}
+		text.WriteString(declaration + "\n")
+	}
+	return write(os.Stdout, text.String())
+}
+
+// writeRendered writes all that it can. A file that cannot be made fails its state alone, as in a run.
+func writeRendered(env *states.Env, dir string, tree *compile.Tree, all []preview.Rendered) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	var verdict error
+	for _, rendered := range all {
+		err := rendered.Err
+		for i := 0; err == nil && i < len(rendered.Files); i++ {
+			err = writeBelow(env.Host.Writer(), root, rendered.Files[i])
+		}
+		if err != nil {
+			verdict = exitStatus(exitStateFailed)
+			fmt.Fprintf(os.Stderr, "%s: %s %s: %v\n", tree.Position(rendered.Chunk.ID), rendered.Chunk.State(), rendered.Chunk.Name, err)
+		}
+	}
+	return verdict
+}
+
+func writeBelow(writer host.Writer, root *os.Root, file states.Output) error {
+	name := filepath.Clean("/" + file.Path)[1:]
+	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil { // refuses a link that leads out of the folder
+		return err
+	}
+	attributes := host.Attributes{ReplaceLink: true, CutHardLinks: true}
+	if mode := file.Mode.Perm(); mode != 0 {
+		attributes.Mode = &mode
+	}
+	path := filepath.Join(root.Name(), name)
+	if err := writer.WriteFile(path, bytes.NewReader(file.Content), attributes); err != nil {
+		return err
+	}
+	return write(os.Stdout, path+"\n")
+}

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"formula/formula/internal/release"
+)
+
+// commands make formula's subcommands. Each adds itself from its own file.
+var commands []func() *cobra.Command
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "formula",
+		Short: "Run SaltStack formulas unchanged, with no Salt and no Python",
+		Long: `formula runs SaltStack formulas unchanged, with no Salt and no Python.
+
+Exit status: 0 all is well; 1 nothing ran; 2 a state failed;
+3 changes were made or are pending, under --fail-on-changes.`,
+		Example: `  formula highstate --pillar pillar.sls --test   # what would change
+  formula highstate --pillar pillar.sls          # change it
+  formula call --local grains.get os             # salt-call's command line`,
+		Version:       fmt.Sprintf("%s (speaks Salt %s)", release.Version, release.Salt),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nSee '%s --help'", err, command.CommandPath())
+	})
+	for _, newCommand := range commands {
+		root.AddCommand(newCommand())
+	}
+	return root
+}

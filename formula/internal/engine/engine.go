@@ -1,0 +1,74 @@
+// Package engine wires the parts of a run into the states.Env that everything else is handed.
+package engine
+
+import (
+	"context"
+	"log/slog"
+	"os"
+
+	"formula/formula/internal/fileserver"
+	"formula/formula/internal/render"
+	_ "formula/formula/internal/statemod" // registers state.*
+	"formula/jinja/value"
+	"formula/states"
+	_ "formula/states/builtin" // registers every other module
+	"formula/states/host"
+)
+
+// Options describe a run. Only Opts is required; the rest default to this machine and its configuration.
+type Options struct {
+	Opts *value.Dict // from config.Opts; the run keeps and changes it
+	Log  *slog.Logger
+	Host *host.Host
+	Run  *states.Run
+
+	Grains      *value.Dict // all of them, in place of detection
+	ExtraGrains *value.Dict // laid over the others
+	PillarFiles []string    // merged over the pillar roots
+
+	// These stand in for the configured roots, when another process serves them.
+	Files  states.FileServer
+	Pillar func(env *states.Env, request states.PillarRequest) (*value.Dict, error)
+}
+
+// New returns the environment of a run, with its grains and an empty pillar: see LoadPillar.
+func New(ctx context.Context, o Options) (*states.Env, error) {
+	env := &states.Env{
+		Context: ctx, Host: o.Host, Log: o.Log, Run: o.Run, Files: o.Files,
+		Opts: o.Opts, Grains: value.NewDict(), Pillar: value.NewDict(),
+		Saltenv: "base", Test: o.Opts.Flag("test"),
+		Modules: modules{}, Renderer: render.New(), Sources: &sources{Options: o, configuredGrains: o.Opts.Get("grains")},
+	}
+	if env.Host == nil {
+		env.Host = host.New(os.Environ())
+	}
+	if env.Log == nil {
+		env.Log = slog.New(slog.DiscardHandler)
+	}
+	if env.Run == nil {
+		env.Run = &states.Run{}
+	}
+	if env.Run.Locker == nil {
+		env.Run.Locker = func(ctx context.Context) (func(), error) { return lockMachine(ctx, lockPath(), env.Log) }
+	}
+	if env.Files == nil {
+		var err error
+		if env.Files, err = fileserver.New(o.Opts.Child("file_roots"), o.Opts); err != nil {
+			return nil, err
+		}
+	}
+	if err := env.Sources.RefreshGrains(env); err != nil {
+		return nil, err
+	}
+	env.Opts.Set("grains", env.Grains)
+	env.Opts.Set("pillar", env.Pillar)
+	return env, nil
+}
+
+// LoadPillar fills env.Pillar. After an error it holds what did compile, and state.* refuses to run.
+func LoadPillar(env *states.Env) error {
+	data, err := env.Sources.Pillar(env, states.PillarRequest{})
+	env.Pillar.Clear()
+	env.Pillar.Update(data)
+	return err
+}

@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"formula/formula/internal/grains"
+	"formula/formula/internal/pillar"
+	"formula/jinja/diag"
+	"formula/jinja/merge"
+	"formula/jinja/value"
+	"formula/states"
+)
+
+// sources implements states.Sources.
+type sources struct {
+	Options
+	configuredGrains any // the grains setting, whose place in opts the whole of the grains take
+}
+
+func (s *sources) Pillar(env *states.Env, request states.PillarRequest) (data *value.Dict, err error) {
+	defer value.Catch(&err)
+	if s.Options.Pillar != nil {
+		return s.Options.Pillar(env, request)
+	}
+	return pillar.Compile(env, request, s.PillarFiles)
+}
+
+func (s *sources) RefreshGrains(env *states.Env) error {
+	loaded := s.Grains.DeepCopy()
+	if s.Grains == nil {
+		var err error
+		if loaded, err = s.detectGrains(env); err != nil {
+			return err
+		}
+	}
+	merge.Update(loaded, s.ExtraGrains.DeepCopy(), false)
+	env.Grains.Clear()
+	env.Grains.Update(loaded)
+	return nil
+}
+
+func (s *sources) detectGrains(env *states.Env) (*value.Dict, error) {
+	opts := env.Opts.Copy()
+	opts.Set("grains", s.configuredGrains)
+	if opts.Text("id") == "" {
+		id, err := defaultID(env, opts)
+		if err != nil {
+			return nil, err
+		}
+		opts.Set("id", id)
+		env.Opts.Set("id", id)
+	}
+	return grains.Load(opts, env.Host)
+}
+
+// defaultID is the ID that Salt cached on this machine, or else the host's full name.
+func defaultID(env *states.Env, opts *value.Dict) (string, error) {
+	cache := filepath.Join(opts.Text("root_dir"), "etc/salt/minion_id")
+	if content, err := os.ReadFile(cache); err == nil && opts.Flag("minion_id_caching") {
+		text, err := diag.Text(cache, content)
+		if id := strings.TrimSpace(diag.LineOf(text, 1)); err != nil || id != "" && id != "localhost" {
+			return id, err
+		}
+	}
+	detected, err := grains.Load(opts, env.Host)
+	if err != nil {
+		return "", err
+	}
+	id := detected.Text("fqdn")
+	if id == "" || strings.HasPrefix(id, "localhost") {
+		id = detected.Text("nodename")
+	}
+	if opts.Flag("minion_id_lowercase") {
+		id = strings.ToLower(id)
+	}
+	if domain, named := opts.Get("minion_id_remove_domain").(string); named {
+		id = strings.TrimSuffix(id, "."+domain)
+	} else if opts.Flag("minion_id_remove_domain") {
+		id, _, _ = strings.Cut(id, ".")
+	}
+	if domain := opts.Text("append_domain"); domain != "" && !strings.HasSuffix(id, domain) {
+		id += "." + domain
+	}
+	return id, nil
+}

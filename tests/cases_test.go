@@ -1,0 +1,127 @@
+// Package tests runs the whole program on the cases in this folder. See docs/contributing.md for their format.
+package tests
+
+import (
+	"bytes"
+	"context"
+	"flag"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/pmezard/go-difflib/difflib"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	_ "formula/formula" // so that a change to the program runs the cases again
+)
+
+var saltCall = flag.String("record", "", "write each case's want from what this salt-call of a real Salt does")
+
+// programs is the folder of the built formula and casetool.
+var programs string
+
+func TestMain(m *testing.M) {
+	code, err := buildAndRun(m)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	os.Exit(code)
+}
+
+func buildAndRun(m *testing.M) (code int, err error) {
+	syscall.Umask(0o022) // the cases show modes
+	if programs, err = os.MkdirTemp("", "formula-tests"); err != nil {
+		return 1, err
+	}
+	defer os.RemoveAll(programs)
+	build := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-ldflags=-s -w", "-o", programs, "../cmd/formula", "./internal/casetool")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		return 1, fmt.Errorf("go build: %w\n%s", err, output)
+	}
+	return m.Run(), nil
+}
+
+// testCase is a header, a script, the files to lay under /, and the output that is wanted.
+type testCase struct {
+	*txtar.Archive
+	path string
+}
+
+func (c testCase) setting(name string) (words []string) {
+	for line := range strings.Lines(string(c.Comment)) {
+		if rest, ok := strings.CutPrefix(line, name+": "); ok {
+			words = append(words, strings.Fields(rest)...)
+		}
+	}
+	return words
+}
+
+func (c testCase) want() *txtar.File {
+	i := slices.IndexFunc(c.Files, func(file txtar.File) bool { return file.Name == "want" })
+	if i < 0 {
+		i, c.Files = len(c.Files), append(c.Files, txtar.File{Name: "want"})
+	}
+	return &c.Files[i]
+}
+
+func TestCases(t *testing.T) {
+	err := fs.WalkDir(os.DirFS("cases"), ".", func(path string, _ fs.DirEntry, err error) error {
+		if name, ok := strings.CutSuffix(path, ".txtar"); ok {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				check(t, filepath.Join("cases", path))
+			})
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func check(t *testing.T, path string) {
+	archive, err := txtar.ParseFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := testCase{archive, path}
+	if *saltCall != "" && slices.Contains(c.setting("reference"), "none") {
+		t.Skip("its want is written, not recorded")
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+	defer cancel()
+	place := choosePlace(t, c)
+	command := place.command(ctx, t, c)
+	var stdout, stderr bytes.Buffer
+	command.Stdout, command.Stderr, command.WaitDelay = &stdout, &stderr, time.Second
+	err = command.Run()
+	got, want := place.restore(stdout.String()), c.want()
+	if *saltCall != "" {
+		want.Data = []byte(got)
+		if err := os.WriteFile(path, txtar.Format(c.Archive), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got != string(want.Data) || got == "" {
+		diff, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{
+			A: difflib.SplitLines(string(want.Data)), B: difflib.SplitLines(got), FromFile: "want", ToFile: "got", Context: 2,
+		})
+		t.Errorf("%s\n%s\nerror: %v\nstderr:\n%s", path, diff, err, stderr.Bytes()[max(0, stderr.Len()-3000):])
+	}
+}
+
+// leaveOut names a case that cannot run here. CI sets FORMULA_TEST_ALL, and leaves nothing out.
+func leaveOut(t *testing.T, format string, args ...any) {
+	if os.Getenv("FORMULA_TEST_ALL") != "" {
+		t.Fatalf("cannot run: "+format, args...)
+	}
+	t.Skipf("left out: "+format, args...)
+}

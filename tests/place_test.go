@@ -1,0 +1,127 @@
+package tests
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// place is where a case runs: a sandbox that has the files of root laid over /,
+// or, when relocated, this machine with the case's paths moved into root.
+type place struct {
+	root      string
+	relocated bool
+}
+
+// sandboxFault says why cases cannot have a sandbox here.
+var sandboxFault = sync.OnceValue(func() error {
+	if release, _ := os.ReadFile("/etc/os-release"); !bytes.Contains(release, []byte("Debian GNU/Linux 12")) {
+		return errors.New("its output is Debian 12's")
+	}
+	if os.Geteuid() != 0 {
+		return errors.New("its sandbox needs root")
+	}
+	if output, err := exec.Command("lib/sandbox", programs, "true").CombinedOutput(); err != nil {
+		return fmt.Errorf("the machine gives no sandbox: %s", bytes.TrimSpace(output))
+	}
+	return nil
+})
+
+func choosePlace(t *testing.T, c testCase) place {
+	fault := sandboxFault()
+	if fault != nil && !slices.Contains(c.setting("sandbox"), "optional") {
+		leaveOut(t, "%v", fault)
+	}
+	root, err := os.MkdirTemp(programs, "case") // short, and with none of the case's name in it
+	must(t, err)
+	t.Cleanup(func() { must(t, os.RemoveAll(root)) })
+	return place{root: root, relocated: fault != nil}
+}
+
+// casePaths finds the folders that a case with an optional sandbox may use.
+var casePaths = regexp.MustCompile(`(^|[^\w./}*~-]|file://)(/(?:srv|etc/salt|root|opt|dev/shm|t))\b`)
+
+func (p place) relocate(text []byte) []byte {
+	if !p.relocated {
+		return text
+	}
+	return casePaths.ReplaceAll(text, []byte("${1}"+p.root+"${2}"))
+}
+
+func (p place) restore(output string) string { return strings.ReplaceAll(output, p.root, "") }
+
+func (p place) command(ctx context.Context, t *testing.T, c testCase) *exec.Cmd {
+	p.layPrograms(t, c)
+	for name, path := range map[string]string{"minion": "etc/salt", "verbs.sh": "srv/.lib", "servers.sh": "srv/.lib"} {
+		content, err := os.ReadFile(filepath.Join("lib", name))
+		must(t, err)
+		p.write(t, filepath.Join(path, name), content)
+	}
+	for _, file := range c.Files {
+		if file.Name == "script" {
+			p.write(t, "srv/.lib/script", file.Data)
+		} else if file.Name != "want" {
+			p.write(t, file.Name, file.Data)
+		}
+	}
+	script := p.relocate([]byte("umask 022; . /srv/.lib/verbs.sh; cd /root; : >/dev/shm/stderr; . /srv/.lib/script; cat /dev/shm/stderr >&2"))
+	if !p.relocated {
+		return exec.CommandContext(ctx, "lib/sandbox", p.root, "bash", "-c", string(script))
+	}
+	must(t, errors.Join(os.MkdirAll(p.root+"/root", 0o700), os.MkdirAll(p.root+"/dev/shm", 0o700)))
+	command := exec.CommandContext(ctx, "bash", "-c", string(script))
+	command.Env = []string{
+		"HOME=" + p.root + "/root", "SALT_CONFIG_DIR=" + p.root + "/etc/salt", "SHELL=/bin/bash", "LANG=C.UTF-8", "TZ=UTC",
+		"PATH=" + p.root + "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+	}
+	return command
+}
+
+func (p place) layPrograms(t *testing.T, c testCase) {
+	bin := filepath.Join(p.root, "usr/local/bin")
+	must(t, os.MkdirAll(bin, 0o755))
+	for _, name := range []string{"formula", "casetool"} {
+		must(t, os.Link(filepath.Join(programs, name), filepath.Join(bin, name)))
+	}
+	links := map[string]string{"salt-call": "formula", "salt-ssh": "formula"}
+	if *saltCall != "" {
+		links = map[string]string{"salt-call": *saltCall, "salt-ssh": filepath.Join(filepath.Dir(*saltCall), "salt-ssh")}
+	}
+	for _, name := range c.setting("needs") {
+		path, err := exec.LookPath(name)
+		if err != nil {
+			leaveOut(t, "it needs %s on PATH", name)
+		}
+		if !strings.HasPrefix(path, "/usr/local/bin/") {
+			links[name] = path
+		}
+	}
+	for name, target := range links {
+		must(t, os.Symlink(target, filepath.Join(bin, name)))
+	}
+}
+
+func (p place) write(t *testing.T, name string, content []byte) {
+	mode, path := os.FileMode(0o644), filepath.Join(p.root, name)
+	if bytes.HasPrefix(content, []byte("#!/")) {
+		mode = 0o755
+	}
+	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(t, os.WriteFile(path, p.relocate(content), mode))
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
