@@ -30,7 +30,7 @@ func init() {
 
 func cannotWatch[A any](function string) func(*states.Env, *A) (states.Plan, error) {
 	return func(*states.Env, *A) (states.Plan, error) {
-		return states.Plan{}, fmt.Errorf("Unable to trigger watch for service.%s", function) //nolint:staticcheck // Salt's comment.
+		return states.Plan{}, fmt.Errorf("Unable to trigger watch for service.%s", function)
 	}
 }
 
