@@ -2,10 +2,8 @@ package jinja
 
 import (
 	"strconv"
-	"strings"
 
 	"formula/jinja/internal/lexer"
-	"formula/jinja/internal/ops"
 	"formula/jinja/internal/parser"
 	"formula/jinja/value"
 )
@@ -163,16 +161,4 @@ func (c *compiler) compoundStatement(node any) statement {
 		return c.load(node)
 	}
 	return c.profile(node.(*parser.Profile))
-}
-
-// print writes a value. Text that a macro just returned keeps its source lines, even through a filter such as indent.
-func (f *frame) print(v any) {
-	if f.autoescape {
-		v = ops.Escape(v)
-	}
-	text, from := value.Str(v), mark{template: f.template, line: f.line}
-	if nested := f.captured; nested != nil && nested.mapped && strings.Count(text, "\n") == strings.Count(nested.String(), "\n") {
-		from.nested = nested
-	}
-	f.out.write(text, from)
 }

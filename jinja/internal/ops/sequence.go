@@ -88,26 +88,27 @@ func Item(owner, key any) (any, bool) {
 	if !ok {
 		return nil, false
 	}
-	items, _ := indexable(owner)
+	switch v := owner.(type) {
+	case string, value.Markup:
+		r, found := at([]rune(value.Str(v)), index)
+		return TextLike(owner, string(r)), found
+	case *value.List, value.Tuple, value.Bytes, value.Sequence:
+		_, isView := v.(*View)
+		items, _ := value.Iterate(v)
+		item, found := at(items, index)
+		return item, found && !isView
+	}
+	return nil, false
+}
+
+func at[T any](items []T, index int) (item T, found bool) {
 	if index < 0 {
 		index += len(items)
 	}
 	if index < 0 || index >= len(items) {
-		return nil, false
-	}
-	if isMarkup(owner) {
-		return value.Markup(value.Str(items[index])), true
+		return item, false
 	}
 	return items[index], true
-}
-
-func indexable(v any) ([]any, bool) {
-	switch v.(type) {
-	case *value.List, value.Tuple, string, value.Markup, value.Bytes, Range:
-		items, _ := value.Iterate(v)
-		return items, true
-	}
-	return nil, false
 }
 
 // Slice is owner[start:stop:step]. A bound that is left out is None.

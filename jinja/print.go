@@ -1,0 +1,35 @@
+package jinja
+
+import (
+	"strings"
+
+	"formula/jinja/internal/ops"
+	"formula/jinja/value"
+)
+
+// print writes a value. Text that a macro just returned keeps its source lines, even through a filter such as indent.
+func (f *frame) print(v any) {
+	if f.autoescape {
+		v = ops.Escape(v)
+	}
+	text, from := value.Str(v), mark{template: f.template, line: f.line}
+	if _, isDict := v.(*value.Dict); isDict && strings.Contains(text, "Undefined") {
+		refuseUndefined(v, &value.Walk{})
+	}
+	if nested := f.captured; nested != nil && nested.mapped && strings.Count(text, "\n") == strings.Count(nested.String(), "\n") {
+		from.nested = nested
+	}
+	f.out.write(text, from)
+}
+
+// refuseUndefined aborts on a strict Undefined among a printed dict's values, as Salt does. It lets one in a list pass.
+func refuseUndefined(v any, walk *value.Walk) {
+	check(value.Defined(v))
+	if dict, ok := v.(*value.Dict); ok {
+		walk.Enter(dict.Len())
+		for _, item := range dict.All() {
+			refuseUndefined(item, walk)
+		}
+		walk.Leave()
+	}
+}
