@@ -121,7 +121,7 @@ func (s script) run(env *states.Env, o Options) (result outcome, found bool, err
 		return result, true, err
 	}
 	address, _, _ := strings.Cut(s.Source, "?")
-	program, err := o.stage(env, file, path.Ext(address))
+	program, err := Tool{Runas: o.Runas, Cwd: o.Cwd}.Stage(env, file, path.Ext(address))
 	if err != nil {
 		return result, true, err
 	}
@@ -143,11 +143,11 @@ func (s script) run(env *states.Env, o Options) (result outcome, found bool, err
 	return result, true, err
 }
 
-// stage writes a temporary file that only the command's user may read and run.
-// It goes in cwd if one is given, which is how formulas get round a /tmp that is mounted noexec.
-func (o *Options) stage(env *states.Env, file *source.File, extension string) (string, error) {
+// Stage writes a temporary file that only the tool's user may read and run. The caller removes it.
+// It goes in Cwd if that is set, which is how formulas get round a /tmp that is mounted noexec.
+func (t Tool) Stage(env *states.Env, file *source.File, extension string) (string, error) {
 	attributes := host.Attributes{Mode: new(fs.FileMode(0o500))}
-	if runas := cmp.Or(o.Runas, env.Host.RunAs); runas != "" {
+	if runas := cmp.Or(t.Runas, env.Host.RunAs); runas != "" {
 		user, err := host.LookupUser(runas)
 		if err != nil {
 			return "", fmt.Errorf("User '%s' is not available", runas)
@@ -159,12 +159,12 @@ func (o *Options) stage(env *states.Env, file *source.File, extension string) (s
 		return "", err
 	}
 	defer content.Close()
-	program := filepath.Join(cmp.Or(o.Cwd, env.Host.Environ.Get("TMPDIR"), "/tmp"), host.TemporaryName("")+extension)
+	program := filepath.Join(cmp.Or(t.Cwd, env.Host.Environ.Get("TMPDIR"), "/tmp"), host.TemporaryName("")+extension)
 	return program, env.Host.Writer().WriteFile(program, content, attributes)
 }
 
 func (a *codeArgs) call(env *states.Env) (outcome, error) {
-	program, err := a.stage(env, source.Inline(a.Code), "")
+	program, err := Tool{Runas: a.Runas}.Stage(env, source.Inline(a.Code), "")
 	if err != nil {
 		return outcome{}, err
 	}

@@ -1,0 +1,219 @@
+package git
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"formula/jinja/bind"
+	"formula/jinja/value"
+	"formula/states"
+	"formula/states/host"
+	"formula/states/internal/cmd"
+	"formula/states/internal/source"
+)
+
+// scope says whose configuration is meant. States name the repository repo, and functions name it cwd.
+type scope struct {
+	Cwd  string
+	Repo string
+	Account
+	Global        bool
+	IgnoreRetcode bind.Ignored
+}
+
+type setting struct {
+	Value    *string
+	Multivar any
+	scope
+}
+
+type selection struct {
+	ValueRegex string
+	scope
+	All bool
+}
+
+type setState struct {
+	Name string `arg:",required"`
+	setting
+}
+
+type unsetState struct {
+	Name string `arg:",required"`
+	selection
+}
+
+type setArgs struct {
+	Key string `arg:",required"`
+	setting
+	Add bool
+}
+
+type selectArgs struct {
+	Key string `arg:",required"`
+	selection
+}
+
+type getArgs struct {
+	Key string `arg:",required"`
+	scope
+	All bool
+}
+
+func init() {
+	states.Register(states.Spec[setState]{Name: "git.config_set", Doc: "Keeps a git setting at a value, or at several.", Check: checkSet})
+	states.Register(states.Spec[unsetState]{Name: "git.config_unset", Doc: "Keeps the git settings that match a pattern unset.", Check: checkUnset})
+	states.RegisterFunction("git.config_get", "Returns a git setting, or None.", func(env *states.Env, a *getArgs) (any, error) {
+		values, err := a.values(env, a.Key)
+		if a.All || values == nil {
+			return listOrNone(values), err
+		}
+		return values[len(values)-1], err
+	})
+	states.RegisterFunction("git.config_get_regexp", "Returns the git settings whose keys match a pattern.",
+		func(env *states.Env, a *selectArgs) (any, error) { return a.matches(env, a.Key) })
+	states.RegisterFunction("git.config_set", "Changes a git setting, and returns its values.", func(env *states.Env, a *setArgs) (any, error) {
+		if err := a.store(env, a.Key, a.Add); err != nil {
+			return nil, err
+		}
+		values, err := a.values(env, a.Key)
+		return listOrNone(values), err
+	})
+	states.RegisterFunction("git.config_unset", "Removes a git setting.",
+		func(env *states.Env, a *selectArgs) (any, error) { return true, a.unset(env, a.Key) })
+}
+
+func listOrNone(values []string) any {
+	if values == nil {
+		return nil
+	}
+	return value.ListOf(values)
+}
+
+// config runs git config, and returns the entries that it printed. Asking for a key that is not set is no error.
+func (s *scope) config(env *states.Env, action string, operands ...string) ([]string, error) {
+	repo, level := repository{env, source.ExpandUser(env, cmp.Or(s.Repo, s.Cwd)), Access{Account: s.Account}}, "--local"
+	if s.Global {
+		repo.dir, level = "", "--global"
+	} else if repo.dir == "" {
+		return nil, errors.New("Non-global config options require the 'repo' argument to be set")
+	}
+	exit, err := repo.try(nil, slices.Concat([]string{"config", level, "--null", action, "--"}, operands)...)
+	if exit.Code == 1 && exit.Stderr == "" && strings.HasPrefix(action, "--get") {
+		return nil, err
+	}
+	entries := strings.Split(exit.Stdout, "\x00")
+	return entries[:len(entries)-1], failure(exit, err)
+}
+
+func (s *scope) values(env *states.Env, key string) ([]string, error) {
+	return s.config(env, "--get-all", key)
+}
+
+func (s *setting) wanted() ([]string, error) {
+	if (s.Value == nil) == (s.Multivar == nil) {
+		return nil, errors.New("Only one of 'value' and 'multivar' is permitted")
+	}
+	if s.Value != nil {
+		return []string{*s.Value}, nil
+	}
+	if text, ok := value.AsText(s.Multivar); ok {
+		return strings.Split(text, ","), nil
+	}
+	return cmd.CommaList(s.Multivar), nil
+}
+
+func (s *setting) store(env *states.Env, key string, add bool) error {
+	defer env.Run.HostChanged()
+	wanted, err := s.wanted()
+	for i, text := range wanted {
+		action := "--add"
+		if i == 0 && !add {
+			action = "--replace-all"
+		}
+		if _, err := s.config(env, action, key, text); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func checkSet(env *states.Env, a *setState) (plan states.Plan, err error) {
+	wanted, err := a.wanted()
+	if err != nil {
+		return plan, err
+	}
+	now, err := a.values(env, a.Name)
+	if err != nil {
+		return plan, err
+	}
+	subject, shown, verb := "'"+a.Name+"'", value.Repr(value.ListOf(wanted)), "set to"
+	if a.Global {
+		subject = "Global key " + subject
+	}
+	if a.Value != nil {
+		shown = "'" + *a.Value + "'"
+	}
+	if slices.Equal(now, wanted) {
+		return states.Settled("%s is already set to %s", subject, shown), nil
+	}
+	if now == nil {
+		verb = "added as"
+	}
+	change := value.NewDict("old", listOrNone(now), "new", value.ListOf(wanted))
+	return states.Predict(fmt.Sprintf("%s would be %s %s", subject, verb, shown), change, func(host.Writer) (states.Result, error) {
+		if err := a.store(env, a.Name, false); err != nil {
+			return states.Result{}, fmt.Errorf("Failed to set '%s': %w", a.Name, err)
+		}
+		return states.Changed(value.NewDict(a.Name, change), "%s was %s %s", subject, verb, shown), nil
+	}), nil
+}
+
+func (s *selection) operands(key string) []string {
+	return append([]string{key}, cmd.FlagIf(s.ValueRegex != "", s.ValueRegex)...)
+}
+
+func (s *selection) matches(env *states.Env, pattern string) (*value.Dict, error) {
+	entries, err := s.config(env, "--get-regexp", s.operands(pattern)...)
+	found := value.NewDict()
+	for _, entry := range entries {
+		key, text, _ := strings.Cut(entry, "\n")
+		found.Set(key, value.NewList(append(value.OneOrMany(found.Get(key)), text)...))
+	}
+	return found, err
+}
+
+func (s *selection) unset(env *states.Env, key string) error {
+	defer env.Run.HostChanged()
+	action := "--unset"
+	if s.All {
+		action = "--unset-all"
+	}
+	_, err := s.config(env, action, s.operands(key)...)
+	return err
+}
+
+func checkUnset(env *states.Env, a *unsetState) (states.Plan, error) {
+	found, err := a.matches(env, "^"+strings.TrimRight(strings.TrimLeft(a.Name, "^"), "$")+"$")
+	if err != nil || found.Len() == 0 {
+		return states.Settled("No matching keys are set"), err
+	}
+	for key, values := range found.All() {
+		if len(value.OneOrMany(values)) > 1 && !a.All {
+			return states.Plan{}, fmt.Errorf("Multivar(s) matched by the key expression (set 'all' to True to force removal): %s", key)
+		}
+	}
+	return states.Predict(fmt.Sprintf("%d key(s) would have value(s) unset", found.Len()), found, func(host.Writer) (states.Result, error) {
+		result := states.Changed(value.NewDict(), "Value(s) successfully unset")
+		for _, key := range found.Names() {
+			if err := a.unset(env, key); err != nil {
+				return result, err
+			}
+			result.Changes.Set(key, found.Get(key))
+		}
+		return result, nil
+	}), nil
+}

@@ -1,0 +1,66 @@
+package pkg
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"formula/states/host"
+)
+
+// listFile is a file of repositories, kept as lines with their endings so that an edit leaves the others as they were.
+type listFile struct {
+	path  string
+	lines []string
+}
+
+// readListFile reads a missing file as an empty one.
+func readListFile(path string) (*listFile, error) {
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return &listFile{path: path, lines: slices.Collect(strings.Lines(string(content)))}, err
+}
+
+func readListFiles(paths []string) (files []*listFile, err error) {
+	for _, path := range paths {
+		file, err := readListFile(path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// text is line i without its ending, or a byte order mark.
+func (f *listFile) text(i int) string {
+	return strings.TrimRight(strings.TrimPrefix(f.lines[i], "\ufeff"), "\r\n")
+}
+
+// splice replaces the lines from start up to end with texts, which get the file's own line ending.
+func (f *listFile) splice(start, end int, texts ...string) {
+	ending := "\n"
+	if len(f.lines) > 0 && strings.HasSuffix(f.lines[0], "\r\n") {
+		ending = "\r\n"
+	}
+	if start > 0 && len(texts) > 0 && !strings.HasSuffix(f.lines[start-1], "\n") {
+		f.lines[start-1] += ending
+	}
+	lines := make([]string, len(texts))
+	for i, text := range texts {
+		lines[i] = text + ending
+	}
+	f.lines = slices.Replace(f.lines, start, end, lines...)
+}
+
+func (f *listFile) add(texts ...string) { f.splice(len(f.lines), len(f.lines), texts...) }
+
+func (f *listFile) isBlank() bool { return strings.TrimSpace(strings.Join(f.lines, "")) == "" }
+
+func (f *listFile) save(w host.Writer) error {
+	return w.WriteFile(f.path, strings.NewReader(strings.Join(f.lines, "")), host.Attributes{})
+}
