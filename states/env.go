@@ -22,6 +22,8 @@ type Env struct {
 	Opts   *value.Dict // the minion configuration, with Salt's defaults
 	Grains *value.Dict
 	Pillar *value.Dict
+	// PillarRequest is what Pillar was compiled from, so that a refresh keeps pillar= and pillarenv=.
+	PillarRequest PillarRequest
 
 	Saltenv string        // of the SLS being rendered or the state being run; "base" otherwise
 	Test    bool          // states are predicted, not applied

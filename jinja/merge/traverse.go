@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"formula/jinja/value"
+	"formula/jinja/yaml"
 )
 
 // Traverse follows a path such as a:b:0:c into dicts and lists. The value found is shared.
@@ -98,30 +99,19 @@ func inAnyDict(items []any, key any) (any, bool) {
 	return nil, false
 }
 
-// typedKey is the key that name would have become in YAML, if that is not name itself.
-// Most lookups miss, so this must not cost a YAML parse.
+// typedKey is the key that name would have become in YAML, if that may differ from name.
+// Many lookups miss, so an ordinary word must not cost a YAML parse.
 func typedKey(name string) (any, bool) {
-	name = strings.Trim(name, " ")
 	switch name {
 	case "":
 		return nil, false
-	case "true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON":
-		return true, true
-	case "false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF":
-		return false, true
-	case "None", "null", "Null", "NULL", "~":
-		return nil, true
+	case "true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON",
+		"false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF", "None", "null", "Null", "NULL":
+	default:
+		if strings.IndexByte(`+-.0123456789~"' `, name[0]) < 0 {
+			return nil, false
+		}
 	}
-	first := name[0]
-	if (first == '"' || first == '\'') && len(name) > 1 && name[len(name)-1] == first {
-		return name[1 : len(name)-1], true
-	}
-	if strings.Trim(name, "+-.0123456789") != "" {
-		return name, true
-	}
-	if number, err := strconv.Atoi(name); err == nil {
-		return number, true
-	}
-	number, err := strconv.ParseFloat(name, 64)
-	return number, err == nil
+	key := yaml.Argument(name)
+	return key, value.Hashable(key)
 }

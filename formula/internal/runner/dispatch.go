@@ -63,7 +63,7 @@ func (r *run) reload(n *node) {
 		}
 	}
 	if pillar {
-		fresh, err := r.env.Sources.Pillar(r.env, r.options.Pillar)
+		fresh, err := r.env.Sources.Pillar(r.env, r.env.PillarRequest)
 		if err != nil {
 			r.haltStale(n, "pillar", err)
 		} else if fresh != r.env.Pillar {

@@ -19,8 +19,6 @@ type Options struct {
 	Only string
 	// IgnoreRequisites is for a state that is run outside its SLS.
 	IgnoreRequisites bool
-	// Pillar is what reload_pillar compiles.
-	Pillar states.PillarRequest
 }
 
 // Exit statuses under --retcode-passthrough.

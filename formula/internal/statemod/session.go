@@ -112,7 +112,7 @@ func (s *session) loadPillar() error {
 	if request.Pillarenv != "" {
 		s.env.Opts.Set("pillarenv", request.Pillarenv)
 	}
-	s.options.Pillar = request
+	s.env.PillarRequest = request
 	if override.Len() > 0 || request.Pillarenv != "" {
 		return s.compilePillar()
 	}
@@ -120,7 +120,7 @@ func (s *session) loadPillar() error {
 }
 
 func (s *session) compilePillar() error {
-	pillar, err := s.env.Sources.Pillar(s.env, s.options.Pillar)
+	pillar, err := s.env.Sources.Pillar(s.env, s.env.PillarRequest)
 	if err != nil && !pillar.Has("_errors") {
 		return pillarError{err.Error()}
 	}

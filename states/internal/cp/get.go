@@ -99,8 +99,7 @@ func getTemplate(env *states.Env, args *getTemplateArgs) (any, error) {
 	return pathArgs{args.Path, args.Saltenv}.using(env, "", func(env *states.Env, file *source.File) (any, error) {
 		rendered, err := source.Templating{Template: args.Template, Context: args.Variables.Get("context")}.Render(env, file, args.Variables)
 		if err != nil {
-			env.Log.Error("cp.get_template failed: " + err.Error())
-			return "", nil
+			return nil, err
 		}
 		if args.Dest != "" {
 			return save(env, rendered, args.Dest, args.Makedirs, "")

@@ -22,7 +22,9 @@ func init() {
 	states.RegisterFunction("cp.list_master_symlinks", "Returns the symbolic links in the file roots, with their targets.", listLinks)
 	states.RegisterFunction("cp.list_states", "Lists the SLS files in the file roots, by the names that apply them.", listStates)
 	states.RegisterFunction("cp.envs", "Lists the environments of the file roots.",
-		func(env *states.Env, _ *states.NoArgs) (any, error) { return value.ListOf(env.Files.Environments()), nil })
+		func(env *states.Env, _ *states.NoArgs) (any, error) {
+			return value.ListOf(env.Files.Environments()), nil
+		})
 }
 
 // within returns env for the saltenv given. Left out, that is the configured one, and not that of the calling SLS.

@@ -65,7 +65,9 @@ func writer[A any](name, doc string, change func(*value.Dict, *A) any) {
 	})
 }
 
-func storePath(env *states.Env) string { return filepath.Join(env.Opts.Text("cachedir"), "datastore.yaml") }
+func storePath(env *states.Env) string {
+	return filepath.Join(env.Opts.Text("cachedir"), "datastore.yaml")
+}
 
 // Load reads the store.
 func Load(env *states.Env) (*value.Dict, error) {

@@ -67,7 +67,7 @@ func sync(env *states.Env) (*value.Dict, error) {
 func syncAll(env *states.Env, _ *syncArgs) (any, error) { return sync(env) }
 
 func refreshPillar(env *states.Env) error {
-	pillar, err := env.Sources.Pillar(env, states.PillarRequest{})
+	pillar, err := env.Sources.Pillar(env, env.PillarRequest)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,9 @@ func init() {
 }
 
 // isListed says whether the path is spelled as a listing would have it, which is where Salt looks.
-func (p pathArgs) isListed() bool { return p.Path == path.Clean(p.Path) && !strings.HasPrefix(p.Path, "/") }
+func (p pathArgs) isListed() bool {
+	return p.Path == path.Clean(p.Path) && !strings.HasPrefix(p.Path, "/")
+}
 
 func (p pathArgs) isFile(env *states.Env) bool {
 	_, err := env.Files.Find(p.Saltenv, p.Path)

@@ -1,0 +1,155 @@
+// Package random draws random values. Given a seed, it draws those that Salt does.
+package random
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"math/big"
+
+	"formula/jinja"
+	"formula/jinja/twister"
+	"formula/jinja/value"
+	"formula/states"
+	"formula/states/internal/source"
+)
+
+func init() {
+	states.RegisterFunction("random.get_str", "Makes a random string that is fit for a password.", getStr)
+	states.RegisterFunction("random.rand_int", "Draws a whole number from start to end, both included.", randInt)
+	states.RegisterFunction("random.seed", "Draws a number below a limit, always the same for one host.", seed)
+	states.RegisterFunction("random.sample", "Picks some items of a list, the same ones for the same seed.",
+		func(_ *states.Env, args *sampleArgs) (any, error) {
+			return jinja.Filter("random_sample", args.Value, args.Size, args.Seed)
+		})
+	states.RegisterFunction("random.shuffle", "Shuffles a list, the same way for the same seed.",
+		func(_ *states.Env, args *shuffleArgs) (any, error) {
+			return jinja.Filter("random_shuffle", args.Value, args.Seed)
+		})
+	states.RegisterFunction("random.hash", "Gives the digest of text, in hexadecimal.",
+		func(_ *states.Env, args *hashArgs) (any, error) {
+			return source.Inline(args.Value).Digest(args.Algorithm)
+		})
+	states.RegisterFunction("random.str_encode", "Encodes text as base64.", strEncode)
+	states.RegisterFunction("random.shadow_hash", "Hashes a password, or a random one, for the shadow file.", shadowHash)
+}
+
+type sampleArgs struct {
+	Value any `arg:",required"`
+	Size  int `arg:",required"`
+	Seed  any
+}
+
+type shuffleArgs struct {
+	Value any `arg:",required"`
+	Seed  any
+}
+
+type hashArgs struct {
+	Value     string `arg:",required"`
+	Algorithm string `default:"sha512"`
+}
+
+// below draws a number under limit. With no seed, it cannot be guessed.
+func below(limit int, seed any) (int, error) {
+	if limit <= 0 {
+		return 0, errors.New("there is nothing to draw from")
+	}
+	if seed == nil {
+		drawn, _ := rand.Int(rand.Reader, big.NewInt(int64(limit))) // crypto/rand's reader does not fail
+		return int(drawn.Int64()), nil
+	}
+	seeded, err := twister.New(seed)
+	if err != nil {
+		return 0, err
+	}
+	return seeded.Below(limit), nil
+}
+
+type randIntArgs struct {
+	Start int `default:"1"`
+	End   int `default:"10"`
+	Seed  any
+}
+
+func randInt(_ *states.Env, args *randIntArgs) (any, error) {
+	drawn, err := below(args.End-args.Start+1, args.Seed)
+	return args.Start + drawn, err
+}
+
+type seedArgs struct {
+	Range int `default:"10"`
+	Hash  any
+}
+
+func seed(env *states.Env, args *seedArgs) (any, error) {
+	if args.Hash == nil {
+		args.Hash = env.Grains.Get("id")
+	}
+	return below(args.Range, args.Hash)
+}
+
+type getStrArgs struct {
+	Length      int `default:"20"`
+	Chars       string
+	Lowercase   bool `default:"true"`
+	Uppercase   bool `default:"true"`
+	Digits      bool `default:"true"`
+	Punctuation bool `default:"true"`
+	Whitespace  bool
+	Printable   bool
+}
+
+func (a *getStrArgs) alphabet() (all string) {
+	if a.Chars != "" && !a.Printable {
+		return a.Chars
+	}
+	for letters, wanted := range map[string]bool{
+		"abcdefghijklmnopqrstuvwxyz": a.Lowercase, "ABCDEFGHIJKLMNOPQRSTUVWXYZ": a.Uppercase, "0123456789": a.Digits,
+		"!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~": a.Punctuation, " \t\n\r\v\f": a.Whitespace,
+	} {
+		if wanted || a.Printable {
+			all += letters
+		}
+	}
+	return all
+}
+
+func getStr(_ *states.Env, args *getStrArgs) (any, error) {
+	const longest = 1 << 20
+	if args.Length > longest {
+		return nil, fmt.Errorf("a random string can be at most %d characters long", longest)
+	}
+	alphabet, text := []rune(args.alphabet()), make([]rune, max(0, args.Length))
+	for i := range text {
+		drawn, err := below(len(alphabet), nil)
+		if err != nil {
+			return nil, err
+		}
+		text[i] = alphabet[drawn]
+	}
+	return string(text), nil
+}
+
+type strEncodeArgs struct {
+	Value   any    `arg:",required"`
+	Encoder string `default:"base64"`
+}
+
+func strEncode(_ *states.Env, args *strEncodeArgs) (any, error) {
+	if args.Encoder != "base64" {
+		return nil, fmt.Errorf("the encoder must be base64, not '%s'", args.Encoder)
+	}
+	return jinja.Filter("base64_encode", args.Value)
+}
+
+type shadowHashArgs struct {
+	CryptSalt string
+	Password  string
+	Algorithm string `default:"sha512"`
+}
+
+func shadowHash(env *states.Env, args *shadowHashArgs) (any, error) {
+	return env.Call("shadow.gen_password", value.Positional(cmp.Or(args.Password, rand.Text()), args.CryptSalt, args.Algorithm))
+}
