@@ -133,3 +133,6 @@ func (w Writer) replaceWithLink(path string, link func(name string) error) error
 	defer func() { _ = os.Remove(name) }()
 	return os.Rename(name, path)
 }
+
+// OpenRoot opens a folder for changes that must stay inside it, whatever links it holds.
+func (w Writer) OpenRoot(path string) (*os.Root, error) { return os.OpenRoot(w.Path(path)) }

@@ -113,7 +113,8 @@ func (t *tidiedArgs) isDue(info fs.FileInfo) bool {
 		return isOld
 	case only == "size":
 		return isLarge
-	case strings.EqualFold(t.AgeSizeLogicalOperator, "and"):
+	case strings.EqualFold(t.AgeSizeLogicalOperator, "and"), t.Age <= 0, t.bytes <= 0:
+		// A limit that is not given holds for every file, so under OR it would doom them all.
 		return isOld && isLarge
 	}
 	return isOld || isLarge

@@ -106,3 +106,23 @@ func MakeCacheDir(env *states.Env, folder string) error {
 	}
 	return w.MakeDirs(folder, host.Attributes{Mode: new(fs.FileMode(0o700))})
 }
+
+// OnDisk returns an absolute path on this machine that has the content. A file served from elsewhere is copied to the cache.
+func (f *File) OnDisk(env *states.Env) (string, error) {
+	if f.server == nil {
+		return filepath.Abs(f.Path)
+	}
+	content, err := f.Open()
+	if err != nil {
+		return "", err
+	}
+	defer closeRead(content)
+	if local, ok := content.(*os.File); ok {
+		return filepath.Abs(local.Name())
+	}
+	cached := filepath.Join(env.Opts.Text("cachedir"), "files", path.Clean("/"+f.served.Saltenv), path.Clean("/"+f.served.Name))
+	if err := MakeCacheDir(env, filepath.Dir(cached)); err != nil {
+		return "", err
+	}
+	return cached, env.Host.Writer().WriteFile(cached, content, host.Attributes{Mode: new(fs.FileMode(0o600))})
+}

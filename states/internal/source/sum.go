@@ -102,7 +102,7 @@ func (v Verification) Request(env *states.Env, url, target string) (request Requ
 func (v Verification) Sum(env *states.Env, url, target string) (Sum, error) {
 	given := strings.TrimSpace(v.SourceHash)
 	if !strings.HasPrefix(given, "/") && !strings.Contains(given, "://") {
-		return parseSum(given)
+		return ParseSum(given)
 	}
 	file, err := Fetch(env, Request{URL: given, Insecure: !v.VerifySSL})
 	if err != nil {
@@ -119,7 +119,8 @@ func (v Verification) Sum(env *states.Env, url, target string) (Sum, error) {
 	return sum, nil
 }
 
-func parseSum(given string) (Sum, error) {
+// ParseSum reads a digest, or TYPE=DIGEST.
+func ParseSum(given string) (Sum, error) {
 	hashType, digest, isNamed := strings.Cut(given, "=")
 	if !isNamed {
 		digest = given

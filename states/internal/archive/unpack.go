@@ -1,0 +1,185 @@
+package archive
+
+import (
+	"archive/tar"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"formula/states/host"
+)
+
+// unpacker writes members through an os.Root, so that no name or link can lead outside the folder.
+type unpacker struct {
+	root       *os.Root
+	keepModes  bool
+	keepOwners bool
+	umask      *fs.FileMode
+	folders    []member
+	lastParent string
+	ids        map[string]int // by "u" or "g" and a name
+}
+
+// unpack extracts all but the excluded members, and returns their names.
+func (a archive) unpack(w host.Writer, folder string, keepModes bool, excluded []string) (names []string, err error) {
+	root, err := w.OpenRoot(folder)
+	if err != nil {
+		return nil, err
+	}
+	u := &unpacker{root: root, keepModes: keepModes, keepOwners: os.Geteuid() == 0, umask: w.Umask, ids: map[string]int{}}
+	err = a.each(func(m member) error {
+		if slices.Contains(excluded, m.name) {
+			return nil
+		}
+		if err := u.add(m); err != nil {
+			return fmt.Errorf("extracting %s: %w", m.name, err)
+		}
+		names = append(names, m.name)
+		return nil
+	})
+	// Folders come last, since filling one changes its time and may need rights that its mode denies.
+	for _, m := range slices.Backward(u.folders) {
+		err = errors.Join(err, u.dress(m.name, m))
+	}
+	return names, errors.Join(err, root.Close())
+}
+
+func (u *unpacker) add(m member) (err error) {
+	if m.name, err = inside(m.name); err != nil {
+		return err
+	}
+	if m.kind == fs.ModeDir {
+		u.folders = append(u.folders, m)
+	}
+	parent, _ := path.Split(m.name)
+	if parent != u.lastParent && parent != "" {
+		if err := u.root.MkdirAll(parent, u.masked(0o777)); err != nil {
+			return err
+		}
+		u.lastParent = parent
+	}
+	if m.kind == fs.ModeDir {
+		return u.root.MkdirAll(m.name, u.birthMode(m, 0o777, 0o700))
+	}
+	// A half-written file must never bear its real name: the next run would take it for extracted.
+	draft := host.TemporaryName(parent)
+	if err = u.create(draft, m); err == nil && m.hardLink == "" {
+		err = u.dress(draft, m)
+	}
+	if err == nil {
+		err = u.root.Rename(draft, m.name)
+	}
+	if err != nil || m.hardLink != "" { // a rename between two names of one file leaves both
+		_ = u.root.Remove(draft)
+	}
+	return err
+}
+
+func (u *unpacker) masked(mode fs.FileMode) fs.FileMode {
+	if u.umask == nil {
+		return mode
+	}
+	return mode &^ *u.umask
+}
+
+// birthMode is private where dress will set the real one.
+func (u *unpacker) birthMode(m member, open, private fs.FileMode) fs.FileMode {
+	if u.keepModes && m.mode != nil {
+		return private
+	}
+	return u.masked(open)
+}
+
+func (u *unpacker) create(name string, m member) error {
+	if m.hardLink != "" {
+		target, err := inside(m.hardLink)
+		if err != nil {
+			return err
+		}
+		return u.root.Link(target, name)
+	}
+	content, err := m.open()
+	switch {
+	case err != nil:
+		return err
+	case m.kind == fs.ModeSymlink:
+		target, err := io.ReadAll(io.LimitReader(content, unix.PathMax))
+		if err != nil {
+			return err
+		}
+		return u.root.Symlink(string(target), name)
+	case m.kind != 0:
+		return u.createSpecial(name, m.header)
+	}
+	file, err := u.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, u.birthMode(m, 0o666, 0o600))
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
+}
+
+func (u *unpacker) createSpecial(name string, header *tar.Header) error {
+	parent, err := u.root.Open(path.Dir(name))
+	if err != nil {
+		return err
+	}
+	kind := map[byte]uint32{tar.TypeChar: unix.S_IFCHR, tar.TypeBlock: unix.S_IFBLK, tar.TypeFifo: unix.S_IFIFO}[header.Typeflag]
+	device := unix.Mkdev(uint32(header.Devmajor), uint32(header.Devminor))
+	return errors.Join(unix.Mknodat(int(parent.Fd()), path.Base(name), kind|0o600, int(device)), parent.Close())
+}
+
+func (u *unpacker) dress(name string, m member) error {
+	if m.header != nil && u.keepOwners {
+		// EINVAL is an id that this user namespace does not have.
+		if err := u.root.Lchown(name, u.uid(m.header), u.gid(m.header)); err != nil && !errors.Is(err, unix.EINVAL) {
+			return err
+		}
+	}
+	if m.kind == fs.ModeSymlink {
+		return nil
+	}
+	if m.mode != nil && u.keepModes {
+		if err := u.root.Chmod(name, *m.mode); err != nil {
+			return err
+		}
+	}
+	if m.header == nil {
+		return nil
+	}
+	return u.root.Chtimes(name, m.header.ModTime, m.header.ModTime)
+}
+
+func (u *unpacker) uid(header *tar.Header) int {
+	return u.id("u", header.Uname, header.Uid, func() (int, error) {
+		user, err := host.LookupUser(header.Uname)
+		return user.UID, err
+	})
+}
+
+func (u *unpacker) gid(header *tar.Header) int {
+	return u.id("g", header.Gname, header.Gid, func() (int, error) {
+		group, err := host.LookupGroup(header.Gname)
+		return group.GID, err
+	})
+}
+
+// id prefers this machine's account of that name to the number in the archive.
+func (u *unpacker) id(kind, name string, number int, lookup func() (int, error)) int {
+	key := kind + name + ":" + strconv.Itoa(number)
+	if _, known := u.ids[key]; !known {
+		if u.ids[key] = number; name != "" {
+			if id, err := lookup(); err == nil {
+				u.ids[key] = id
+			}
+		}
+	}
+	return u.ids[key]
+}
