@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"formula/jinja/internal/ops"
 	"formula/jinja/internal/parser"
 	"formula/jinja/value"
 )
@@ -60,16 +61,24 @@ func (c *compiler) jump(node *parser.Jump) {
 }
 
 func (code *forLoop) run(f *frame, bodies []body, items any, depth int) jump {
-	source, isList := items.(*value.List) // A loop sees what its body appends to a list.
-	if !isList {
-		source = &value.List{Items: must(value.Iterate(items))}
+	l := &loop{code: code, frame: f, bodies: bodies, depth: depth}
+	switch items := items.(type) {
+	case *value.List:
+		l.source = items // A loop sees what its body appends to a list.
+	case *value.Dict:
+		l.dict = items
+	case *ops.View:
+		l.dict = items.Dict
+	}
+	if l.source == nil {
+		l.source = &value.List{Items: must(value.Iterate(items))}
 	}
 	if code.function == nil {
-		return code.iterate(&loop{code: code, frame: f, bodies: bodies, source: source})
+		return code.iterate(l)
 	}
-	inner := f.enter(f.surroundings, code.function, f)
-	jumped := code.iterate(&loop{code: code, frame: inner, bodies: bodies, source: source, depth: depth})
-	inner.leave()
+	l.frame = f.enter(f.surroundings, code.function, f)
+	jumped := code.iterate(l)
+	l.frame.leave()
 	return jumped
 }
 
@@ -87,6 +96,9 @@ func (code *forLoop) iterate(l *loop) jump {
 		if jumped == breakLoop {
 			break
 		}
+		if f.line = code.line; l.dict != nil && l.dict.Len() != len(l.source.Items) {
+			fail("the dict changed size during the loop; loop over a copy, such as d.items()|list")
+		}
 		finishedOnce = finishedOnce || jumped == nil
 	}
 	// Jinja runs the else block unless a pass reached the end of the body.
@@ -103,7 +115,8 @@ type loop struct {
 	frame        *frame
 	bodies       []body
 	source       *value.List
-	accepted     []any // by the filter, of the first examined items of source
+	dict         *value.Dict // that source was listed from, until the loop has read ahead to its end
+	accepted     []any       // by the filter, of the first examined items of source
 	examined     int
 	index, depth int
 	lastChanged  any
@@ -127,7 +140,11 @@ func (l *loop) has(index int) bool {
 			l.accepted = append(l.accepted, item)
 		}
 	}
-	return index < len(l.items())
+	if index >= len(l.items()) {
+		l.dict = nil
+		return false
+	}
+	return true
 }
 
 // Len is the number of passes.
