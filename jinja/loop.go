@@ -68,7 +68,7 @@ func (code *forLoop) run(f *frame, bodies []body, items any, depth int) jump {
 	case *value.Dict:
 		l.dict = items
 	case *ops.View:
-		l.dict = items.Dict
+		l.dict, l.view, l.source = items.Dict, items, &value.List{Items: items.Dict.Keys()}
 	}
 	if l.source == nil {
 		l.source = &value.List{Items: must(value.Iterate(items))}
@@ -90,7 +90,7 @@ func (code *forLoop) iterate(l *loop) jump {
 		}
 		f.step()
 		code.bodyScope.reset(f)
-		code.assign(f, l.items()[l.index])
+		code.assign(f, l.item(l.index))
 		code.loopVariable.store(f, l)
 		jumped := f.run(l.bodies[0])
 		if jumped == breakLoop {
@@ -116,23 +116,39 @@ type loop struct {
 	bodies       []body
 	source       *value.List
 	dict         *value.Dict // that source was listed from, until the loop has read ahead to its end
+	view         *ops.View   // if set, source holds its keys, so that a value is read only when the loop reaches it
 	accepted     []any       // by the filter, of the first examined items of source
 	examined     int
 	index, depth int
 	lastChanged  any
 }
 
-func (l *loop) items() []any {
+// known is how many items the loop is known to have so far.
+func (l *loop) known() int {
 	if l.code.filter == nil {
-		return l.source.Items
+		return len(l.source.Items)
 	}
-	return l.accepted
+	return len(l.accepted)
+}
+
+func (l *loop) item(index int) any {
+	if l.code.filter == nil {
+		return l.sourceItem(index)
+	}
+	return l.accepted[index]
+}
+
+func (l *loop) sourceItem(index int) any {
+	if l.view != nil {
+		return l.view.Element(l.source.Items[index])
+	}
+	return l.source.Items[index]
 }
 
 // has says whether there is an item at index. It filters no further than it must, since the body may change what the filter reads.
 func (l *loop) has(index int) bool {
 	for f := l.frame; l.code.filter != nil && len(l.accepted) <= index && l.examined < len(l.source.Items); {
-		item := l.source.Items[l.examined]
+		item := l.sourceItem(l.examined)
 		l.examined++
 		f.step()
 		f.line = l.code.line
@@ -140,7 +156,7 @@ func (l *loop) has(index int) bool {
 			l.accepted = append(l.accepted, item)
 		}
 	}
-	if index >= len(l.items()) {
+	if index >= l.known() {
 		l.dict = nil
 		return false
 	}
@@ -150,7 +166,7 @@ func (l *loop) has(index int) bool {
 // Len is the number of passes.
 func (l *loop) Len() int {
 	l.has(math.MaxInt)
-	return len(l.items())
+	return l.known()
 }
 
 func (l *loop) Attr(name string) (any, bool) {
@@ -189,7 +205,7 @@ func (l *loop) neighbour(index int, otherwise string) any {
 	if index < 0 || !l.has(index) {
 		return l.frame.Undefined(otherwise)
 	}
-	return l.items()[index]
+	return l.item(index)
 }
 
 func (l *loop) cycle(args value.Args) (any, error) {

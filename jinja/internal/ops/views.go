@@ -51,22 +51,23 @@ func (v *View) Len() int { return v.Dict.Len() }
 
 // Elements lists the keys, the values or the pairs.
 func (v *View) Elements() []any {
-	if v.Part == "keys" {
-		return v.Dict.Keys()
-	}
-	items := make([]any, 0, v.Len())
-	var pairs []any
-	if v.Part == "items" {
-		pairs = make([]any, 0, 2*v.Len())
-	}
-	for key, item := range v.Dict.All() {
-		if pairs != nil {
-			pairs = append(pairs, key, item)
-			item = value.Tuple(pairs[len(pairs)-2 : len(pairs) : len(pairs)])
-		}
-		items = append(items, item)
+	items := v.Dict.Keys()
+	for i, key := range items {
+		items[i] = v.Element(key)
 	}
 	return items
+}
+
+// Element is what the view shows for one of the dict's keys.
+func (v *View) Element(key any) any {
+	if v.Part == "keys" {
+		return key
+	}
+	item, _ := v.Dict.Lookup(key)
+	if v.Part == "values" {
+		return item
+	}
+	return value.Tuple{key, item}
 }
 
 // Contains is "item in v".
