@@ -69,7 +69,7 @@ func Run(env *states.Env, chunks []*compile.Chunk, options Options) (*value.Dict
 		}
 		defer release()
 	}
-	r := &run{env: env, options: options, tallies: map[tallyKey]*tally{}}
+	r := &run{env: withChunks(env, chunks), options: options, tallies: map[tallyKey]*tally{}}
 	if env.Chunk == nil { // states run by a state are that state's business
 		r.observer = env.Run.Observer
 	}
@@ -84,6 +84,15 @@ func Run(env *states.Env, chunks []*compile.Chunk, options Options) (*value.Dict
 	}
 	env.Run.SetRetcode(r.exitStatus())
 	return results, nil
+}
+
+func withChunks(env *states.Env, chunks []*compile.Chunk) *states.Env {
+	derived := *env
+	derived.Chunks = make([]*value.Dict, len(chunks))
+	for i, chunk := range chunks {
+		derived.Chunks[i] = chunk.Low
+	}
+	return &derived
 }
 
 func (r *run) index(chunks []*compile.Chunk) {

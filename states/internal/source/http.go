@@ -25,7 +25,7 @@ const longestSilence = 2 * time.Minute
 
 // Client returns an HTTP client with the run's proxies, certificates and time limits.
 func Client(env *states.Env, insecure bool) (*http.Client, error) {
-	security := &tls.Config{InsecureSkipVerify: insecure} //nolint:gosec // only where a state sets verify_ssl to false
+	security := &tls.Config{InsecureSkipVerify: insecure} // only where a state sets verify_ssl to false
 	if bundle := env.Opts.Text("ca_bundle"); bundle != "" {
 		certificates, err := os.ReadFile(bundle)
 		if err != nil {

@@ -1,8 +1,8 @@
 package source
 
 import (
-	"crypto/md5"  //nolint:gosec // formulas name it in source_hash
-	"crypto/sha1" //nolint:gosec // likewise
+	"crypto/md5"
+	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/hex"
