@@ -175,7 +175,10 @@ func (u *update) prediction() states.Result {
 
 func (u *update) apply() error {
 	fetching := !u.fetched || u.newTags != nil || u.goneTags != nil
-	if err := cmp.Or(u.pointRemote(), u.syncTags()); err != nil {
+	if err := u.pointRemote(); err != nil {
+		return err
+	}
+	if err := u.syncTags(); err != nil {
 		return err
 	}
 	if fetching {

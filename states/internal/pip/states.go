@@ -1,0 +1,172 @@
+package pip
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"formula/jinja/value"
+	"formula/states"
+	"formula/states/host"
+)
+
+type installedArgs struct {
+	Name   string `arg:",required"`
+	PipBin string
+	InstallOptions
+}
+
+type removedArgs struct {
+	Name string `arg:",required"`
+	Common
+}
+
+func init() {
+	states.Register(states.Spec[installedArgs]{Name: "pip.installed", Doc: "Keeps Python packages installed.", Check: checkInstalled})
+	states.Register(states.Spec[removedArgs]{Name: "pip.removed", Doc: "Keeps a Python package uninstalled.", Check: checkRemoved})
+}
+
+func (a *installedArgs) requirements() (wanted []requirement, err error) {
+	items, isList := value.AsItems(a.Pkgs)
+	if !value.Truth(a.Pkgs) {
+		items = []any{a.Name}
+	} else if !isList {
+		return nil, errors.New("pkgs argument must be formatted as a list")
+	}
+	for _, item := range items {
+		if pair, ok := item.(*value.Dict); ok && pair.Len() == 1 {
+			item = pair.Names()[0] + " " + pair.Text(pair.Names()[0])
+		}
+		r, err := parseRequirement(value.Str(item))
+		if err != nil {
+			return nil, err
+		}
+		wanted = append(wanted, r)
+	}
+	return wanted, nil
+}
+
+func texts(requirements []requirement) (all []string) {
+	for _, r := range requirements {
+		all = append(all, r.text)
+	}
+	return all
+}
+
+func checkInstalled(env *states.Env, a *installedArgs) (plan states.Plan, err error) {
+	a.BinEnv = cmp.Or(a.BinEnv, a.PipBin)
+	if value.Truth(a.Requirements) || value.Truth(a.Editable) {
+		return a.planFiles(env), nil
+	}
+	wanted, err := a.requirements()
+	if err != nil {
+		return plan, err
+	}
+	before, err := a.installed(env)
+	if err != nil {
+		return plan, fmt.Errorf("Error installing '%s': %w", a.Name, err)
+	}
+	var missing []requirement
+	already := ""
+	for _, r := range wanted {
+		if a.isSatisfied(env, r, before.version(r.name)) {
+			already += "Python package " + r.text + " was already installed\n"
+		} else {
+			missing = append(missing, r)
+		}
+	}
+	if missing == nil && a.Upgrade {
+		return states.Settled("%sAll specified packages are already installed and up-to-date", already), nil
+	} else if missing == nil {
+		return states.Settled("%sAll specified packages are already installed", already), nil
+	}
+	comment := "Python package " + wanted[0].text + " is set to be installed"
+	if len(wanted) > 1 {
+		comment = "Python package(s) set to be installed:\n" + strings.Join(texts(wanted), "\n")
+	}
+	return states.Predict(comment, nil, func(host.Writer) (states.Result, error) {
+		changes, err := a.installMissing(env, missing, before)
+		return states.Changed(changes, "%sAll packages were successfully installed", already), err
+	}), nil
+}
+
+func (a *installedArgs) isSatisfied(env *states.Env, r requirement, version string) bool {
+	if version == "" || a.ForceReinstall || a.IgnoreInstalled || !r.accepts(version) {
+		return false
+	}
+	if !a.Upgrade {
+		return true
+	}
+	exit, err := a.install(env, []string{r.text}, "--dry-run", "--no-deps") // an old pip fails this, and is left to try the upgrade
+	return err == nil && exit.Code == 0 && !strings.Contains(exit.Stdout, "Would install")
+}
+
+func failure(exit host.Exit, err error) error {
+	if err == nil && exit.Code != 0 {
+		return fmt.Errorf("Error: %s %s", exit.Stdout, exit.Stderr)
+	}
+	return err
+}
+
+func (a *installedArgs) installMissing(env *states.Env, missing []requirement, before distributions) (*value.Dict, error) {
+	if err := failure(a.install(env, texts(missing))); err != nil {
+		return nil, fmt.Errorf("Failed to install packages: %s. %w", strings.Join(texts(missing), ", "), err)
+	}
+	after, err := a.installed(env)
+	changes := value.NewDict()
+	for _, r := range missing {
+		if version := after.version(r.name); r.name == "" {
+			changes.Set(r.text+"==???", "Installed")
+		} else if version != "" && (version != before.version(r.name) || a.ForceReinstall || a.IgnoreInstalled) {
+			changes.Set(r.name+"=="+version, "Installed")
+		}
+	}
+	return changes, err
+}
+
+// planFiles is for requirements files and editable checkouts, of which only pip can tell whether they are installed.
+func (a *installedArgs) planFiles(env *states.Env) states.Plan {
+	files, editable := value.Truth(a.Requirements), value.Truth(a.Editable)
+	var intents []string
+	if files {
+		intents = append(intents, fmt.Sprintf("Requirements file '%s' will be processed.", value.Str(a.Requirements)))
+	}
+	if editable {
+		intents = append(intents, fmt.Sprintf("Package will be installed in editable mode from %s.", value.Str(a.Editable)))
+	}
+	return states.Predict(strings.Join(intents, " "), nil, func(host.Writer) (states.Result, error) {
+		exit, err := a.install(env, nil)
+		if err := failure(exit, err); err != nil {
+			return states.Result{}, fmt.Errorf("Unable to install '%s'. %w", a.Name, err)
+		}
+		changes, comment := value.NewDict(), ""
+		if files && strings.Contains(exit.Stdout, "Successfully installed") {
+			changes.Set("requirements", true)
+			comment = fmt.Sprintf("Successfully processed requirements file %s.", value.Str(a.Requirements))
+		} else if files {
+			comment = "Requirements were already installed."
+		}
+		if editable {
+			changes.Set("editable", true)
+			comment += fmt.Sprintf(" Package successfully installed from VCS checkout %s.", value.Str(a.Editable))
+		}
+		return states.Changed(changes, "%s", strings.TrimSpace(comment)), nil
+	})
+}
+
+func checkRemoved(env *states.Env, a *removedArgs) (states.Plan, error) {
+	before, err := a.installed(env)
+	if err != nil {
+		return states.Plan{}, fmt.Errorf("Error uninstalling '%s': %w", a.Name, err)
+	}
+	if before.version(a.Name) == "" {
+		return states.Settled("Package is not installed."), nil
+	}
+	return states.Predict("Package "+a.Name+" is set to be removed", nil, func(host.Writer) (states.Result, error) {
+		if err := failure(a.change(env, nil, []string{"uninstall", "--yes"}, []string{a.Name})); err != nil {
+			return states.Result{}, fmt.Errorf("Could not remove package. %w", err)
+		}
+		return states.Changed(value.NewDict(a.Name, "Removed"), "Package was successfully removed."), nil
+	}), nil
+}
