@@ -137,6 +137,8 @@ func AsItems(v any) ([]any, bool) {
 		return v.Items, true
 	case Tuple:
 		return v, true
+	case *NamedTuple:
+		return v.Tuple, true
 	}
 	return nil, false
 }

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"formula/jinja/bind"
+	"formula/jinja/internal/library"
 	"formula/jinja/value"
 )
 
@@ -30,6 +31,9 @@ func init() {
 		head, _ := fileHead(path, 2048)
 		return strings.Contains(head, "\x00") || !utf8.ValidString(head) || !mostlyPrintable(head)
 	})
+	// Salt's manual has these names.
+	library.Filters.Alias("is_binary_file", "is_bin_file")
+	library.Filters.Alias("is_empty_file", "is_empty")
 	addText(asText, "list_files", "Lists a folder and everything under it.", listFiles)
 	addPlain("which", "Gives the path of a program, or None.", which)
 	addPlain("get_uid", "Gives a user's number, or None.", userID)

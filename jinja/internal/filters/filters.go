@@ -111,6 +111,14 @@ func callMethod(rt runtime, owner any, name string, args ...any) (any, error) {
 	return method.Call(value.Positional(args...))
 }
 
+// must aborts the render on an error.
+func must[T any](result T, err error) T {
+	if err != nil {
+		value.Abort(err)
+	}
+	return result
+}
+
 func truth(v any) (bool, error) { return value.Truth(v), value.Defined(v) }
 
 func mapItems[T, R any](items []T, convert func(T) (R, error)) ([]R, error) {

@@ -37,14 +37,6 @@ func jsonQuery(rt runtime, subject any, a *struct {
 	return (&query{rt: rt}).eval(tree, subject), nil
 }
 
-// must aborts the query on an error.
-func must[T any](result T, err error) T {
-	if err != nil {
-		value.Abort(err)
-	}
-	return result
-}
-
 func jsonTruth(v any) bool { return jsonType(v) == "number" || value.Truth(v) }
 
 func (q *query) eval(node parsing.ASTNode, v any) any {

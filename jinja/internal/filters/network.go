@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"formula/jinja/internal/library"
 	"formula/jinja/value"
 )
 
@@ -21,6 +22,9 @@ func init() {
 	add("ip_host", "Writes addresses with the length of their network.", describeAddresses(func(a address) (any, error) { return a.withLength(), nil }))
 	add("network_hosts", "Lists the host addresses of a network.", describeAddresses(address.hosts))
 	add("network_size", "Counts the addresses of a network.", describeAddresses(func(a address) (any, error) { return a.size(), nil }))
+	for _, name := range [...]string{"ipaddr", "ipv4", "ipv6", "ip_host", "network_hosts", "network_size"} {
+		library.Filters[name].TakesUndefined = true
+	}
 	addPlain("ipwrap", "Puts brackets around IPv6 addresses.", ipwrap)
 	add("filter_by_networks", "Keeps the addresses that lie in given networks.", filterByNetworks)
 	addOn(asText, "mac_str_to_bytes", "Turns a MAC address into six bytes.", macBytes)

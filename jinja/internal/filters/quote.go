@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"formula/jinja/bind"
+	"formula/jinja/internal/ops"
 	"formula/jinja/value"
 )
 
@@ -15,7 +16,7 @@ func init() {
 	addText(asPrinted, "yaml_dquote", "Writes a value as double-quoted YAML text.", doubleQuote)
 	addText(asPrinted, "yaml_squote", "Writes a value as single-quoted YAML text.", singleQuote)
 	addPlain("yaml_encode", "Writes one scalar as YAML, with text in double quotes.", yamlScalar)
-	addPlain("quote", "Quotes text as one word of a shell command.", shellQuote)
+	add("quote", "Quotes text as one word of a shell command.", shellQuote)
 	add("path_join", "Joins paths, keeping each one under the one before it.", pathJoin)
 }
 
@@ -64,7 +65,7 @@ func yamlScalar(subject any) (any, error) {
 	return nil, wrongType("plain text, a number, a bool or None", subject)
 }
 
-func shellQuote(subject any) (any, error) {
+func shellQuote(rt runtime, subject any, _ *none) (any, error) {
 	if !value.Truth(subject) {
 		return "''", nil
 	}
@@ -72,7 +73,9 @@ func shellQuote(subject any) (any, error) {
 	if strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-") == "" {
 		return subject, err
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'"'"'`) + "'", nil
+	// With Markup, as from the json filter, these steps escape the quotes for HTML. They do so in Salt too.
+	inner := must(callMethod(rt, subject, "replace", "'", `'"'"'`))
+	return ops.Add(must(ops.Add("'", inner)), "'")
 }
 
 func pathJoin(_ runtime, subject any, a *struct {

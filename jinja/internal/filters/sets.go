@@ -74,7 +74,7 @@ func mutable(v any) bool {
 
 func unique(subject any) (any, error) {
 	if !mutable(subject) {
-		return ops.NewSet(subject)
+		return orderedSet(subject)
 	}
 	items, err := value.Iterate(subject)
 	var seen bag

@@ -18,6 +18,9 @@ func init() {
 	addOn(value.Iterate, "sorted_ignorecase", "Sorts text, ignoring case.", func(rt runtime, items []any, _ *none) (any, error) {
 		return listOf(sortBy(items, false, func(item any) (any, error) { return callMethod(rt, item, "lower") }))
 	})
+	addOn(value.Iterate, "is_sorted", "Says whether the items are in order.", func(_ runtime, items []any, _ *none) (any, error) {
+		return slices.IsSortedFunc(items, func(a, b any) int { return must(value.Compare(a, b)) }), nil
+	})
 	addOn(value.Iterate, "min", "Gives the smallest item.", extreme(-1))
 	addOn(value.Iterate, "max", "Gives the largest item.", extreme(1))
 }
@@ -114,23 +117,6 @@ func dictsort(_ runtime, dict *value.Dict, a *struct {
 	return listOf(sortBy(pairsOf(dict), a.Reverse, folded(key, a.CaseSensitive)))
 }
 
-// group is a pair whose halves also have names.
-type group struct {
-	grouper any
-	list    *value.List
-}
-
-func (g *group) Elements() []any  { return []any{g.grouper, g.list} }
-func (g *group) TypeName() string { return "_GroupTuple" }
-func (g *group) Repr() string     { return value.Repr(value.Tuple(g.Elements())) }
-
-func (g *group) Attr(name string) (any, bool) {
-	if name == "grouper" {
-		return g.grouper, true
-	}
-	return g.list, name == "list"
-}
-
 func groupby(rt runtime, items []any, a *struct {
 	Attribute     any `arg:",required"`
 	Default       any
@@ -142,18 +128,20 @@ func groupby(rt runtime, items []any, a *struct {
 	if err != nil {
 		return nil, err
 	}
-	var groups []*group
+	groups := value.NewList()
+	var members *value.List
 	var previous any
 	for i, item := range sorted {
 		current, _ := key(item) // the sort has done these lookups without fault
 		if i == 0 || !value.Equal(current, previous) {
 			grouper, _ := get(item)
-			groups = append(groups, &group{grouper, value.NewList()})
+			members = value.NewList()
+			groups.Append(&value.NamedTuple{Tuple: value.Tuple{grouper, members}, Names: []string{"grouper", "list"}})
 		}
-		groups[len(groups)-1].list.Append(item)
+		members.Append(item)
 		previous = current
 	}
-	return value.ListOf(groups), nil
+	return groups, nil
 }
 
 func extreme(sign int) func(runtime, []any, *none) (any, error) {
