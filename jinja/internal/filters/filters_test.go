@@ -1,7 +1,6 @@
 package filters_test
 
 import (
-	"cmp"
 	"os"
 	"strings"
 	"testing"
@@ -25,7 +24,7 @@ func evaluate(expression string) (string, error) {
 
 func TestEdgesRecordedFromSalt(t *testing.T) {
 	time.Local = time.UTC
-	table, err := os.ReadFile(cmp.Or(os.Getenv("TABLE"), "testdata/edges.txt"))
+	table, err := os.ReadFile("testdata/edges.txt")
 	if err != nil {
 		t.Fatal(err)
 	}
