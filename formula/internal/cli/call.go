@@ -71,7 +71,7 @@ func (f *callFlags) call(env *states.Env, name string, words []string) error {
 		return exitStatus(exitUnknownFunction)
 	}
 	started := time.Now()
-	returned, err := function.Call(env, parseArguments(words, strings.Split(f.noParse, ",")))
+	returned, err := function.Call(env.CalledFrom(states.FromCommandLine), parseArguments(words, strings.Split(f.noParse, ",")))
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "Error running '%s': %v\n", name, err)
 		return exitStatus(1)

@@ -94,6 +94,8 @@ type function struct {
 	function *states.Function
 }
 
-func (f function) Call(args value.Args) (any, error) { return f.function.Call(f.env, args) }
-func (function) TypeName() string                    { return "function" }
-func (f function) Repr() string                      { return "<function " + f.function.Name + ">" }
+func (f function) Call(args value.Args) (any, error) {
+	return f.function.Call(f.env.CalledFrom(states.FromTemplate), args)
+}
+func (function) TypeName() string { return "function" }
+func (f function) Repr() string   { return "<function " + f.function.Name + ">" }
