@@ -107,7 +107,7 @@ func (c *compiler) importTargets(node *parser.Import) func(f *frame, m *module) 
 	if node.Target != "" {
 		whole := c.variable(node.Target, true)
 		if node.Format != "" {
-			return func(f *frame, m *module) { whole.store(f, f.parse(node.Format, m.output)) }
+			return func(f *frame, m *module) { whole.store(f, must(f.parse(node.Format, m.output))) }
 		}
 		return func(f *frame, m *module) { whole.storeImported(f, m) }
 	}

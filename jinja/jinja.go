@@ -44,7 +44,7 @@ type Options struct {
 	MapLines bool
 	// TraceOrigins gives the keys of dict literals and of loaded YAML their source positions. It implies MapLines.
 	TraceOrigins bool
-	// YAML, if set, saves parsing the same text twice.
+	// YAML, if set, lets renders share the YAML that they parse.
 	YAML *YAMLCache
 }
 

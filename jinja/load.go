@@ -16,19 +16,16 @@ import (
 // The zero value is ready, and safe for concurrent use.
 type YAMLCache struct{ parsed sync.Map }
 
+// load returns data that is shared, and must be copied before use.
 func (c *YAMLCache) load(text string) (any, error) {
-	if c == nil {
-		return yaml.Load(text, yaml.LoadOptions{Unordered: true})
+	if data, known := c.parsed.Load(text); known {
+		return data, nil
 	}
-	data, known := c.parsed.Load(text)
-	if !known {
-		var err error
-		if data, err = yaml.Load(text, yaml.LoadOptions{Unordered: true}); err != nil {
-			return nil, err
-		}
+	data, err := yaml.Load(text, yaml.LoadOptions{Unordered: true})
+	if err == nil {
 		c.parsed.Store(text, data)
 	}
-	return value.DeepCopy(data), nil
+	return data, err
 }
 
 func (c *compiler) load(node *parser.Load) statement {
@@ -40,17 +37,26 @@ func (c *compiler) load(node *parser.Load) statement {
 		inner := f.enter(f.surroundings, function, f)
 		output := f.capture(func() { _ = inner.run(bodies[0]) }) // No jump leaves a function.
 		inner.leave()
-		assign(f, f.parse(node.Format, output))
+		assign(f, must(f.parse(node.Format, output)))
 		return nil
 	}
 }
 
+// LoadYAML knows the source lines of text if a macro or a block has just printed it.
+func (r *render) LoadYAML(text string) (any, error) {
+	output := r.captured
+	if output == nil || output.String() != text {
+		output = &Output{}
+		output.Append(text)
+	}
+	return r.parse("yaml", output)
+}
+
 // parse reads output as yaml, json or text.
-func (r *render) parse(format string, output *Output) (data any) {
-	var err error
+func (r *render) parse(format string, output *Output) (data any, err error) {
 	switch {
 	case format == "text":
-		data = output.String()
+		return output.String(), nil
 	case format == "json":
 		data, err = json.Load(output.String())
 	case r.TraceOrigins:
@@ -59,10 +65,10 @@ func (r *render) parse(format string, output *Output) (data any) {
 		data, err = r.YAML.load(output.String())
 	}
 	if fault, ok := errors.AsType[*diag.Error](err); ok && output.mapped {
-		value.Abort(output.Locate(fault))
+		return nil, output.Locate(fault)
 	}
 	if err != nil {
-		value.Abort(fmt.Errorf("cannot load %s: %w", format, err))
+		return nil, fmt.Errorf("cannot load %s: %w", format, err)
 	}
-	return data
+	return value.DeepCopy(data), nil // This also turns each alias into a copy, as Salt does.
 }

@@ -53,6 +53,9 @@ func newRender(options Options) *render {
 	if options.Context == nil {
 		options.Context = context.Background()
 	}
+	if options.YAML == nil {
+		options.YAML = &YAMLCache{}
+	}
 	options.MapLines = options.MapLines || options.TraceOrigins
 	r := &render{Options: options, out: &Output{mapped: options.MapLines}, base: layer{variables: options.Variables}}
 	r.globals = &r.base

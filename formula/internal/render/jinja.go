@@ -3,6 +3,7 @@ package render
 import (
 	"bytes"
 	"strings"
+	"unicode/utf8"
 
 	"formula/jinja"
 	"formula/jinja/diag"
@@ -30,9 +31,9 @@ func jinjaStage(j *job, input any, arguments string) (any, error) {
 }
 
 func jinjaEngine(j *job) (string, error) {
-	if _, err := diag.Text(j.Path, j.Content); err != nil {
+	if !utf8.Valid(j.Content) {
 		if looksLikeTemplate(j.Content) {
-			return "", err
+			return diag.Text(j.Path, j.Content)
 		}
 		return string(j.Content), nil // A folder of templates may hold images too.
 	}
@@ -50,7 +51,7 @@ func looksLikeTemplate(content []byte) bool {
 func (j *job) jinja(source string) (*jinja.Output, error) {
 	variables := j.variables()
 	syntax := j.syntax(variables.Text("sls") != "")
-	template, err := j.parse(templateKey{j.Path, source, syntax})
+	template, err := j.parse(templateKey{j.Path, syntax}, source)
 	if err != nil {
 		return nil, err
 	}
@@ -70,18 +71,33 @@ func (j *job) jinja(source string) (*jinja.Output, error) {
 }
 
 type templateKey struct {
-	path, source string
-	syntax       jinja.Syntax
+	path   string
+	syntax jinja.Syntax
 }
 
-func (r *Renderer) parse(key templateKey) (*jinja.Template, error) {
+type parsedTemplate struct {
+	source   string
+	template *jinja.Template
+}
+
+// parsed returns the template last parsed under key, unless its source has changed. It copies nothing, since one import may be met thousands of times.
+func parsed[Text string | []byte](r *Renderer, key templateKey, source Text) *jinja.Template {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if template := r.templates[key]; template != nil {
+	if last := r.templates[key]; last.source == string(source) {
+		return last.template
+	}
+	return nil
+}
+
+func (r *Renderer) parse(key templateKey, source string) (*jinja.Template, error) {
+	if template := parsed(r, key, source); template != nil {
 		return template, nil
 	}
-	template, err := jinja.Parse(key.path, key.source, key.syntax)
-	r.templates[key] = template
+	template, err := jinja.Parse(key.path, source, key.syntax)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.templates[key] = parsedTemplate{source, template}
 	return template, err
 }
 

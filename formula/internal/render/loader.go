@@ -32,16 +32,24 @@ func (l *loader) Load(name string) (*jinja.Template, *value.Dict, error) {
 		return nil, nil, fs.ErrNotExist
 	}
 	l.folder = folder
-	document, err := states.ReadDocument(l.env.Files, l.saltenv, full)
+	template, err := l.read(full)
+	return template, value.NewDict("tplfile", name, "tpldir", folder, "tpldot", dotted(folder)), err
+}
+
+func (l *loader) read(name string) (*jinja.Template, error) {
+	document, err := states.ReadDocument(l.env.Files, l.saltenv, name)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
+	}
+	key := templateKey{document.Path, l.syntax}
+	if template := parsed(l.Renderer, key, document.Content); template != nil {
+		return template, nil
 	}
 	source, err := diag.Text(document.Path, document.Content)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	template, err := l.parse(templateKey{document.Path, source, l.syntax})
-	return template, value.NewDict("tplfile", name, "tpldir", folder, "tpldot", dotted(folder)), err
+	return l.parse(key, source)
 }
 
 func dotted(folder string) string {

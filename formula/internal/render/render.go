@@ -18,12 +18,12 @@ import (
 // Renderer is a states.Renderer. It parses each template once, and is safe for concurrent use.
 type Renderer struct {
 	mutex     sync.Mutex
-	templates map[templateKey]*jinja.Template
+	templates map[templateKey]parsedTemplate
 	yaml      jinja.YAMLCache
 }
 
 // New makes the renderer of one run.
-func New() *Renderer { return &Renderer{templates: map[templateKey]*jinja.Template{}} }
+func New() *Renderer { return &Renderer{templates: map[templateKey]parsedTemplate{}} }
 
 // job is one document on its way through an engine or a pipe.
 type job struct {

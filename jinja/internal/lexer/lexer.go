@@ -71,6 +71,7 @@ type Lexer struct {
 	pos     int
 	line    int
 	openers []opener
+	tag     openTag // its opener is nil outside a tag
 	pending []Token
 	taken   int
 }
@@ -99,11 +100,14 @@ func New(source string, syntax Syntax) *Lexer {
 // Next returns the next token, and EOF for ever after the last.
 func (l *Lexer) Next() Token {
 	for l.taken == len(l.pending) {
-		if l.pos == len(l.source) {
+		switch l.pending, l.taken = l.pending[:0], 0; {
+		case l.tag.opener != nil:
+			l.insideTag()
+		case l.pos == len(l.source):
 			return Token{Line: l.line}
+		default:
+			l.textAndTag()
 		}
-		l.pending, l.taken = l.pending[:0], 0
-		l.textAndTag()
 	}
 	l.taken++
 	return l.pending[l.taken-1]
@@ -193,10 +197,10 @@ func (l *Lexer) textAndTag() {
 		comment, _, _ := strings.Cut(l.rest(), "\n")
 		l.pos += len(comment)
 	case printTag:
-		l.tag(o, PrintBegin, PrintEnd)
+		l.beginTag(o, PrintBegin, PrintEnd)
 	default:
 		if !l.raw(o) {
-			l.tag(o, BlockBegin, BlockEnd)
+			l.beginTag(o, BlockBegin, BlockEnd)
 		}
 	}
 }

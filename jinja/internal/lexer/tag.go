@@ -9,34 +9,42 @@ import (
 
 const decimalDigits = "0123456789"
 
-// tag emits the tokens of one tag. Its closing delimiter counts only outside brackets.
-func (l *Lexer) tag(o *opener, begin, end Kind) {
-	line := l.line
+// openTag is the tag being read.
+type openTag struct {
+	*opener
+	line    int
+	endKind Kind
+	awaited []byte // the closing brackets, innermost last
+}
+
+func (l *Lexer) beginTag(o *opener, begin, end Kind) {
 	l.emit(begin, o.start)
-	brackets := make([]byte, 0, 16)
-	for {
-		if len(brackets) == 0 {
-			if resume := l.closing(o, l.pos, l.TrimBlocks && o.kind == blockTag); resume >= 0 {
-				l.emit(end, o.end)
-				l.advanceTo(resume)
-				return
-			}
+	l.tag = openTag{o, l.line, end, l.tag.awaited}
+}
+
+// insideTag reads one token, or white space. The closing delimiter counts only outside brackets.
+func (l *Lexer) insideTag() {
+	if len(l.tag.awaited) == 0 {
+		if resume := l.closing(l.tag.opener, l.pos, l.TrimBlocks && l.tag.kind == blockTag); resume >= 0 {
+			l.emit(l.tag.endKind, l.tag.end)
+			l.advanceTo(resume)
+			l.tag.opener = nil
+			return
 		}
-		r, _ := utf8.DecodeRuneInString(l.rest())
-		switch {
-		case l.pos == len(l.source):
-			Fail(line, "the tag is not closed with '%s'", string(brackets)+o.end)
-		case IsSpace(r):
-			l.advanceTo(l.afterSpace(l.pos))
-		case r == '_' || unicode.IsLetter(r):
-			l.take(Name, len(l.rest())-len(strings.TrimLeftFunc(l.rest(), isInName)))
-		case r >= '0' && r <= '9':
-			l.number()
-		case r == '"' || r == '\'':
-			l.quoted()
-		default:
-			brackets = l.operator(r, brackets)
-		}
+	}
+	switch r, _ := utf8.DecodeRuneInString(l.rest()); {
+	case l.pos == len(l.source):
+		Fail(l.tag.line, "the tag is not closed with '%s'", string(l.tag.awaited)+l.tag.end)
+	case IsSpace(r):
+		l.advanceTo(l.afterSpace(l.pos))
+	case r == '_' || unicode.IsLetter(r):
+		l.take(Name, len(l.rest())-len(strings.TrimLeftFunc(l.rest(), isInName)))
+	case r >= '0' && r <= '9':
+		l.number()
+	case r == '"' || r == '\'':
+		l.quoted()
+	default:
+		l.tag.awaited = l.operator(r, l.tag.awaited)
 	}
 }
 
