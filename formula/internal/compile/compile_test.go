@@ -58,6 +58,13 @@ func TestEveryProblemIsReportedWithItsLine(t *testing.T) {
 	}
 }
 
+func TestAPackageThatIncludesItselfEnds(t *testing.T) {
+	_, _, err := compiletest.Chunks(compiletest.Env(t, compiletest.Files{"s/init.sls": "include: [.]\na: test.nop"}), "s")
+	if err == nil || !strings.Contains(err.Error(), "conflicting IDs") {
+		t.Errorf("gave %v", err)
+	}
+}
+
 // anyYAML draws data of any shape from the words that the compiler treats specially.
 func anyYAML(depth int) *rapid.Generator[string] {
 	word := rapid.SampledFrom(strings.Fields(`a b s test test.nop nop include extend exclude names name order use use_in require require_in

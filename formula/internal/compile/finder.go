@@ -16,7 +16,7 @@ type finder struct {
 
 type argumentValue struct{ module, text string }
 
-// find returns the ID of that name, or else a declaration for each argument of that module that has it as its value.
+// find returns the ID of that name, or else each declaration of that module that has it as the value of an argument.
 func (f *finder) find(module, name string, strict bool) []declaration {
 	if body := f.tree.High.Child(name); body != nil && (!strict || body.Has(module)) {
 		return []declaration{{module, name}}
@@ -38,6 +38,7 @@ func (f *finder) find(module, name string, strict bool) []declaration {
 		for _, item := range value.OneOrMany(f.tree.High.Child(id).Get(module)) {
 			if _, given, ok := soleEntry(item); ok && given == name {
 				found = append(found, declaration{module, id})
+				break
 			}
 		}
 	}

@@ -71,6 +71,9 @@ func (l *loader) loadMatches(saltenv, pattern string) {
 
 // load renders a served SLS into file, and says whether there is one of that name.
 func (l *loader) load(file *File, saltenv, sls string) bool {
+	if strings.Count(sls, "..") > 1 {
+		return false // each `include: [.]` of an init.sls would give it a longer name, for ever
+	}
 	var document states.Document
 	found, err := states.FindSLS(l.env.Files, saltenv, strings.TrimSuffix(sls, "."))
 	if err == nil {

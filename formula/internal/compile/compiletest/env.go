@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"maps"
+	"path"
 	"slices"
 	"testing"
 
@@ -46,6 +47,7 @@ type server struct {
 func (server) Environments() []string { return []string{"base"} }
 
 func (s server) Find(saltenv, name string) (states.File, error) {
+	name = path.Clean(name)
 	if _, ok := s.files[name]; !ok {
 		return states.File{}, fs.ErrNotExist
 	}
