@@ -100,7 +100,7 @@ func dumpYAML(data any, o *Options) (string, error) {
 }
 
 func dumpJSON(data any, o *Options) (string, error) {
-	settings := json.Options{SortKeys: o.flag("sort_keys", true), ASCII: o.flag("ensure_ascii", !o.Unicode)}
+	settings := json.Options{SortKeys: o.flag("sort_keys", true), ASCII: o.flag("ensure_ascii", false)}
 	switch indent := o.take("indent", 2).(type) {
 	case int:
 		settings.Indent = &indent
