@@ -21,7 +21,13 @@ func (t *translator) category(letter rune) (string, bool) {
 		return "", false
 	}
 	if t.flags&ASCII == 0 {
-		return `\` + string(letter), true
+		// The engine ignores the members that follow a negated category, so complements are spelled out.
+		return [...]string{
+			`\d`, `\t-\r\x1c-\x20\x85\p{Z}`, `0-9A-Z_a-z\p{L}\p{N}`,
+			`\p{L}\p{M}\p{Nl}\p{No}\p{P}\p{S}\p{Z}\p{C}`,
+			`\x00-\x08\x0e-\x1b!-\x84\x86-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e\u2030-\u205e\u2060-\u2fff\u3001-` + lastRune,
+			`\p{M}\p{S}\p{Z}\p{C}\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}\u203f\u2040\u2054\ufe33\ufe34\ufe4d-\ufe4f\uff3f`,
+		}[i], true
 	}
 	return [...]string{
 		`0-9`, `\t-\r\x20`, `0-9A-Z_a-z`,
@@ -41,8 +47,10 @@ func (t *translator) escape() error {
 	case r == 'b' && t.flags&ASCII != 0:
 		fmt.Fprintf(&t.out, `(?:(?<=%[1]s)(?!%[1]s)|(?<!%[1]s)(?=%[1]s))`, asciiWord)
 	case r == 'B' && t.flags&ASCII != 0:
-		fmt.Fprintf(&t.out, `(?:(?<=%[1]s)(?=%[1]s)|(?<!%[1]s)(?!%[1]s))`, asciiWord)
-	case r == 'A' || r == 'b' || r == 'B':
+		fmt.Fprintf(&t.out, `(?:(?<=%[1]s)(?=%[1]s)|(?<!%[1]s)(?!%[1]s|\A\z))`, asciiWord)
+	case r == 'B':
+		t.out.WriteString(`(?:\B(?!\A\z))`)
+	case r == 'A' || r == 'b':
 		t.out.WriteString(`\` + string(r))
 	case t.startsGroupNumber(r):
 		number, err := groupNumber(t.names, string(r)+t.span(digits, 1))

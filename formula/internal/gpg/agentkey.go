@@ -83,9 +83,10 @@ func cutAtom(text string) (atom, rest string, ok bool) {
 		return string(data), rest, ok && err == nil
 	case first == '"':
 		for i := 1; i < len(text); i++ {
-			if text[i] == '\\' {
+			switch text[i] {
+			case '\\':
 				i++
-			} else if text[i] == '"' { // GnuPG quotes only names and salts, so escapes can stay
+			case '"': // GnuPG quotes only names and salts, so escapes can stay
 				return text[1:i], text[i+1:], true
 			}
 		}

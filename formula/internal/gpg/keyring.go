@@ -34,9 +34,12 @@ type keyring struct {
 	refused map[uint64]string // what stands in the way, by key ID
 }
 
-func (k *keyring) DecryptionKeys() []openpgp.Key            { return k.usable }
+func (k *keyring) DecryptionKeys() []openpgp.Key { return k.usable }
+
+//nolint:staticcheck // openpgp.KeyRing spells it so
 func (k *keyring) KeysByIdUsage(uint64, byte) []openpgp.Key { return nil }
 
+//nolint:staticcheck // openpgp.KeyRing spells it so
 func (k *keyring) KeysById(id uint64) []openpgp.Key {
 	return slices.DeleteFunc(slices.Clone(k.usable), func(key openpgp.Key) bool { return key.PublicKey.KeyId != id })
 }

@@ -71,7 +71,7 @@ func (q *query) eval(node parsing.ASTNode, v any) any {
 	case parsing.ASTComparator:
 		return compareJSON(node.Value.(parsing.TokType), child(0), child(1))
 	case parsing.ASTExpRef:
-		return keyFunc(func(item any) (any, error) { return q.eval(node.Children[0], item), nil })
+		return func(item any) (any, error) { return q.eval(node.Children[0], item), nil }
 	case parsing.ASTFunctionExpression:
 		return q.call(node.Value.(string), q.evalEach(node.Children, v))
 	}
