@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Critical is the level above slog.LevelError.
@@ -20,39 +21,48 @@ var levels = map[string]slog.Level{
 	"error": slog.LevelError, "critical": Critical, "quiet": Critical + 4,
 }
 
-// Handler writes each record as one write to out.
+// Handler passes records at one level and above to a function.
 type Handler struct {
-	out     io.Writer
-	least   slog.Level
-	stamped bool
-	attrs   []slog.Attr
+	least slog.Level
+	emit  func(level, text string)
+	attrs []slog.Attr
 }
 
-// NewHandler passes records at the named level and above. A file's records are stamped with the time.
-func NewHandler(out io.Writer, level string, stamped bool) (*Handler, error) {
+// NewForwarder gives emit each record at the named level and above, with the name of its own level.
+func NewForwarder(level string, emit func(level, text string)) (*Handler, error) {
 	least, ok := levels[strings.ToLower(level)]
 	if !ok {
 		return nil, fmt.Errorf("unknown log level '%s'; choose from %s", level, strings.Join(slices.Sorted(maps.Keys(levels)), ", "))
 	}
-	return &Handler{out: out, least: least, stamped: stamped}, nil
+	return &Handler{least: least, emit: emit}, nil
 }
+
+// NewHandler writes each record to out. A file's records are stamped with the time.
+func NewHandler(out io.Writer, level string, stamped bool) (*Handler, error) {
+	return NewForwarder(level, func(level, text string) {
+		stamp := ""
+		if stamped {
+			stamp = time.Now().Format("2006-01-02 15:04:05,000 ")
+		}
+		fmt.Fprintf(out, "%s[%-8s] %s\n", stamp, strings.ToUpper(level), text)
+	})
+}
+
+// Level returns the level of that name, or the info level.
+func Level(name string) slog.Level { return levels[name] }
 
 // Enabled implements slog.Handler.
 func (h *Handler) Enabled(_ context.Context, level slog.Level) bool { return level >= h.least }
 
 // Handle implements slog.Handler.
 func (h *Handler) Handle(_ context.Context, record slog.Record) error {
-	var line []byte
-	if h.stamped {
-		line = record.Time.AppendFormat(line, "2006-01-02 15:04:05,000 ")
-	}
-	line = fmt.Appendf(line, "[%-8s] %s", levelName(record.Level), record.Message)
+	text := record.Message
 	record.AddAttrs(h.attrs...)
 	for attr := range record.Attrs {
-		line = fmt.Appendf(line, " %s", attr)
+		text += " " + attr.String()
 	}
-	_, err := h.out.Write(append(line, '\n'))
-	return err
+	h.emit(levelName(record.Level), text)
+	return nil
 }
 
 // WithAttrs implements slog.Handler.
@@ -66,13 +76,10 @@ func (h *Handler) WithAttrs(attrs []slog.Attr) slog.Handler {
 func (h *Handler) WithGroup(string) slog.Handler { return h }
 
 func levelName(level slog.Level) string {
-	switch {
-	case level >= Critical:
-		return "CRITICAL"
-	case level == slog.LevelWarn:
-		return "WARNING"
-	case level < slog.LevelDebug:
-		return "TRACE"
+	for _, name := range []string{"critical", "error", "warning", "info", "debug"} {
+		if level >= levels[name] {
+			return name
+		}
 	}
-	return level.String()
+	return "trace"
 }
