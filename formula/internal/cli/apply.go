@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -11,7 +13,6 @@ import (
 	"formula/formula/internal/preview"
 	"formula/formula/internal/report"
 	"formula/jinja/value"
-	"formula/states"
 )
 
 func init() { commands = append(commands, newHighstate, newApply) }
@@ -22,8 +23,9 @@ func newHighstate() *cobra.Command {
 		Short: "Apply the top file, or the formula in this checkout",
 		Example: `  formula highstate --pillar pillar.sls
   formula highstate --pillar base.sls --pillar site.sls --test
-  formula highstate --file-root salt --pillar-root pillar --id web1`,
-		Args: cobra.NoArgs,
+  formula highstate --file-root salt --pillar-root pillar --id web1
+  formula highstate --pillar pillar.sls --host deploy@node1 --host deploy@node2 --sudo
+  formula highstate --pillar pillar.sls --roster roster --target 'web*'`,
 	})
 }
 
@@ -38,17 +40,27 @@ func newApply() *cobra.Command {
 
 type applyFlags struct {
 	projectFlags
+	hostFlags
 	test, failOnChanges bool
 	out                 string
 }
 
 func withApplyFlags(command *cobra.Command) *cobra.Command {
 	var f applyFlags
-	f.addTo(command)
+	f.projectFlags.addTo(command)
 	command.Flags().BoolVar(&f.test, "test", false, "change nothing, and report what would change")
 	command.Flags().BoolVar(&f.failOnChanges, "fail-on-changes", false, "exit 3 if anything changed or would change")
 	addOutFlag(command, &f.out, "", "print the results as one of Salt's outputters does")
-	command.RunE = func(command *cobra.Command, sls []string) error { return f.apply(command.Context(), sls) }
+	f.hostFlags.addTo(command)
+	command.RunE = func(command *cobra.Command, sls []string) error {
+		if command.Name() == "highstate" && len(sls) > 0 {
+			if f.roster == "" || f.target != "" || len(sls) > 1 {
+				return fmt.Errorf("highstate takes no SLS names; use: formula apply %s", strings.Join(sls, " "))
+			}
+			f.target, sls = sls[0], nil
+		}
+		return f.apply(command.Context(), sls)
+	}
 	return command
 }
 
@@ -58,6 +70,9 @@ func (f *applyFlags) apply(ctx context.Context, sls []string) error {
 		return err
 	}
 	p.Opts.Set("test", f.test || p.Opts.Flag("test"))
+	if f.remote() {
+		return f.applyOnHosts(ctx, p)
+	}
 	live := report.NewLive(os.Stdout, terminalWidth(os.Stdout), useColor(os.Stdout))
 	if f.out == "" {
 		p.Run.Observer = live
@@ -68,8 +83,8 @@ func (f *applyFlags) apply(ctx context.Context, sls []string) error {
 	}
 	p.announce("applying")
 	returned, err := env.Call(p.call("state.sls", "state.highstate"))
-	results, err := stateResults(env, returned, err)
-	if err != nil {
+	results, err := asResults(env.Opts.Text("id"), returned, err)
+	if err = explainOutcome(env, results.Len(), err); err != nil {
 		return err
 	}
 	totals := report.Count(results)
@@ -78,7 +93,7 @@ func (f *applyFlags) apply(ctx context.Context, sls []string) error {
 	} else if results.Len() > 0 {
 		err = live.Finish(results, env.Test)
 	}
-	return errors.Join(err, f.verdict(totals))
+	return cmp.Or(err, f.verdict(totals))
 }
 
 func (f *applyFlags) verdict(totals report.Totals) error {
@@ -94,13 +109,13 @@ func (f *applyFlags) verdict(totals report.Totals) error {
 // noTopMatch is the one result of a highstate whose top file gives the host nothing.
 const noTopMatch = "no_|-states_|-states_|-None"
 
-// stateResults turns the return of a state function into its results, or into the error that kept anything from running.
-func stateResults(env *states.Env, returned any, err error) (*value.Dict, error) {
+// asResults turns the return of a state function into its results, or into the error that kept anything from running.
+func asResults(id string, returned any, err error) (*value.Dict, error) {
 	results, isDict := returned.(*value.Dict)
 	if err == nil && !isDict {
 		err = errors.New(strings.Join(value.Strs(value.OneOrMany(returned)), "\n"))
 	} else if results.Has(noTopMatch) {
-		err = preview.NoMatch(env)
+		err = preview.NoMatch(id)
 	}
-	return results, explainOutcome(env, results.Len(), err)
+	return results, err
 }

@@ -70,7 +70,7 @@ func (f *callFlags) call(env *states.Env, name string, words []string) error {
 		fmt.Fprintln(os.Stderr, err)
 		return exitStatus(exitUnknownFunction)
 	}
-	started := time.Now()
+	jid := newJobID()
 	returned, err := function.Call(env.CalledFrom(states.FromCommandLine), parseArguments(words, strings.Split(f.noParse, ",")))
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "Error running '%s': %v\n", name, err)
@@ -78,7 +78,6 @@ func (f *callFlags) call(env *states.Env, name string, words []string) error {
 	}
 	retcode, outputter := engine.Retcode(env, returned), function.Outputter
 	if f.metadata {
-		jid := strings.Replace(started.UTC().Format("20060102150405.000000"), ".", "", 1)
 		outputter, returned = "", value.NewDict("jid", jid, "return", returned, "retcode", retcode,
 			"id", env.Opts.Get("id"), "fun", name, "fun_args", value.ListOf(words))
 	}
@@ -89,6 +88,10 @@ func (f *callFlags) call(env *states.Env, name string, words []string) error {
 		retcode = 1
 	}
 	return status(retcode)
+}
+
+func newJobID() string {
+	return strings.Replace(time.Now().UTC().Format("20060102150405.000000"), ".", "", 1)
 }
 
 func printDocs(env *states.Env, prefix string) error {

@@ -1,4 +1,4 @@
-// Package cli holds the command lines: formula's own, and salt-call's.
+// Package cli holds the command lines: formula's own, salt-call's and salt-ssh's.
 package cli
 
 import (
@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"formula/formula/internal/ssh"
 	"formula/jinja/value"
 )
 
@@ -38,6 +39,10 @@ var standIns = map[string]func(ctx context.Context, args []string) error{}
 
 // Main runs a command line and returns its exit status.
 func Main(args []string) int {
+	if reply, asked := ssh.Answer(args); asked {
+		fmt.Println(reply)
+		return 0
+	}
 	ctx, stop := untilSignal()
 	defer stop()
 	name := filepath.Base(args[0])

@@ -56,11 +56,13 @@ type project struct {
 	SLS []string
 	// Found is set when SLS is the checkout's formula.
 	Found bool
+
+	givenID string // --id
 }
 
 // resolve reads the configuration and finds the states, for a command that was given those SLS names.
 func (f *projectFlags) resolve(sls []string) (*project, error) {
-	p := &project{Options: engine.Options{PillarFiles: f.pillarFiles, Run: &states.Run{}}}
+	p := &project{Options: engine.Options{PillarFiles: f.pillarFiles, Run: &states.Run{}}, givenID: f.id}
 	for _, names := range sls {
 		p.SLS = append(p.SLS, strings.Split(names, ",")...)
 	}
@@ -93,6 +95,7 @@ func (f *projectFlags) opts() (*value.Dict, error) {
 		return nil, err
 	}
 	settings.Set("file_client", "local")
+	settings.Set("log_level", f.logLevel)
 	if len(f.fileRoots) > 0 {
 		settings.Set("file_roots", config.Roots(f.fileRoots...))
 		settings.Delete("fileserver_backend")

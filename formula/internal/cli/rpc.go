@@ -1,24 +1,31 @@
 package cli
 
 import (
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"formula/formula/internal/rpc"
+	"formula/formula/internal/ssh"
 )
 
 func init() { commands = append(commands, newRPC) }
 
 func newRPC() *cobra.Command {
 	var dir string
+	var printHash bool
 	command := &cobra.Command{
 		Use:   "rpc",
 		Short: "Serve one run to another program, in msgpack over stdin and stdout",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if printHash {
+				hash, err := ssh.OwnHash()
+				return errors.Join(err, write(os.Stdout, hash+"\n"))
+			}
 			if dir != "" {
-				if err := os.Chdir(dir); err != nil {
+				if err := errors.Join(os.Chdir(dir), os.Setenv("PWD", dir)); err != nil {
 					return err
 				}
 			}
@@ -26,5 +33,6 @@ func newRPC() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&dir, "dir", "", "work in `DIR`")
+	command.Flags().BoolVar(&printHash, "print-hash", false, "print this binary's SHA-256, and serve nothing")
 	return command
 }

@@ -34,7 +34,7 @@ var saltSettings = map[string]string{
 var otherSpellings = map[string]string{
 	"output": "out", "output-indent": "out-indent", "output-file": "out-file", "output-file-append": "out-file-append",
 	"no-colour": "no-color", "force-colour": "force-color", "log-level-logfile": "log-file-level",
-	"documentation": "doc", "versions-report": "version",
+	"documentation": "doc", "raw-shell": "raw", "versions-report": "version",
 }
 
 func (f *saltFlags) define() *pflag.FlagSet {
@@ -101,7 +101,7 @@ func parseSaltFlags(flags *pflag.FlagSet, common *saltFlags, program string, arg
 	}
 	defaults, err := config.Saltfile(common.saltfile, program)
 	for key, given := range defaults.All() {
-		if flag := flags.Lookup(value.Str(key)); flag != nil && !flag.Changed {
+		if flag := flags.Lookup(value.Str(key)); flag != nil && !flag.Changed && !flag.Hidden {
 			for _, item := range value.OneOrMany(given) {
 				if problem := flags.Set(flag.Name, value.Str(item)); problem != nil {
 					err = fmt.Errorf("Saltfile: %w", problem)

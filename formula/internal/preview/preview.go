@@ -24,7 +24,7 @@ func Compile(env *states.Env, sls []string) (*compile.Tree, []*compile.Chunk, er
 			return nil, nil, err
 		}
 		if matches.Len() == 0 {
-			return nil, nil, NoMatch(env)
+			return nil, nil, NoMatch(env.Opts.Text("id"))
 		}
 	}
 	tree, err := compile.SLS(env, matches)
@@ -35,9 +35,9 @@ func Compile(env *states.Env, sls []string) (*compile.Tree, []*compile.Chunk, er
 	return tree, chunks, err
 }
 
-// NoMatch is the error of a top file that gives env's host nothing.
-func NoMatch(env *states.Env) error {
-	return fmt.Errorf("the top file gives no state to the ID '%s'; --id sets another", env.Opts.Text("id"))
+// NoMatch is the error of a top file that gives a host nothing.
+func NoMatch(id string) error {
+	return fmt.Errorf("the top file gives no state to the ID '%s'; --id sets another", id)
 }
 
 // Rendered is the files that one state would write, or why they could not be made.

@@ -79,10 +79,7 @@ func (l *Live) Finish(results *value.Dict, test bool) error {
 			fmt.Fprintf(&failures, "%s  %s in %s\n", colors.paint(red, "FAILED"), title(tag), printable(result.Text("__sls__")))
 		}
 	}
-	totals, color := Count(results), green
-	if totals.Failed > 0 {
-		color = red
-	}
-	l.write(fmt.Sprintf("\n%s%s in %.2f s\n", &failures, colors.paint(color, totals.Summary(test)), time.Since(l.started).Seconds()))
+	totals := Count(results)
+	l.write(fmt.Sprintf("\n%s%s in %.2f s\n", &failures, colors.paint(totals.color(), totals.Summary(test)), time.Since(l.started).Seconds()))
 	return l.err
 }

@@ -66,3 +66,10 @@ func (t Totals) Summary(test bool) string {
 	parts = append(parts, fmt.Sprintf("%d %s", t.Changed, verb), fmt.Sprintf("%d unchanged", t.Unchanged))
 	return fmt.Sprintf("%d %s: %s", total, noun, strings.Join(parts, ", "))
 }
+
+func (t Totals) color() string {
+	if t.Failed > 0 {
+		return red
+	}
+	return green
+}
