@@ -19,10 +19,15 @@ type loader struct {
 	matches   *value.Dict
 	catalogs  map[string]*textIndex // the SLS names of each saltenv, listed only for a glob or a suggestion
 	nextOrder int
+	variables *value.Dict
 }
 
 func newLoader(env *states.Env, matches *value.Dict) *loader {
-	return &loader{Tree: newTree(env), matches: matches, catalogs: map[string]*textIndex{}, nextOrder: firstAutoOrder}
+	return &loader{
+		Tree: newTree(env), matches: matches, catalogs: map[string]*textIndex{}, nextOrder: firstAutoOrder,
+		// As in Salt, SLS files share their own copies: a change to one is not seen by functions or file templates.
+		variables: value.NewDict("pillar", env.Pillar.DeepCopy(), "grains", env.Grains.DeepCopy()),
+	}
 }
 
 // SLS renders the files that matches names, as saltenv -> list of SLS names or globs, and all that they include.
@@ -113,7 +118,7 @@ func (l *loader) renderData(file *File, document states.Document) *value.Dict {
 		return nil
 	}
 	env := *l.env
-	env.Saltenv = file.Saltenv
+	env.Saltenv, document.Context = file.Saltenv, l.variables
 	rendered, err := env.Renderer.Data(&env, "", document)
 	if err != nil {
 		l.report(diag.Position{}, "Rendering SLS '%s:%s' failed: %w", file.Saltenv, file.SLS, err)

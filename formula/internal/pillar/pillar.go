@@ -28,7 +28,7 @@ func Compile(env *states.Env, request states.PillarRequest, files []string) (*va
 		return nil, err
 	}
 	own := *env
-	own.Files, own.Pillar, own.Modules = roots, value.NewDict(), withStateFiles{env.Modules, env.Files}
+	own.Files, own.Pillar, own.Modules = roots, env.Pillar.DeepCopy(), withStateFiles{env.Modules, env.Files}
 	c := &compilation{env: &own}
 
 	var data *value.Dict

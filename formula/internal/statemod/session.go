@@ -125,6 +125,7 @@ func (s *session) compilePillar() error {
 		return pillarError{err.Error()}
 	}
 	s.env.Pillar = pillar
+	s.env.Opts.Set("pillar", pillar)
 	return s.checkPillar()
 }
 

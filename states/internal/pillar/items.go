@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"formula/jinja/bind"
+	"formula/jinja/merge"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/internal/lookup"
@@ -48,10 +49,14 @@ func compile(env *states.Env, args *itemsArgs) (*value.Dict, error) {
 		request.Pillarenv = cmp.Or(args.Pillarenv, args.Saltenv)
 	}
 	pillar, err := env.Sources.Pillar(env, request)
-	if pillar.Has("_errors") {
+	if err != nil && !pillar.Has("_errors") {
+		return nil, err
+	}
+	if args.Pillarenv != "" {
 		return pillar, nil
 	}
-	return pillar, err
+	// What is in memory lies beneath, so that a run's pillar= is there too.
+	return merge.Merge(env.Pillar, pillar, "recurse", false)
 }
 
 func items(env *states.Env, args *itemsArgs) (any, error) { return compile(env, args) }
