@@ -163,7 +163,9 @@ func (o *Options) report(env *states.Env, code int, line any) {
 	if o.IgnoreRetcode {
 		code = 0
 	}
-	env.Run.SetRetcode(code)
+	if env.Caller != states.FromTemplate { // a template that goes on to render has not failed
+		env.Run.SetRetcode(code)
+	}
 	if code == 0 || env.Caller != states.FromTemplate || o.OutputLoglevel == "quiet" {
 		return
 	}
