@@ -81,6 +81,13 @@ func (u User) GroupNames() ([]string, error) {
 			names = append(names, group.Name)
 		}
 	}
+	database := groupDatabase()
+	local, _ := database.local() // GroupIDs has reported a failure to read it
+	for line := range strings.Lines(local) {
+		if group, ok := database.entry(line); ok && slices.Contains(ids, group.GID) {
+			names = append(names, group.Name) // a number may have several names
+		}
+	}
 	slices.Sort(names)
 	return slices.Compact(names), err
 }

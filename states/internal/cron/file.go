@@ -3,6 +3,7 @@ package cron
 import (
 	"cmp"
 	"fmt"
+	"os"
 
 	"formula/jinja/bind"
 	"formula/jinja/value"
@@ -27,7 +28,8 @@ func init() {
 }
 
 func checkFile(env *states.Env, a *fileState) (states.Plan, error) {
-	if _, err := host.LookupUser(a.User); err != nil {
+	owner, err := host.LookupUser(a.User)
+	if err != nil {
 		return states.Plan{}, fmt.Errorf("Could not identify group for user %s", a.User)
 	}
 	current, err := readCrontab(env, a.User)
@@ -39,11 +41,15 @@ func checkFile(env *states.Env, a *fileState) (states.Plan, error) {
 		return states.Settled("Crontab for user %s is in the correct state", a.User), err
 	}
 	diff := textdiff.Files(cmp.Or(current, "\n"), wanted) // Salt shows no table as one empty line
-	return states.Predict("The following values are set to be changed:\ndiff: "+diff, nil, func(host.Writer) (states.Result, error) {
+	changes := value.NewDict("diff", diff)
+	if groups, _ := owner.GroupNames(); owner.UID != os.Geteuid() && len(groups) > 0 {
+		changes.Update(value.NewDict("user", a.User, "group", groups[0])) // Salt reports whose table it is, unless it is its own
+	}
+	return states.Predict("The following values are set to be changed:\ndiff: "+diff+"\n", nil, func(host.Writer) (states.Result, error) {
 		if err := writeCrontab(env, a.User, wanted); err != nil {
 			return states.Result{}, fmt.Errorf("Unable to update user %s crontab. Error: %w", a.User, err)
 		}
-		return states.Changed(value.NewDict("diff", diff), "Crontab for user %s was updated", a.User), nil
+		return states.Changed(changes, "Crontab for user %s was updated", a.User), nil
 	}), nil
 }
 

@@ -103,14 +103,25 @@ func isNumber(text string) bool {
 // tool runs one of the shadow tools on an account, whose name goes last.
 func tool(env *states.Env, name string, argv ...string) error {
 	defer env.Run.HostChanged()
-	_, err := env.Host.Output(env.Context, append(argv, "--", name)...)
+	exit, err := env.Host.Run(env.Context, host.Command{Argv: append(argv, "--", name), Env: []string{"LC_ALL=C"}})
+	if err == nil && exit.Code != 0 {
+		return toolError{error: exit.Err(argv[0]), status: exit.Code}
+	}
 	return err
+}
+
+type toolError struct {
+	error
+	status int
 }
 
 // succeeded is how a function reports a tool's outcome: as a boolean, with the reason in the log.
 func succeeded(env *states.Env, err error) (any, error) {
 	if err != nil {
 		env.Log.Error(err.Error())
+	}
+	if failed, ok := errors.AsType[toolError](err); ok {
+		env.Run.SetRetcode(failed.status)
 	}
 	return err == nil, nil
 }

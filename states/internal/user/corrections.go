@@ -141,7 +141,7 @@ func (a *presentUser) shadowCorrections(env *states.Env) (cs corrections, err er
 	if err != nil {
 		return nil, err
 	}
-	cs = a.passwordCorrections(env, entry.hash)
+	cs, hash := a.passwordCorrections(env, entry.hash)
 	for i, days := range a.ageing() {
 		field, wanted := ageFields[i], text(days)
 		unset := wanted == "" || field.argument == "expire" && wanted == "0"
@@ -149,13 +149,17 @@ func (a *presentUser) shadowCorrections(env *states.Env) (cs corrections, err er
 		wrong := wanted != strconv.Itoa(entry.days[i]) || field.argument == "date" && len(cs) > 0
 		cs.add(!unset && wrong, field.argument, days, func(host.Writer) error { return tool(env, a.Name, "chage", field.flag, wanted) })
 	}
+	if lock := a.PasswordLock; lock != nil {
+		cs.add(*lock != strings.HasPrefix(hash, lockMark), "password_lock", *lock, func(host.Writer) error { return setLock(env, a.Name, *lock) })
+	}
 	return cs, nil
 }
 
-func (a *presentUser) passwordCorrections(env *states.Env, current string) (cs corrections) {
+// passwordCorrections also gives the hash that they leave.
+func (a *presentUser) passwordCorrections(env *states.Env, current string) (cs corrections, wanted string) {
 	lock := a.PasswordLock != nil && *a.PasswordLock
 	is := func(hash string) bool { return current == hash || lock && current == lockMark+hash }
-	wanted := current
+	wanted = current
 	switch {
 	case a.EmptyPassword && !is(""):
 		wanted = ""
@@ -164,7 +168,5 @@ func (a *presentUser) passwordCorrections(env *states.Env, current string) (cs c
 		wanted = a.hash
 		cs.add(true, "passwd", redacted, func(host.Writer) error { return setPassword(env, a.Name, a.hash) })
 	}
-	cs.add(a.PasswordLock != nil && lock != strings.HasPrefix(wanted, lockMark), "password_lock", lock,
-		func(host.Writer) error { return setLock(env, a.Name, lock) })
-	return cs
+	return cs, wanted
 }

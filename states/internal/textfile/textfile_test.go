@@ -1,0 +1,57 @@
+package textfile
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"formula/states/host"
+)
+
+func TestDecodeThenEncodeKeepsEveryByte(t *testing.T) {
+	piece := rapid.SampledFrom([]string{"a", " ", "\n", "\r\n", "\r", "\xe9", byteOrderMark})
+	rapid.Check(t, func(t *rapid.T) {
+		raw := strings.Join(rapid.SliceOf(piece).Draw(t, "pieces"), "")
+		if file := Decode(raw); file.Differs(file.Text) {
+			t.Fatalf("%q came back as %q", raw, file.Encode(file.Text))
+		}
+	})
+}
+
+func TestSaveKeepsLinkModeMarkAndEndings(t *testing.T) {
+	folder := t.TempDir()
+	target, link := filepath.Join(folder, "target"), filepath.Join(folder, "link")
+	if err := os.WriteFile(target, []byte(byteOrderMark+"caf\xe9\r\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Symlink("target", link); err != nil {
+		t.Fatal(err)
+	}
+	file, err := Read(link)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := file.Save(host.New(nil).Writer(), "top\n"+file.Text); err != nil {
+		t.Fatal(err)
+	}
+	saved, err := Read(target)
+	if err != nil || saved.Raw != byteOrderMark+"top\r\ncaf\xe9\r\n" || saved.Info.Mode() != 0o600 {
+		t.Errorf("the target is %+v, %v", saved, err)
+	}
+}
+
+func TestReadRefusesWhatIsNotText(t *testing.T) {
+	folder := t.TempDir()
+	wide := filepath.Join(folder, "wide")
+	if err := os.WriteFile(wide, []byte("\xff\xfea\x00"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range []string{wide, folder} {
+		if _, err := Read(path); err == nil || !strings.Contains(err.Error(), path) {
+			t.Errorf("Read(%s) gave %v", path, err)
+		}
+	}
+}
