@@ -55,20 +55,9 @@ func checkFile(env *states.Env, a *fileState) (states.Plan, error) {
 
 // content has plain line endings and a final newline, which cron needs.
 func (a *fileState) content(env *states.Env) (string, error) {
-	request, err := a.Request(env, a.Name, "")
-	if err = cmp.Or(err, a.Validate()); err != nil {
-		return "", err
-	}
-	file, err := source.Fetch(env, request)
-	if err != nil {
-		return "", err
-	}
 	variables := source.Variables(a.Name, a.Name)
 	variables.Update(a.Extra)
 	variables.Set("user", a.User)
-	if file, err = a.Render(env, file, variables); err != nil {
-		return "", err
-	}
-	content, err := file.Read()
+	content, err := source.ReadRendered(env, a.Name, a.Verification, a.Templating, variables)
 	return textfile.Ended(textfile.Decode(string(content)).Text), err
 }

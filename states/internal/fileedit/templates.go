@@ -33,40 +33,18 @@ func (t *templates) render(env *states.Env) ([]string, error) {
 	case t.Source != "":
 		urls, hashes = []string{t.Source}, []string{t.SourceHash}
 	}
+	templating := source.Templating{Template: value.Str(cmp.Or(t.Template, any(false))), Defaults: t.Defaults, Context: t.Context}
 	texts := make([]string, len(urls))
 	for i, url := range urls {
-		var check source.Verification
+		check := source.Verification{VerifySSL: true, UseEtag: true} // these states need no hash
 		if i < len(hashes) && source.IsRemote(url) {
 			check.SourceHash = hashes[i]
 		}
-		text, err := t.renderOne(env, url, check)
+		content, err := source.ReadRendered(env, url, check, templating, nil)
 		if err != nil {
 			return nil, fmt.Errorf("Failed to load template file %s: %w", source.Redact(url), err)
 		}
-		texts[i] = text
+		texts[i] = textfile.Decode(string(content)).Text
 	}
 	return texts, nil
-}
-
-func (t *templates) renderOne(env *states.Env, url string, check source.Verification) (text string, err error) {
-	request := source.Request{URL: url}
-	if check.SourceHash != "" {
-		check.VerifySSL = true
-		if request, err = check.Request(env, url, ""); err != nil {
-			return "", err
-		}
-	}
-	templating := source.Templating{Template: value.Str(cmp.Or(t.Template, any(false))), Defaults: t.Defaults, Context: t.Context}
-	if err := templating.Validate(); err != nil {
-		return "", err
-	}
-	file, err := source.Fetch(env, request)
-	if err == nil {
-		file, err = templating.Render(env, file, nil)
-	}
-	if err != nil {
-		return "", err
-	}
-	content, err := file.Read()
-	return textfile.Decode(string(content)).Text, err
 }
