@@ -69,7 +69,8 @@ func (t *Tree) reportUnextendable(e extension, module string, found []declaratio
 		reason += diag.DidYouMean(e.target, t.High.Names())
 	}
 	if e.cause != "" {
-		reason += "\n    A requisite of '" + e.cause + "' names it as '" + module + ": " + e.target + "'"
+		reason += "\n    A requisite of '" + e.cause + "' names it as '" + module + ": " + e.target + "'." +
+			" An _in requisite needs the target's own module, and takes no glob and no entry of 'names'"
 		if e.at.File == "" {
 			e.at = t.Position(e.cause)
 		}

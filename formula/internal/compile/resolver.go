@@ -143,6 +143,9 @@ func (x *chunkIndex) find(key targetKey) []*Chunk {
 // Suggestion is "; did you mean 'module: x'?" for a target that matches nothing, or "". It reads every name.
 func (r *Resolver) Suggestion(target *Target) string {
 	if others := r.names.byText[target.Pattern]; len(others) > 0 {
+		if isGlob(target.Pattern) {
+			return "; it is read as a glob, so write each [ as [[], or name the state by another ID"
+		}
 		return "; did you mean '" + others[0].Module + ": " + target.Pattern + "'?"
 	}
 	index := r.names

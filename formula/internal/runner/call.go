@@ -41,7 +41,7 @@ func (c *call) validate() []error {
 	var faults []error
 	name := c.Low.Get("name")
 	if _, isText := name.(string); !isText && value.Truth(name) {
-		faults = append(faults, fmt.Errorf("ID '%s' in SLS '%s' is not formed as a string, but is a %s", c.Name, c.SLS, value.TypeName(name)))
+		faults = append(faults, fmt.Errorf("The name '%s' is not formed as a string, but is a %s; quote it", c.Name, value.TypeName(name)))
 	}
 	if given := c.Low.Get("umask"); given != nil {
 		bits, err := strconv.ParseUint(value.Str(given), 8, 12)
