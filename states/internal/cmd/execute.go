@@ -12,6 +12,7 @@ import (
 
 	xunicode "golang.org/x/text/encoding/unicode"
 
+	"formula/jinja/pyre"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
@@ -39,8 +40,12 @@ func (o Options) execute(env *states.Env, line any) (result outcome, err error) 
 	if err := value.Defined(line); err != nil {
 		return result, err
 	}
+	o.dropFalse()
 	if line, err = o.render(env, line); err != nil {
 		return result, err
+	}
+	if env.Caller == states.FromCommandLine && !isPermitted(env.Opts, value.Str(line)) {
+		return result, errors.New("The shell command is not permitted by cmd_blacklist_glob or cmd_whitelist_glob")
 	}
 	command, err := o.command(env, line)
 	if err != nil {
@@ -60,6 +65,13 @@ func (o Options) execute(env *states.Env, line any) (result outcome, err error) 
 	}
 	o.report(env, result.Code, line)
 	return result, nil
+}
+
+func isPermitted(opts *value.Dict, line string) bool {
+	matches := func(option string) bool {
+		return slices.ContainsFunc(value.Strs(value.OneOrMany(opts.Get(option))), func(glob string) bool { return pyre.Glob(glob, line) })
+	}
+	return !matches("cmd_blacklist_glob") && (!opts.Flag("cmd_whitelist_glob") || matches("cmd_whitelist_glob"))
 }
 
 func (o *Options) shown(env *states.Env, line any, command host.Command) string {

@@ -52,6 +52,10 @@ type Options struct {
 	Extra             *value.Dict `arg:",extra"`
 }
 
+func (o *Options) dropFalse() {
+	DropFalse(&o.Cwd, &o.Runas, &o.Group, &o.Shell, &o.Template, &o.PrependPath)
+}
+
 // usesShell is off by default for a template, so that data in a command stays data.
 func (o *Options) usesShell(env *states.Env) bool {
 	if o.PythonShell != nil {

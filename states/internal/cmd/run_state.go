@@ -63,6 +63,7 @@ func (a *stateOptions) plan(env *states.Env, prediction states.Result, launch fu
 	if _, err := EnvPairs(a.Env); err != nil {
 		return states.Plan{}, err
 	}
+	a.dropFalse()
 	a.Shell = cmp.Or(a.Shell, env.Grains.Text("shell"), a.shell(env))
 	stateful := value.Truth(a.Stateful)
 	attempt := func(name any) (states.Result, error) {

@@ -113,6 +113,7 @@ func (s script) fetch(env *states.Env, o *Options) (*source.File, error) {
 }
 
 func (s script) run(env *states.Env, o Options) (result outcome, found bool, err error) {
+	o.dropFalse()
 	file, err := s.fetch(env, &o)
 	if _, missing := errors.AsType[*source.NotFoundError](err); missing {
 		return result, false, nil

@@ -19,6 +19,7 @@ type Tool struct {
 // Run returns an error only if the program did not run to its end. Its output loses trailing white space.
 func (t Tool) Run(env *states.Env, argv ...string) (host.Exit, error) {
 	options := Options{Runas: t.Runas, Cwd: t.Cwd, PythonShell: new(false), Rstrip: true, ResetSystemLocale: true}
+	options.dropFalse()
 	command, err := options.command(env, value.ListOf(argv))
 	if err != nil {
 		return host.Exit{}, err
@@ -49,4 +50,13 @@ func FlagIf(wanted bool, words ...string) []string {
 		return words
 	}
 	return nil
+}
+
+// DropFalse empties text arguments that were given as False, which is how formulas often say "none".
+func DropFalse(arguments ...*string) {
+	for _, argument := range arguments {
+		if *argument == "False" {
+			*argument = ""
+		}
+	}
 }

@@ -217,7 +217,11 @@ func (u *update) pointRemote() error {
 
 func (u *update) syncTags() error {
 	if u.newTags != nil {
-		u.changes.Set("new_tags", value.ListOf(u.newTags))
+		tags := &value.Set{}
+		for _, tag := range u.newTags {
+			tags.Members.Set(tag, nil)
+		}
+		u.changes.Set("new_tags", tags)
 	}
 	if !u.SyncTags || u.goneTags == nil {
 		return nil

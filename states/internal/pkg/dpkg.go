@@ -73,5 +73,7 @@ func (a apt) mark(name string, held bool) (string, error) {
 		selection = "hold"
 	}
 	_, err := a.run(name+" "+selection+"\n", "dpkg", "--set-selections")
+	// apt trusts its cache while dpkg's file keeps its size and second, which two quick marks can do. It rebuilds a missing one.
+	_ = a.env.Host.Writer().Remove("/var/cache/apt/pkgcache.bin")
 	return selection, err
 }

@@ -70,6 +70,10 @@ func (marks holdMarks) done() holdMarks {
 	return slices.DeleteFunc(slices.Clone(marks), func(m *holdMark) bool { return m.changes == nil })
 }
 
+func (marks holdMarks) untouched() holdMarks {
+	return slices.DeleteFunc(slices.Clone(marks), func(m *holdMark) bool { return m.changes != nil })
+}
+
 func (marks holdMarks) comments() (lines []string) {
 	for _, m := range marks {
 		lines = append(lines, m.comment())

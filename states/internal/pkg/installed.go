@@ -172,9 +172,8 @@ func (in *installation) apply(host.Writer) (result states.Result, err error) {
 			failed = append(failed, t)
 		}
 	}
-	holdComments, err := in.applyHolds(result.Changes)
-	lines := slices.Concat(in.summary(done, failed), holdComments)
-	if result.Comment = strings.Join(lines, "\n"); failed != nil {
+	marks, err := in.applyHolds(result.Changes)
+	if result.Comment = strings.Join(in.summary(done, failed, marks), "\n"); failed != nil {
 		result.Status = states.Failed
 	}
 	return result, err
@@ -193,7 +192,7 @@ func (in *installation) unpurge(changes *value.Dict) error {
 }
 
 // applyHolds adds each new mark to the package's changes as a second line, as Salt does.
-func (in *installation) applyHolds(changes *value.Dict) ([]string, error) {
+func (in *installation) applyHolds(changes *value.Dict) (holdMarks, error) {
 	if !in.hold.Given {
 		return nil, nil
 	}
@@ -210,10 +209,10 @@ func (in *installation) applyHolds(changes *value.Dict) ([]string, error) {
 			entry.Set(side, strings.TrimPrefix(entry.Text(side)+"\n"+m.changes.Text(side), "\n"))
 		}
 	}
-	return marks.comments(), err
+	return marks, err
 }
 
-func (in *installation) summary(done, failed []target) (lines []string) {
+func (in *installation) summary(done, failed []target, marks holdMarks) (lines []string) {
 	if failed != nil {
 		lines = append(lines, "The following packages failed to install/update: "+listed(textsOf(failed)))
 	}
@@ -225,11 +224,13 @@ func (in *installation) summary(done, failed []target) (lines []string) {
 	case done != nil:
 		lines = append(lines, "The following packages were installed/updated: "+names)
 	}
+	lines = append(lines, marks.done().comments()...)
 	if len(in.present) > 20 {
 		lines = append(lines, fmt.Sprintf("%d targeted packages were already installed", len(in.present)))
 	} else if in.present != nil {
 		lines = append(lines, "The following packages were already installed: "+listed(textsOf(in.present)))
 	}
+	lines = append(lines, marks.untouched().comments()...)
 	for _, t := range in.again {
 		lines = append(lines, fmt.Sprintf("Package %s was reinstalled.", t))
 	}

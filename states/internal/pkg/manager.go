@@ -11,6 +11,7 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/internal/cmd"
 )
 
 // manager is what the states and functions need of apt or of dnf. Its methods remember nothing.
@@ -63,6 +64,7 @@ func family(env *states.Env) string {
 }
 
 func open(env *states.Env, o *Options) (*session, error) {
+	cmd.DropFalse(&o.Version, &o.Fromrepo, &o.Repo, &o.Debconf)
 	switch family(env) {
 	case "Debian":
 		silenceDebconf(env.Host.Environ)

@@ -221,7 +221,7 @@ func (a *aptSources) drop(name string) (*repoEdit, error) {
 		if err := a.refreshIf(true); err != nil || a.Keyid == nil {
 			return err
 		}
-		changes.Set("keyid", strings.Join(a.Keyid, ","))
+		changes.Set("keyid", strings.Join(a.ids(), ","))
 		return a.deleteKeys(a.env)
 	}}, nil
 }

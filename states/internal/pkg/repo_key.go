@@ -11,6 +11,7 @@ import (
 
 	"github.com/ProtonMail/go-crypto/openpgp/armor"
 
+	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/cmd"
@@ -21,10 +22,21 @@ import (
 type keySettings struct {
 	KeyURL           string
 	KeyText          string
-	Keyid            []string
+	Keyid            []any
 	Keyserver        string
 	Aptkey           bool `default:"true"`
 	AllowInsecureKey bool `default:"true"`
+}
+
+// ids spells in hexadecimal again an id that YAML has read as a number.
+func (k *keySettings) ids() []string {
+	ids := value.Strs(k.Keyid)
+	for i, id := range k.Keyid {
+		if number, ok := value.AsBig(id); ok {
+			ids[i] = fmt.Sprintf("0x%08X", number)
+		}
+	}
+	return ids
 }
 
 func (k *keySettings) validate() error {
@@ -101,7 +113,7 @@ func (k *keySettings) receive(env *states.Env, keyring string) error {
 	if keyring != "" { // the prefix asks for the old format, which is the one that apt reads
 		gpg = []string{"gpg", "--batch", "--no-default-keyring", "--keyring", "gnupg-ring:" + keyring}
 	}
-	for _, id := range k.Keyid {
+	for _, id := range k.ids() {
 		if _, err := (cmd.Tool{}).Output(env, append(gpg, "--list-keys", "--", id)...); err == nil {
 			continue
 		}
@@ -116,7 +128,7 @@ func (k *keySettings) receive(env *states.Env, keyring string) error {
 }
 
 func (k *keySettings) deleteKeys(env *states.Env) error {
-	for _, id := range k.Keyid {
+	for _, id := range k.ids() {
 		if _, err := (cmd.Tool{}).Output(env, "apt-key", "del", id); err != nil {
 			return fmt.Errorf("the repository is removed, but not its key: %w", err)
 		}
