@@ -139,7 +139,7 @@ func (a *aptSources) wanted(name string) (sourceLine, error) {
 	if a.CleanFile && a.File == "" {
 		return line, errors.New("clean_file needs the argument 'file'")
 	}
-	return line, a.keySettings.validate()
+	return line, a.validate()
 }
 
 func (a *aptSources) configure(name string) (*repoEdit, error) {
