@@ -25,7 +25,7 @@ type call struct {
 
 func (r *run) newCall(env *states.Env, chunk *compile.Chunk) *call {
 	c := &call{Chunk: chunk, env: chunk.Env(env), mock: r.options.Mock}
-	if user := chunk.Low.Text("runas"); user != "" {
+	if user := chunk.Low.Text("runas"); chunk.Low.Flag("runas") {
 		machine := *env.Host
 		machine.RunAs, c.env.Host = user, &machine
 	}
