@@ -85,9 +85,7 @@ func (code *forLoop) run(f *frame, bodies []body, items any, depth int) jump {
 func (code *forLoop) iterate(l *loop) jump {
 	f, finishedOnce := l.frame, false
 	for ; l.has(l.index); l.index++ {
-		if f.line = code.line; l.index > value.MaxItems {
-			value.Abort(value.ErrTooMany)
-		}
+		f.line = code.line
 		f.step()
 		code.bodyScope.reset(f)
 		code.assign(f, l.item(l.index))

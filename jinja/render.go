@@ -2,7 +2,6 @@ package jinja
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -10,10 +9,11 @@ import (
 	"formula/jinja/value"
 )
 
-// maxCalls bounds how deep macros, includes, imports and recursive loops may call each other.
-const maxCalls = 500
-
-var errTooManyCalls = fmt.Errorf("macros, includes or imports are nested more than %d levels deep", maxCalls)
+// Limits on one render.
+const (
+	maxCalls = 500        // how deep macros, includes, imports and recursive loops may call each other
+	maxSteps = 20_000_000 // loop passes and such calls, in all
+)
 
 // render is one run of a template, with all that it imports.
 type render struct {
@@ -71,7 +71,7 @@ func (r *render) run(t *Template) (err error) {
 // enter starts a frame, which the caller ends with leave.
 func (r *render) enter(s *surroundings, code *function, outer *frame) *frame {
 	if r.depth++; r.depth > maxCalls {
-		value.Abort(errTooManyCalls)
+		fail("macros, includes or imports are nested more than %d levels deep", maxCalls)
 	}
 	r.step()
 	r.current = &frame{render: r, surroundings: s, slots: make([]any, code.slots), outer: outer, caller: r.current}
@@ -86,10 +86,13 @@ func (f *frame) leave() {
 	f.current = f.caller
 }
 
-// step notices, now and then, that the run was interrupted.
+// step counts a loop pass or a call, and notices now and then that the run was interrupted.
 func (r *render) step() {
 	if r.steps++; r.steps%64 == 0 {
 		check(r.Context.Err())
+	}
+	if r.steps > maxSteps {
+		fail("the template makes more than the limit of %d loop passes and calls", maxSteps)
 	}
 }
 
@@ -115,8 +118,8 @@ func (f *frame) position() diag.Position { return diag.Position{File: f.template
 // locate gives err the position where the render stopped, and the calls that led there.
 func (r *render) locate(err error) error {
 	f := r.current
-	var located *diag.Error
-	if errors.As(err, &located) && located.File != "" && error(located) == err {
+	located, ok := err.(*diag.Error) //nolint:errorlint // Unwrapping would drop what the wrapper says.
+	if ok && located.File != "" {
 		copied := *located
 		copied.Chain, located = slices.Clip(copied.Chain), &copied
 	} else {

@@ -163,7 +163,7 @@ func (f *frame) fromContext(name string) (any, bool) {
 	case "super":
 		return f.superBlock(), true
 	case "show_full_context":
-		return value.Func(func(value.Args) (any, error) { return globals.SimpleTypes(f.context.flatten()), nil }), true
+		return value.Func(func(value.Args) (any, error) { return globals.SimpleTypes(f.blockContext().flatten()), nil }), true
 	}
 	return globals.Find(name)
 }

@@ -94,7 +94,9 @@ type function struct {
 	function *states.Function
 }
 
+// Call keeps the status of a command that a template runs out of the run's own.
 func (f function) Call(args value.Args) (any, error) {
+	defer f.env.Run.SetRetcode(f.env.Run.Retcode())
 	return f.function.Call(f.env.CalledFrom(states.FromTemplate), args)
 }
 func (function) TypeName() string { return "function" }

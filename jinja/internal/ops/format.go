@@ -56,9 +56,10 @@ func (f *braceFormatter) expand(format string, depth int) (string, error) {
 func closingBrace(format string) int {
 	open := 0
 	for i := 0; i < len(format) && format[0] == '{'; i++ {
-		if format[i] == '{' {
+		switch format[i] {
+		case '{':
 			open++
-		} else if format[i] == '}' {
+		case '}':
 			if open--; open == 0 {
 				return i
 			}

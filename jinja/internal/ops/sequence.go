@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -150,7 +151,7 @@ func pick[T any](items []T, start, stop, step any) ([]T, error) {
 func sliceRange(length int, start, stop, step any) (Range, error) {
 	for _, bound := range [...]any{start, stop, step} {
 		if _, ok := value.AsInt(bound); !ok && bound != nil {
-			return Range{Step: 1}, unsupported("a slice", bound, 0)
+			return Range{Step: 1}, cmp.Or(value.Defined(bound), errors.New("a slice's bounds must be whole numbers of at most 64 bits, or None"))
 		}
 	}
 	stride, given := value.AsInt(step)

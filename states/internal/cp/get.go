@@ -24,6 +24,10 @@ func init() {
 
 // save writes file to dest, and returns dest. It returns refused if dest's folder is missing and is not to be made.
 func save(env *states.Env, file *source.File, dest string, makedirs bool, refused any) (any, error) {
+	return saveAs(env, file, dest, makedirs, refused, host.Attributes{})
+}
+
+func saveAs(env *states.Env, file *source.File, dest string, makedirs bool, refused any, attributes host.Attributes) (any, error) {
 	w := env.Host.Writer()
 	if _, err := os.Stat(w.Path(filepath.Dir(dest))); errors.Is(err, fs.ErrNotExist) && !makedirs {
 		return refused, nil
@@ -37,7 +41,7 @@ func save(env *states.Env, file *source.File, dest string, makedirs bool, refuse
 		return nil, err
 	}
 	defer content.Close()
-	return dest, w.WriteFile(dest, content, host.Attributes{})
+	return dest, w.WriteFile(dest, content, attributes)
 }
 
 // place is save for a dest that may be a folder, or "" for the cache.
@@ -102,7 +106,8 @@ func getTemplate(env *states.Env, args *getTemplateArgs) (any, error) {
 			return nil, err
 		}
 		if args.Dest != "" {
-			return save(env, rendered, args.Dest, args.Makedirs, "")
+			private := fs.FileMode(0o600) // What a template renders may hold pillar.
+			return saveAs(env, rendered, args.Dest, args.Makedirs, "", host.Attributes{Mode: &private})
 		}
 		_, name, _ := states.ParseSaltURL(args.Path, "")
 		return saveInCache(env, rendered, "extrn_files", env.Saltenv, name)
