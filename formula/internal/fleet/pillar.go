@@ -5,18 +5,14 @@ import (
 
 	"formula/formula/internal/engine"
 	"formula/formula/internal/logging"
+	"formula/formula/internal/top"
 	"formula/jinja/value"
 	"formula/states"
 )
 
 // servePillar compiles the host's pillar here. What went wrong is logged here too, since it may quote another host's secrets.
 func (s *session) servePillar(_ context.Context, params *value.Dict) (any, error) {
-	opts := s.Opts.Copy()
-	opts.Set("id", s.host.ID)
-	env, err := engine.New(s.ctx, engine.Options{
-		Opts: opts, Log: s.Log, Files: s.files, PillarFiles: s.PillarFiles, Run: &states.Run{Mine: s.askMine},
-		Grains: s.hostGrains(value.Strs(value.OneOrMany(params.Get("grains")))), ExtraGrains: s.extraGrains(),
-	})
+	env, err := s.controllerEnv(value.Strs(value.OneOrMany(params.Get("grains"))))
 	if err != nil {
 		return nil, err
 	}
@@ -31,6 +27,29 @@ func (s *session) servePillar(_ context.Context, params *value.Dict) (any, error
 	}
 	s.pillar.Store(pillar)
 	return pillar, nil
+}
+
+// controllerEnv is for rendering here on the host's behalf, given the names of its grains.
+func (s *session) controllerEnv(grainNames []string) (*states.Env, error) {
+	opts := s.Opts.Copy()
+	opts.Set("id", s.host.ID)
+	return engine.New(s.ctx, engine.Options{
+		Opts: opts, Log: s.Log, Files: s.files, PillarFiles: s.PillarFiles, Run: &states.Run{Mine: s.askMine},
+		Grains: s.hostGrains(grainNames), ExtraGrains: s.extraGrains(),
+	})
+}
+
+// externalTop resolves the master_tops setting for the host.
+func (s *session) externalTop() (*value.Dict, error) {
+	if !s.Opts.Flag("master_tops") {
+		return value.NewDict(), nil
+	}
+	env, err := s.controllerEnv(nil)
+	if err != nil {
+		return nil, err
+	}
+	given, err := top.External(env)
+	return value.NewDict(top.Resolved, given), err
 }
 
 // hostGrains asks the host for a grain only when pillar reads it.

@@ -34,7 +34,7 @@ type session struct {
 // sharedSettings are those of the controller's that decide how states render and run. The rest may hold its secrets.
 var sharedSettings = []string{
 	"renderer", "renderer_blacklist", "renderer_whitelist", "jinja_env", "jinja_sls_env", "jinja_trim_blocks", "jinja_lstrip_blocks",
-	"allow_undefined", "state_top", "state_top_saltenv", "top_file_merging_strategy", "env_order", "default_top", "nodegroups",
+	"allow_undefined", "state_top", "state_top_saltenv", "top_file_merging_strategy", "env_order", "default_top", "nodegroups", "master_tops_first",
 	"saltenv", "pillarenv", "pillarenv_from_saltenv", "pillar_merge_lists", "pillar_source_merging_strategy", "failhard",
 	"state_auto_order", "disabled_requisites", "features", "use_superseded", "hash_type", "test", "cache_commands", "file_roots",
 }
@@ -75,9 +75,15 @@ func (s *session) run(choose func() (Job, error), raw string) Outcome {
 }
 
 func (s *session) converse(ctx context.Context, folder string, choose func() (Job, error)) Outcome {
-	_, err := s.peer.Call(ctx, "open", value.NewDict(
+	opts := s.hostOpts(folder)
+	tops, err := s.externalTop()
+	if err != nil {
+		return Outcome{Err: &wire.Error{Message: err.Error()}}
+	}
+	opts.Set("master_tops", tops)
+	_, err = s.peer.Call(ctx, "open", value.NewDict(
 		"protocol", rpc.Protocol, "exact", true, "progress", s.observer != nil, "log_level", s.Opts.Get("log_level"),
-		"opts", s.hostOpts(folder), "extra_grains", s.extraGrains(), "serves", value.NewList("files", "pillar", "mine")))
+		"opts", opts, "extra_grains", s.extraGrains(), "serves", value.NewList("files", "pillar", "mine")))
 	if err != nil {
 		return Outcome{Err: err}
 	}

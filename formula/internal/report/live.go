@@ -76,7 +76,7 @@ func (l *Live) Finish(results *value.Dict, test bool) error {
 			l.StateFinished(tag, results.Child(tag))
 		}
 		if result := results.Child(tag); verdictOf(result) == failed {
-			fmt.Fprintf(&failures, "%s  %s in %s\n", colors.paint(red, "FAILED"), title(tag), printable(result.Text("__sls__")))
+			fmt.Fprintf(&failures, "%s %s in %s\n", colors.paint(red, "Failed:"), title(tag), printable(result.Text("__sls__")))
 		}
 	}
 	totals := Count(results)

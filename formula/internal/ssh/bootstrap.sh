@@ -23,6 +23,8 @@ if [ -x "$binary" ] && [ "$(wc -c <"$binary")" -eq "$size" ]; then :; else
   mv -f "$part" "$binary" || fail "cannot keep formula in $folder";
   find . -name "formula-*" -mtime +30 -exec rm -f {} +;
 fi;
+# At a lower level, each bash that a state starts under sshd would read ~/.bashrc.
+export SHLVL=1;
 say ready "$PWD";
 [ -n "$2" ] || exec "$binary" rpc --dir "$start";
 trap "rm -f $binary" EXIT; trap exit HUP PIPE TERM; "$binary" rpc --dir "$start";
