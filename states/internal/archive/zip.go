@@ -71,7 +71,7 @@ func decrypt(entry *zip.File, password string) (io.Reader, error) {
 	}
 	check := byte(entry.CRC32 >> 24)
 	if entry.Flags&descriptorFlag != 0 {
-		check = byte(entry.ModifiedTime >> 8) //nolint:staticcheck // the format checks against this very field
+		check = byte(entry.ModifiedTime >> 8)
 	}
 	switch {
 	case entry.Method != zip.Store && entry.Method != zip.Deflate:

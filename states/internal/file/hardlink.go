@@ -58,7 +58,7 @@ func checkHardlink(env *states.Env, h *hardlinkArgs) (plan states.Plan, err erro
 	case found == nil:
 		return states.Predict(fmt.Sprintf("Hard link %s to %s is set for creation", h.Name, h.Target), changes, link("Created new")), nil
 	case os.SameFile(found, target) && env.Test:
-		return states.Settled("The hard link %s is presently targetting %s", h.Name, h.Target), nil
+		return states.Settled("The hard link %s is presently targetting %s", h.Name, h.Target), nil //nolint:misspell // Salt spells it so
 	case os.SameFile(found, target):
 		return states.Settled("Target of hard link %s is already pointing to %s", h.Name, h.Target), nil
 	case hasOtherNames(found):
