@@ -18,12 +18,14 @@ type Function struct {
 // NoArgs is the signature of a function that takes none.
 type NoArgs struct{}
 
-// RegisterFunction adds a function whose arguments are struct A. Call it from an init function.
-func RegisterFunction[A any](name, doc string, call func(env *Env, args *A) (any, error)) *Function {
-	function := &Function{Name: name, Doc: doc, Signature: bind.Of[A]}
+// RegisterFunction adds a function whose arguments are the struct that P points to. Call it from an init function.
+//
+//go:noinline
+func RegisterFunction[P any](name, doc string, call func(env *Env, args P) (any, error)) *Function {
+	function := &Function{Name: name, Doc: doc, Signature: bind.Of[P]}
 	function.Call = func(env *Env, args value.Args) (result any, err error) {
 		defer value.Catch(&err)
-		bound, err := bind.Into[A](args)
+		bound, err := bind.To[P](args)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}

@@ -41,19 +41,26 @@ type State struct {
 
 // Register adds a state. Call it from an init function in the state's own file.
 func Register[A any](spec Spec[A]) {
-	add(registeredStates, spec.Name, &State{
-		Name: spec.Name, Doc: spec.Doc, Signature: bind.Of[A],
-		Check: byKeywords(spec.Check), Watch: byKeywords(spec.Watch), Outputs: byKeywords(spec.Outputs),
+	register(spec.Name, spec.Doc, spec.Check, spec.Watch, spec.Outputs)
+}
+
+// register is not inlined, since each caller would get its own copy of the closures.
+//
+//go:noinline
+func register[P any](name, doc string, check, watch func(*Env, P) (Plan, error), outputs func(*Env, P) ([]Output, error)) {
+	add(registeredStates, name, &State{
+		Name: name, Doc: doc, Signature: bind.Of[P],
+		Check: byKeywords(check), Watch: byKeywords(watch), Outputs: byKeywords(outputs),
 	})
 }
 
-func byKeywords[A, R any](step func(*Env, *A) (R, error)) func(*Env, *value.Dict) (R, error) {
+func byKeywords[P, R any](step func(*Env, P) (R, error)) func(*Env, *value.Dict) (R, error) {
 	if step == nil {
 		return nil
 	}
 	return func(env *Env, args *value.Dict) (result R, err error) {
 		defer value.Catch(&err)
-		bound, err := bind.Into[A](value.Args{Keywords: args})
+		bound, err := bind.To[P](value.Args{Keywords: args})
 		if err != nil {
 			return result, err
 		}

@@ -43,12 +43,18 @@ func (e *Error) Error() string { return e.Message }
 func errorf(format string, args ...any) error { return &Error{Message: fmt.Sprintf(format, args...)} }
 
 // Into binds args to a new A.
-func Into[A any](args value.Args) (*A, error) {
-	bound := new(A)
-	if err := Of[A]().fill(reflect.ValueOf(bound).Elem(), args); err != nil {
-		return nil, err
+func Into[A any](args value.Args) (*A, error) { return To[*A](args) }
+
+// To binds args to a new struct of the type that P points to.
+// Go compiles generic code once for each struct type, but once for all pointer types. So what is used with
+// hundreds of signatures takes the pointer as its type parameter, which saves megabytes.
+func To[P any](args value.Args) (pointer P, err error) {
+	s := Of[P]()
+	bound := reflect.New(s.defaults.Type())
+	if err := s.fill(bound.Elem(), args); err != nil {
+		return pointer, err
 	}
-	return bound, nil
+	return bound.Interface().(P), nil
 }
 
 func (s *Signature) fill(target reflect.Value, args value.Args) error {

@@ -35,9 +35,13 @@ type Signature struct {
 // signatures are worked out at first use, so that start-up pays for none.
 var signatures sync.Map
 
-// Of returns the signature that struct A declares.
-func Of[A any]() *Signature {
-	structType := reflect.TypeFor[A]()
+// Of returns the signature that A declares. A is a struct or a pointer to one.
+func Of[A any]() *Signature { return ofType(reflect.TypeFor[A]()) }
+
+func ofType(structType reflect.Type) *Signature {
+	if structType.Kind() == reflect.Pointer {
+		structType = structType.Elem()
+	}
 	known, ok := signatures.Load(structType)
 	if !ok {
 		known, _ = signatures.LoadOrStore(structType, describe(structType))

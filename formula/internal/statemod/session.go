@@ -43,8 +43,8 @@ func (e pillarError) Error() string {
 }
 
 // register adds a function that works in a session. Problems in the user's files are its result, as a list of messages.
-func register[A any](name, outputter, doc string, call func(*states.Env, *A) (any, error)) {
-	states.RegisterFunction(name, doc, func(env *states.Env, args *A) (any, error) {
+func register[P any](name, outputter, doc string, call func(*states.Env, P) (any, error)) {
+	states.RegisterFunction(name, doc, func(env *states.Env, args P) (any, error) {
 		result, err := call(env, args)
 		var uncompiled *compile.Error
 		var badPillar pillarError

@@ -20,13 +20,13 @@ type call struct {
 	Keywords   *value.Dict `arg:",extra"`
 }
 
-func add[A any](name, doc string, filter func(rt runtime, subject any, args *A) (any, error)) *library.Entry {
+func add[P any](name, doc string, filter func(rt runtime, subject any, args P) (any, error)) *library.Entry {
 	return library.Add(library.Filters, name, doc, filter)
 }
 
 // addOn registers a filter whose subject is first converted by as.
-func addOn[S, A any](as func(any) (S, error), name, doc string, filter func(rt runtime, subject S, args *A) (any, error)) {
-	add(name, doc, func(rt runtime, subject any, args *A) (any, error) {
+func addOn[S, P any](as func(any) (S, error), name, doc string, filter func(rt runtime, subject S, args P) (any, error)) {
+	add(name, doc, func(rt runtime, subject any, args P) (any, error) {
 		converted, err := as(subject)
 		if err != nil {
 			return nil, err

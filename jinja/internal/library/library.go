@@ -50,11 +50,13 @@ func (t Table) Alias(alias, name string) { t[alias] = t[name] }
 // None is the signature of a filter or test with no arguments.
 type None struct{}
 
-// Add registers call, whose arguments after the subject are struct A.
-func Add[A any](table Table, name, doc string, call func(rt Runtime, subject any, args *A) (any, error)) *Entry {
-	entry := &Entry{Name: name, Doc: doc, Signature: bind.Of[A]}
+// Add registers call, whose arguments after the subject are the struct that P points to.
+//
+//go:noinline
+func Add[P any](table Table, name, doc string, call func(rt Runtime, subject any, args P) (any, error)) *Entry {
+	entry := &Entry{Name: name, Doc: doc, Signature: bind.Of[P]}
 	entry.Call = func(rt Runtime, subject any, args value.Args) (any, error) {
-		bound, err := bind.Into[A](args)
+		bound, err := bind.To[P](args)
 		if err != nil {
 			return nil, err
 		}

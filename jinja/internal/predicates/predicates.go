@@ -69,8 +69,8 @@ type (
 	}
 )
 
-func add[A any](name, doc string, test func(v any, args *A) (bool, error)) {
-	library.Add(library.Tests, name, doc, func(_ library.Runtime, v any, args *A) (any, error) { return test(v, args) }).TakesUndefined = true
+func add[P any](name, doc string, test func(v any, args P) (bool, error)) {
+	library.Add(library.Tests, name, doc, func(_ library.Runtime, v any, args P) (any, error) { return test(v, args) }).TakesUndefined = true
 }
 
 // addPlain registers a test with no arguments. These are the commonest, and skip the binder.

@@ -51,15 +51,15 @@ func get(store *value.Dict, args *keyArgs) any {
 	return args.Default
 }
 
-func reader[A any](name, doc string, read func(*value.Dict, *A) any) {
-	states.RegisterFunction(name, doc, func(env *states.Env, args *A) (any, error) {
+func reader[P any](name, doc string, read func(*value.Dict, P) any) {
+	states.RegisterFunction(name, doc, func(env *states.Env, args P) (any, error) {
 		store, err := Load(env)
 		return read(store, args), err
 	})
 }
 
-func writer[A any](name, doc string, change func(*value.Dict, *A) any) {
-	states.RegisterFunction(name, doc, func(env *states.Env, args *A) (result any, err error) {
+func writer[P any](name, doc string, change func(*value.Dict, P) any) {
+	states.RegisterFunction(name, doc, func(env *states.Env, args P) (result any, err error) {
 		err = Change(env, func(store *value.Dict) { result = change(store, args) })
 		return result, err
 	})

@@ -41,8 +41,8 @@ func init() {
 	})
 }
 
-func registerChange[A any](name, doc string, change func(*states.Env, host.Writer, *A) (any, error)) {
-	states.RegisterFunction(name, doc, func(env *states.Env, args *A) (any, error) {
+func registerChange[P any](name, doc string, change func(*states.Env, host.Writer, P) (any, error)) {
+	states.RegisterFunction(name, doc, func(env *states.Env, args P) (any, error) {
 		defer env.Run.HostChanged()
 		return change(env, env.Host.Writer(), args)
 	})

@@ -61,8 +61,8 @@ func init() {
 }
 
 // register adds a function of the table, which is saved if the function changed it.
-func register[A any](name, doc string, use func(*table, *A) any) {
-	states.RegisterFunction(name, doc, func(env *states.Env, a *A) (any, error) {
+func register[P any](name, doc string, use func(*table, P) any) {
+	states.RegisterFunction(name, doc, func(env *states.Env, a P) (any, error) {
 		t, err := open(env)
 		if err != nil {
 			return nil, err
