@@ -44,6 +44,8 @@ type Options struct {
 	MapLines bool
 	// TraceOrigins gives the keys of dict literals and of loaded YAML their source positions. It implies MapLines.
 	TraceOrigins bool
+	// Tracer, if set, is told what the render does. It needs TraceOrigins.
+	Tracer Tracer
 	// YAML, if set, lets renders share the YAML that they parse.
 	YAML *YAMLCache
 }
@@ -74,6 +76,9 @@ func Parse(file, source string, syntax Syntax) (*Template, error) {
 // Render runs the template. An error is a *diag.Error.
 func (t *Template) Render(options Options) (*Output, error) {
 	r := newRender(options)
+	if r.Tracer != nil {
+		defer r.Tracer.Rendering(func() diag.Position { return r.current.position() })()
+	}
 	if err := r.run(t); err != nil {
 		return nil, r.locate(r.suggestName(err))
 	}

@@ -42,14 +42,14 @@ func (c *compiler) load(node *parser.Load) statement {
 	}
 }
 
-// LoadYAML knows the source lines of text if a macro or a block has just printed it.
-func (r *render) LoadYAML(text string) (any, error) {
+// Load knows the source lines of text if a macro or a block has just printed it.
+func (r *render) Load(format, text string) (any, error) {
 	output := r.captured
 	if output == nil || output.String() != text {
 		output = &Output{}
 		output.Append(text)
 	}
-	return r.parse("yaml", output)
+	return r.parse(format, output)
 }
 
 // parse reads output as yaml, json or text.
@@ -70,5 +70,9 @@ func (r *render) parse(format string, output *Output) (data any, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot load %s: %w", format, err)
 	}
-	return value.DeepCopy(data), nil // This also turns each alias into a copy, as Salt does.
+	data = value.DeepCopy(data) // This also turns each alias into a copy, as Salt does.
+	if r.Tracer != nil {
+		r.Tracer.Loaded(format, output, data)
+	}
+	return data, nil
 }

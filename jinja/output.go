@@ -11,7 +11,8 @@ import (
 type Output struct {
 	text   strings.Builder
 	marks  []mark
-	lines  []sourceLine // worked out from marks when first asked for
+	lines  []sourceLine    // worked out from marks when first asked for
+	pasted []diag.Position // kept only for a Tracer
 	mapped bool
 	muted  bool // the template extends another, so its top level prints nothing
 }

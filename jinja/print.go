@@ -19,6 +19,9 @@ func (f *frame) print(v any) {
 	if nested := f.captured; nested != nil && nested.mapped && strings.Count(text, "\n") == strings.Count(nested.String(), "\n") {
 		from.nested = nested
 	}
+	if f.Tracer != nil {
+		f.notePasted(v, from.nested)
+	}
 	f.out.write(text, from)
 }
 
@@ -27,7 +30,7 @@ func refuseUndefined(v any, walk *value.Walk) {
 	check(value.Defined(v))
 	if dict, ok := v.(*value.Dict); ok {
 		walk.Enter(dict.Len())
-		for _, item := range dict.All() {
+		for _, item := range dict.Unwatched().All() {
 			refuseUndefined(item, walk)
 		}
 		walk.Leave()

@@ -55,6 +55,14 @@ func (s *Signature) Has(name string) bool {
 	return ok
 }
 
+// Fit returns the error, if any, of giving v for the parameter of that name. It is nil if there is none of that name.
+func (s *Signature) Fit(name string, v any) error {
+	if i, ok := s.byName[name]; ok {
+		return s.Parameters[i].assign(reflect.New(s.defaults.Type()).Elem(), v)
+	}
+	return nil
+}
+
 // TakesRest says whether surplus positional arguments are accepted.
 func (s *Signature) TakesRest() bool { return s.rest != nil }
 

@@ -105,6 +105,7 @@ func literal(v any) (string, bool) {
 }
 
 func (w *writer) dict(dict *value.Dict) {
+	dict = dict.ForDump()
 	keys := dict.Keys()
 	if w.SortKeys {
 		if err := value.Sort(keys); err != nil {

@@ -24,7 +24,7 @@ func update(walk *value.Walk, dest, from *value.Dict, mergeLists bool) {
 		dest.Update(from)
 		return
 	}
-	for key, incoming := range from.All() {
+	for key, incoming := range from.Unwatched().All() {
 		switch typed := incoming.(type) {
 		case *value.Dict:
 			if existing, ok := member[*value.Dict](dest, key); ok {
@@ -42,7 +42,7 @@ func update(walk *value.Walk, dest, from *value.Dict, mergeLists bool) {
 }
 
 func member[T any](d *value.Dict, key any) (T, bool) {
-	v, _ := d.Lookup(key)
+	v, _ := d.Unwatched().Lookup(key)
 	typed, ok := v.(T)
 	return typed, ok
 }
@@ -83,8 +83,8 @@ func Merge(a, b *value.Dict, strategy string, mergeLists bool) (merged *value.Di
 	case "none":
 		return recurse(a, b, false), nil
 	case "overwrite":
-		for key, v := range b.All() {
-			if a.Has(key) {
+		for key, v := range b.Unwatched().All() {
+			if a.Unwatched().Has(key) {
 				a.Set(key, v)
 			}
 		}

@@ -4,8 +4,6 @@ import (
 	"iter"
 	"slices"
 	"sync"
-
-	"formula/jinja/diag"
 )
 
 // Dict is a mapping that keeps insertion order. The zero value is empty, and a nil *Dict reads as empty.
@@ -16,7 +14,7 @@ type Dict struct {
 	entries []entry
 	index   map[any]int // by hashKey; nil while a scan is faster
 	holes   int
-	origins map[any]diag.Position // by hashKey; nil unless the run traces sources
+	origins map[any]provenance // by hashKey; nil unless the run traces sources
 }
 
 type entry struct{ key, value any }
@@ -96,13 +94,13 @@ func (d *Dict) valueAt(i int) (any, bool) {
 }
 
 // Lookup returns the value of key, and whether it is there.
-func (d *Dict) Lookup(key any) (any, bool) { return d.valueAt(d.find(key)) }
+func (d *Dict) Lookup(key any) (any, bool) { return d.valueAt(d.noteRead(d.find(key))) }
 
 // LookupText is Lookup for a string key, without an allocation.
-func (d *Dict) LookupText(key string) (any, bool) { return d.valueAt(d.findText(key)) }
+func (d *Dict) LookupText(key string) (any, bool) { return d.valueAt(d.noteRead(d.findText(key))) }
 
 // Has says whether key is there.
-func (d *Dict) Has(key any) bool { return d.find(key) >= 0 }
+func (d *Dict) Has(key any) bool { return d.noteRead(d.find(key)) >= 0 }
 
 // Get returns the value of key, or nil.
 func (d *Dict) Get(key string) any {
@@ -162,7 +160,7 @@ func (d *Dict) reindex() {
 
 // Delete removes key, and returns its value and whether it was there.
 func (d *Dict) Delete(key any) (any, bool) {
-	i := d.find(key)
+	i := d.noteRead(d.find(key))
 	v, found := d.valueAt(i)
 	if !found {
 		return nil, false
@@ -193,7 +191,7 @@ func (d *Dict) All() iter.Seq2[any, any] {
 	return func(yield func(key, v any) bool) {
 		for i := 0; d != nil && i < len(d.entries); i++ {
 			if key := d.entries[i].key; key != (hole{}) {
-				if v, _ := d.valueAt(i); !yield(key, v) {
+				if v, _ := d.valueAt(d.noteRead(i)); !yield(key, v) {
 					return
 				}
 			}
@@ -207,6 +205,7 @@ func (d *Dict) Keys() []any {
 	for i := 0; len(keys) < cap(keys); i++ {
 		if key := d.entries[i].key; key != (hole{}) {
 			keys = append(keys, key)
+			d.noteRead(i)
 		}
 	}
 	return keys

@@ -20,6 +20,7 @@ func withSortedKeys(walk *Walk, v any) any {
 	if dict, ok := v.(*Dict); ok {
 		walk.Enter(dict.Len())
 		defer walk.Leave()
+		dict = dict.ForDump()
 		keys, sorted := dict.Keys(), NewDict()
 		if Sort(keys) != nil {
 			keys = dict.Keys()

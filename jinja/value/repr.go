@@ -66,7 +66,8 @@ func (p *printer) print(v any) {
 			p.container(nil, "(", ")", v, nil)
 		}
 	case *Dict:
-		p.container(v, "{", "}", v.Keys(), v)
+		view := v.ForDump()
+		p.container(v, "{", "}", view.Keys(), view)
 	case *Set:
 		if v.Members.Len() == 0 {
 			p.WriteString("set()")

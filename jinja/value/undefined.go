@@ -32,7 +32,7 @@ func (u *Undefined) Error() string {
 		return Repr(u.Name) + " is undefined"
 	}
 	if dict, ok := u.Owner.(*Dict); ok {
-		return "the dict has no key " + Repr(u.Name) + diag.DidYouMean(Str(u.Name), dict.Names())
+		return "the dict has no key " + Repr(u.Name) + diag.DidYouMean(Str(u.Name), dict.Unwatched().Names())
 	}
 	return fmt.Sprintf("'%s' object has no attribute or item %s", TypeName(u.Owner), Repr(u.Name))
 }

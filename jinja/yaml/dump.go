@@ -126,6 +126,7 @@ func (r *representer) collection(identity any, n node, contents func() []any) *n
 
 // pairs lists keys and values in turn. Keys that cannot be sorted keep their order.
 func (r *representer) pairs(dict *value.Dict, withValues bool) []any {
+	dict = dict.ForDump()
 	keys := dict.Keys()
 	if !r.Unsorted && (!dict.Ordered || r.SortOrdered) && value.Sort(keys) != nil {
 		keys = dict.Keys()

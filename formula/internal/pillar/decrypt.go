@@ -42,6 +42,9 @@ func (c *compilation) decryptKey(data *value.Dict, key, renderer string) error {
 	}
 	plain, err := c.env.Renderer.Data(c.env, "yaml|"+renderer, states.Document{Content: []byte(text), Path: "pillar"})
 	if decrypted, ok := plain.(*value.Dict); ok {
+		if c.env.Run.TraceOrigins {
+			value.TakeOrigins(decrypted, data)
+		}
 		data.Update(decrypted)
 	}
 	return err

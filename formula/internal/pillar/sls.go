@@ -132,6 +132,7 @@ func (t *tree) readInclude(from states.Document, include any) (layers []*value.D
 		if key := options.Text("key"); key != "" {
 			for _, part := range slices.Backward(strings.Split(key, ":")) {
 				data = value.NewDict(part, data)
+				data.SetOrigin(part, options.Origin("key"))
 			}
 		}
 		layers = append(layers, data)

@@ -114,6 +114,10 @@ func (t *tree) reference(text string, depth int) (target *parameter, rest string
 	if err != nil {
 		return nil, "", err
 	}
+	if t.traceOrigins {
+		referrer := t.active[len(t.active)-1]
+		referrer.followed = append(referrer.followed, path)
+	}
 	target, err = t.lookup(path)
 	return target, rest, err
 }

@@ -1,6 +1,7 @@
 package reclass
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -16,7 +17,16 @@ const mostParameters = 2_000_000
 type layer struct {
 	content             any // as read, or the *parameter that a reference led to
 	at                  diag.Position
+	referredAt          diag.Position // for a parameter, the reference that brought it in
+	references          []string      // those in content, if origins are traced
 	overrides, constant bool
+}
+
+func (l layer) setting() value.Setting {
+	if target, ok := l.content.(*parameter); ok {
+		return value.Setting{At: cmp.Or(l.referredAt, l.at), Value: "${" + target.path() + "}", References: []string{target.path()}}
+	}
+	return value.Setting{At: l.at, Value: l.content, References: l.references}
 }
 
 type kind string
@@ -34,6 +44,7 @@ type parameter struct {
 	key    any
 	layers []layer
 
+	followed        []string // the references of the layer being merged
 	merging, merged bool
 	shape
 }
@@ -95,7 +106,9 @@ func (t *tree) resolve(p *parameter) (any, error) {
 		if p.kind == list {
 			items.Append(resolved)
 		} else if mapping.Set(key, resolved); t.traceOrigins {
-			mapping.SetOrigin(key, child.(*parameter).origin())
+			for _, l := range child.(*parameter).layers {
+				mapping.AddSetting(key, l.setting())
+			}
 		}
 	}
 	if p.kind == list {
@@ -135,6 +148,7 @@ func (t *tree) mergeLayers(p *parameter) error {
 			break
 		}
 		next, err := t.evaluate(p, l)
+		p.layers[i].references, p.followed = p.followed, nil
 		if errors.Is(err, errUndefined) && t.IgnoreOverwrittenMissingReferences && p.children == nil && i < len(p.layers)-1 {
 			overwritten, err = err, nil
 		}
@@ -190,7 +204,7 @@ func (t *tree) apply(p *parameter, l layer, next shape) error {
 	for key, content := range next.children.All() {
 		child := layer{content: content, at: next.children.Origin(key)}
 		if target, ok := content.(*parameter); ok && len(target.layers) > 0 {
-			child.at = target.origin()
+			child.at, child.referredAt = target.origin(), cmp.Or(l.referredAt, l.at)
 		} else if child.at.File == "" {
 			child.at = l.at
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"formula/formula/internal/trace"
 	"formula/jinja"
 	"formula/jinja/diag"
 	"formula/jinja/json"
@@ -12,12 +13,12 @@ import (
 )
 
 func init() {
-	stages["yaml"] = parser(readYAML)
-	stages["json"] = parser(readJSON)
+	stages["yaml"] = parser("yaml", readYAML)
+	stages["json"] = parser("json", readJSON)
 }
 
 // parser makes a stage whose errors point at the source of the text.
-func parser(read func(j *job, text *jinja.Output) (any, error)) stage {
+func parser(format string, read func(j *job, text *jinja.Output) (any, error)) stage {
 	return func(j *job, input any, _ string) (any, error) {
 		text, err := j.text(input)
 		if err != nil {
@@ -25,6 +26,9 @@ func parser(read func(j *job, text *jinja.Output) (any, error)) stage {
 		}
 		data, err := read(j, text)
 		if err == nil {
+			if log := trace.Of(j.env.Run); log != nil {
+				log.Loaded(format, text, data)
+			}
 			return data, nil
 		}
 		if fault, ok := errors.AsType[*diag.Error](err); ok && fault.Line > 0 {
@@ -50,7 +54,7 @@ func readYAML(j *job, text *jinja.Output) (any, error) {
 	return data, err
 }
 
-func readJSON(_ *job, output *jinja.Output) (any, error) {
+func readJSON(j *job, output *jinja.Output) (any, error) {
 	text := output.String()
 	if strings.HasPrefix(text, "#!") {
 		text = text[len(diag.LineOf(text, 1)):]
@@ -58,5 +62,10 @@ func readJSON(_ *job, output *jinja.Output) (any, error) {
 	if strings.TrimSpace(text) == "" {
 		return value.NewDict(), nil
 	}
-	return json.Load(text)
+	data, err := json.Load(text)
+	if err == nil && j.env.Run.TraceOrigins {
+		located, _ := yaml.Load(text, yaml.LoadOptions{Plain: true, Origin: output.Position}) // nearly all JSON is YAML too
+		value.TakeOrigins(data, located)
+	}
+	return data, err
 }

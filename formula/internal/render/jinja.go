@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"formula/formula/internal/trace"
 	"formula/jinja"
 	"formula/jinja/diag"
 	"formula/jinja/value"
@@ -41,6 +42,9 @@ func jinjaEngine(j *job) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if log := trace.Of(j.env.Run); log != nil {
+		log.Written[output.String()] = output
+	}
 	return output.String(), nil
 }
 
@@ -55,7 +59,7 @@ func (j *job) jinja(source string) (*jinja.Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	output, err := template.Render(jinja.Options{
+	options := jinja.Options{
 		Context:        j.env.Context,
 		Variables:      variables,
 		Loader:         &loader{job: j, syntax: syntax, saltenv: variables.Text("saltenv"), folder: variables.Text("tpldir")},
@@ -63,7 +67,11 @@ func (j *job) jinja(source string) (*jinja.Output, error) {
 		MapLines:       j.inPipe,
 		TraceOrigins:   j.env.Run.TraceOrigins,
 		YAML:           &j.yaml,
-	})
+	}
+	if log := trace.Of(j.env.Run); log != nil {
+		options.Tracer = log
+	}
+	output, err := template.Render(options)
 	if err == nil && strings.HasSuffix(source, "\n") {
 		output.Append("\n") // Jinja drops the last newline, and Salt puts one back.
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"formula/formula/internal/trace"
 	"formula/jinja/value"
 	"formula/states"
 )
@@ -112,6 +113,9 @@ func chooseItem(env *states.Env, saltenv string, t target, item any, chosen *val
 	options, isDict := item.(*value.Dict)
 	if !isDict && item != nil {
 		add(chosen, saltenv, value.Str(item))
+		if log := trace.Of(env.Run); log != nil {
+			log.Chosen[value.Str(item)] = append(log.Chosen[value.Str(item)], trace.Target{Expression: t.expression, At: t.at})
+		}
 	}
 	for key, v := range options.All() {
 		if key == "subfilter" {

@@ -22,8 +22,8 @@ func init() {
 	add("tojson", "Writes a value as JSON that is ASCII and safe in HTML.", tojson)
 	addPlain("pprint", "Writes a value as Python's pprint does.", func(v any) (string, error) { return value.Pretty(v, 1), nil }).TakesUndefined = true
 	addPlain("python", "Writes a value as a Python literal.", func(v any) (any, error) { return value.Markup(value.Pretty(v, 1)), nil }).TakesUndefined = true
-	addOn(asDocument, "load_yaml", "Reads YAML text.", func(rt runtime, text string, _ *none) (any, error) { return rt.LoadYAML(text) })
-	addOn(asDocument, "load_json", "Reads JSON text.", func(_ runtime, text string, _ *none) (any, error) { return json.Load(text) })
+	addOn(asDocument, "load_yaml", "Reads YAML text.", func(rt runtime, text string, _ *none) (any, error) { return rt.Load("yaml", text) })
+	addOn(asDocument, "load_json", "Reads JSON text.", func(rt runtime, text string, _ *none) (any, error) { return rt.Load("json", text) })
 	addPlain("load_text", "Gives an imported template's text.", func(v any) (any, error) {
 		if module, ok := v.(fmt.Stringer); ok && value.TypeName(v) == "TemplateModule" {
 			return module.String(), nil

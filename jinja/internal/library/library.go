@@ -19,8 +19,8 @@ type Runtime interface {
 	Attr(owner any, name string) (any, error)
 	// Undefined makes an Undefined as strict as this render's.
 	Undefined(hint string) *value.Undefined
-	// LoadYAML reads text as the load_yaml tag does, with the render's cache and its map of source lines.
-	LoadYAML(text string) (any, error)
+	// Load reads yaml or json as the load tags do, with the render's cache and its map of source lines.
+	Load(format, text string) (any, error)
 }
 
 // Entry is a filter or a test. A test returns a bool.

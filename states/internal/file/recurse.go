@@ -193,13 +193,15 @@ func recurseOutputs(env *states.Env, r *recurseArgs) (outputs []states.Output, e
 	if err != nil {
 		return nil, err
 	}
+	var faults []error
 	for _, file := range tree.files {
 		output, err := managedOutputs(env, r.managed(file))
 		if err != nil {
-			return nil, err
+			faults = append(faults, err)
+			continue
 		}
 		output[0].Source = strings.TrimSuffix(output[0].Source, "?saltenv="+env.Saltenv)
 		outputs = append(outputs, output...)
 	}
-	return outputs, nil
+	return outputs, errors.Join(faults...)
 }
