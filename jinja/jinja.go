@@ -7,6 +7,7 @@ package jinja
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/flosch/pongo2/v6"
 
@@ -28,7 +29,21 @@ type Template struct {
 	statements []statement
 	tree       *pongo2.NodeWrapper
 	top        *scope
+	branches   []Branch
 }
+
+// Branch is one arm of an if statement: its if, an elif or its else.
+type Branch struct {
+	Line int
+	// Arm counts from 0 within the statement. A statement's arms are next to each other in Template.Branches.
+	Arm int
+}
+
+// File returns the name that the template was parsed under.
+func (t *Template) File() string { return t.file }
+
+// Branches lists the arms of the template's if statements.
+func (t *Template) Branches() []Branch { return slices.Clone(t.branches) }
 
 // Options are what one render may use. The zero value has no variables and no imports.
 type Options struct {
@@ -48,6 +63,8 @@ type Options struct {
 	Tracer Tracer
 	// YAML, if set, lets renders share the YAML that they parse.
 	YAML *YAMLCache
+	// OnBranch, if set, is told each branch that runs, by its index in t.Branches.
+	OnBranch func(t *Template, branch int)
 }
 
 // Loader finds templates by name. A render asks once for each name.

@@ -49,6 +49,10 @@ func (c *compiler) unpack(node *parser.Tuple) target {
 func (c *compiler) ifStatement(node *parser.If) statement {
 	lines := make([]int, len(node.Branches))
 	conditions := make([]expression, len(node.Branches))
+	template, first := c.template, len(c.template.branches)
+	for i, branch := range node.Branches {
+		template.branches = append(template.branches, Branch{Line: branch.Line, Arm: i})
+	}
 	c.scope.branches++
 	for i, branch := range node.Branches {
 		if i > 0 {
@@ -63,6 +67,9 @@ func (c *compiler) ifStatement(node *parser.If) statement {
 	return func(f *frame, bodies []body) jump {
 		for i, condition := range conditions {
 			if f.line = lines[i]; condition == nil || truth(condition(f)) {
+				if f.OnBranch != nil {
+					f.OnBranch(template, first+i)
+				}
 				return f.run(bodies[i])
 			}
 		}

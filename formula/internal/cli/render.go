@@ -12,7 +12,6 @@ import (
 	"formula/formula/internal/compile"
 	"formula/formula/internal/preview"
 	"formula/jinja/value"
-	"formula/jinja/yaml"
 	"formula/states"
 	"formula/states/host"
 )
@@ -61,7 +60,11 @@ func (f *renderFlags) render(ctx context.Context, sls []string) error {
 	case f.out != "":
 		return printAs(os.Stdout, f.out, value.NewDict("local", lowData(chunks)), env.Opts)
 	}
-	return printStates(chunks)
+	text, err := preview.Text(chunks)
+	if err != nil {
+		return err
+	}
+	return write(os.Stdout, text)
 }
 
 func lowData(chunks []*compile.Chunk) *value.List {
@@ -70,30 +73,6 @@ func lowData(chunks []*compile.Chunk) *value.List {
 		low.Append(chunk.Low)
 	}
 	return low
-}
-
-// printStates writes each state as an SLS would declare it, under a comment that names its SLS.
-func printStates(chunks []*compile.Chunk) error {
-	var text bytes.Buffer
-	for i, chunk := range chunks {
-		if i == 0 || chunks[i-1].SLS != chunk.SLS {
-			fmt.Fprintf(&text, "# %s\n", chunk.SLS)
-		}
-		arguments := value.NewList()
-		for key, argument := range chunk.Low.All() {
-			switch key {
-			case "state", "fun", "order", "__id__", "__sls__", "__env__":
-			default:
-				arguments.Append(value.NewDict(key, value.DeepCopy(argument))) // a copy, or YAML would alias it
-			}
-		}
-		declaration, err := yaml.Dump(value.NewDict(chunk.ID, value.NewDict(chunk.State(), arguments)), yaml.DumpOptions{Flow: yaml.Block, Width: -1})
-		if err != nil {
-			return err
-		}
-		text.WriteString(declaration + "\n")
-	}
-	return write(os.Stdout, text.String())
 }
 
 // writeRendered writes all that it can. A file that cannot be made fails its state alone, as in a run.

@@ -67,6 +67,7 @@ func (j *job) jinja(source string) (*jinja.Output, error) {
 		MapLines:       j.inPipe,
 		TraceOrigins:   j.env.Run.TraceOrigins,
 		YAML:           &j.yaml,
+		OnBranch:       j.OnBranch,
 	}
 	if log := trace.Of(j.env.Run); log != nil {
 		options.Tracer = log

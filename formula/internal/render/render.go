@@ -17,6 +17,9 @@ import (
 
 // Renderer is a states.Renderer. It parses each template once, and is safe for concurrent use.
 type Renderer struct {
+	// OnBranch, if set before the first render, is told each arm of an if statement that runs.
+	OnBranch func(t *jinja.Template, branch int)
+
 	mutex     sync.Mutex
 	templates map[templateKey]parsedTemplate
 	yaml      jinja.YAMLCache
