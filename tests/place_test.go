@@ -48,7 +48,7 @@ func choosePlace(t *testing.T, c testCase) place {
 }
 
 // casePaths finds the folders that a case with an optional sandbox may use.
-var casePaths = regexp.MustCompile(`(^|[^\w./}*~-]|file://)(/(?:srv|etc/salt|root|opt|dev/shm|t))\b`)
+var casePaths = regexp.MustCompile(`(^|[^\w./}*~-]|file://)(/(?:srv|etc/salt|root|opt|dev/shm|t|out))\b`)
 
 func (p place) relocate(text []byte) []byte {
 	if !p.relocated {
