@@ -2,7 +2,6 @@ package k8s
 
 import (
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,17 +9,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/transport"
 
 	"formula/jinja/value"
 	"formula/states"
 )
 
 const (
-	requestTimeout = 20 * time.Second
 	serviceAccount = "/var/run/secrets/kubernetes.io/serviceaccount"
 	masterFile     = "/etc/kubernetes/config"
 	insecurePort   = "http://127.0.0.1:8080"
@@ -50,8 +46,8 @@ func option(env *states.Env, key string) string {
 	return text
 }
 
-// config tries the arguments, then the settings, then the environment's kubeconfig, and then the pod's own account.
-func (t target) config(env *states.Env) (*rest.Config, error) {
+// server tries the arguments, then the settings, then the environment's kubeconfig, and then the pod's own account.
+func (t target) server(env *states.Env) (*server, error) {
 	if t.Kubeconfig != "" || t.KubeconfigData != "" {
 		return t.fromKubeconfig(env)
 	}
@@ -62,7 +58,7 @@ func (t target) config(env *states.Env) (*rest.Config, error) {
 		}
 	}
 	if t.url != "" {
-		return &rest.Config{Host: t.url}, nil
+		return &server{url: t.url}, nil
 	}
 	if t.Kubeconfig = option(env, "kubernetes.kubeconfig"); t.Kubeconfig == "" {
 		t.KubeconfigData = option(env, "kubernetes.kubeconfig-data")
@@ -73,37 +69,44 @@ func (t target) config(env *states.Env) (*rest.Config, error) {
 	case t.Kubeconfig != "" || t.KubeconfigData != "":
 		return t.fromKubeconfig(env)
 	case address != "" && port != "":
-		return &rest.Config{
-			Host: "https://" + net.JoinHostPort(address, port), BearerTokenFile: serviceAccount + "/token",
-			TLSClientConfig: rest.TLSClientConfig{CAFile: serviceAccount + "/ca.crt"},
+		return &server{
+			url:    "https://" + net.JoinHostPort(address, port),
+			Config: transport.Config{BearerTokenFile: serviceAccount + "/token", TLS: transport.TLSConfig{CAFile: serviceAccount + "/ca.crt"}},
 		}, nil
 	case t.legacy:
-		return &rest.Config{Host: insecurePort}, nil
+		return &server{url: insecurePort}, nil
 	}
 	return nil, errors.New("no cluster is configured: give kubeconfig or kubeconfig_data, or set kubernetes.kubeconfig")
 }
 
-func (t target) fromKubeconfig(env *states.Env) (*rest.Config, error) {
-	rules := &clientcmd.ClientConfigLoadingRules{}
-	for _, path := range filepath.SplitList(t.Kubeconfig) {
-		rules.Precedence = append(rules.Precedence, env.Host.Path(path))
-	}
-	if len(rules.Precedence) == 1 {
-		rules.ExplicitPath = rules.Precedence[0] // so that a missing file is an error
-	}
-	loaded, err := rules.Load()
-	if t.KubeconfigData != "" {
-		var text []byte
-		if text, err = base64.StdEncoding.DecodeString(strings.Join(strings.Fields(t.KubeconfigData), "")); err == nil {
-			loaded, err = clientcmd.Load(text)
-		}
-	}
-	if err != nil {
+func (t target) fromKubeconfig(env *states.Env) (*server, error) {
+	var loaded kubeconfig
+	if err := t.load(env, &loaded); err != nil {
 		return nil, fmt.Errorf("cannot read the kubeconfig: %w", err)
 	}
-	overrides := &clientcmd.ConfigOverrides{CurrentContext: cmp.Or(t.Context, option(env, "kubernetes.context"))}
-	overrides.ClusterInfo.Server = t.url
-	return clientcmd.NewDefaultClientConfig(*loaded, overrides).ClientConfig()
+	return loaded.server(env, cmp.Or(t.Context, option(env, "kubernetes.context")), t.url)
+}
+
+// load skips a missing file only in a list of several, as kubectl does.
+func (c Credentials) load(env *states.Env, into *kubeconfig) error {
+	if c.KubeconfigData != "" {
+		var text encoded
+		if err := text.UnmarshalText([]byte(c.KubeconfigData)); err != nil {
+			return err
+		}
+		return into.add(text, env.Host.Path("."))
+	}
+	paths := filepath.SplitList(c.Kubeconfig)
+	for _, path := range paths {
+		text, err := os.ReadFile(env.Host.Path(path))
+		if err == nil {
+			err = into.add(text, filepath.Dir(env.Host.Path(path)))
+		}
+		if err != nil && (len(paths) == 1 || path != "" && !errors.Is(err, fs.ErrNotExist)) {
+			return err
+		}
+	}
+	return nil
 }
 
 // configuredMaster finds the API server's URL in the environment, the settings or a KUBE_MASTER="--master=URL" line.

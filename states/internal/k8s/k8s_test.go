@@ -8,12 +8,11 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	_ "formula/states/internal/config"
 	st "formula/states/internal/servertest"
@@ -41,10 +40,10 @@ users: [{name: admin, user: {token: admin}}, {name: guest, user: {token: guest}}
 contexts: [{name: admin, context: {cluster: local, user: admin}}, {name: guest, context: {cluster: local, user: guest}}]
 `, port, certs))
 	createNode := func() bool {
-		api, err := target{Credentials: Credentials{Kubeconfig: kubeconfig}}.nodes(st.Env(t, "{}"))
+		api, err := target{Credentials: Credentials{Kubeconfig: kubeconfig}}.server(st.Env(t, "{}"))
 		if err == nil {
-			object := map[string]any{"apiVersion": "v1", "kind": "Node", "metadata": map[string]any{"name": "node1"}}
-			_, err = api.Create(t.Context(), &unstructured.Unstructured{Object: object}, metav1.CreateOptions{})
+			node := map[string]any{"apiVersion": "v1", "kind": "Node", "metadata": map[string]any{"name": "node1"}}
+			err = api.ask(st.Env(t, "{}"), http.MethodPost, nodesPath, node, &object{})
 		}
 		return err == nil
 	}
@@ -85,6 +84,11 @@ func TestLabelsOnARealAPIServer(t *testing.T) {
 		st.Apply(t, env, "k8s.label_absent", "{name: a, node: nowhere}", `False {} cannot read node nowhere: nodes "nowhere" not found`)
 		st.Apply(t, env, "k8s.label_absent", "{name: a, context: guest}", `False {} cannot read node node1: nodes "node1" is forbidden`)
 	})
+	t.Run("a credential plugin, in the first of several kubeconfigs", func(t *testing.T) {
+		first := write(t, "kubeconfig", `users: [{name: guest, user: {exec: {command: sh, env: [{name: WHO, value: admin}],
+			args: [-c, 'echo "$KUBERNETES_EXEC_INFO" | grep -q ExecCredential && echo "{\"status\": {\"token\": \"$WHO\"}}"']}}}]`)
+		st.Call(t, env, "kubernetes.nodes", "{context: guest, kubeconfig: '/absent:"+first+":"+kubeconfig+"'}", "['node1']")
+	})
 	t.Run("a label set meanwhile is kept", func(t *testing.T) {
 		plan := st.Must(labelPresent(env, &presentArgs{Name: "ours", Value: 1}))
 		st.Apply(t, env, "k8s.label_present", "{name: theirs, value: 2}", "created")
@@ -109,8 +113,36 @@ func TestWhereTheServerIsLookedFor(t *testing.T) {
 		env := st.Env(t, c.opts)
 		env.Host.Environ.Set(c.variable, "from-environment")
 		env.Host.Environ.Set("KUBERNETES_SERVICE_PORT", "443")
-		if got := st.Must(target{legacy: true}.config(env)).Host; got != c.want {
+		if got := st.Must(target{legacy: true}.server(env)).url; got != c.want {
 			t.Errorf("%s with %s: got %s, want %s", c.opts, c.variable, got, c.want)
+		}
+	}
+}
+
+func TestWhatAKubeconfigGives(t *testing.T) {
+	path := write(t, "kubeconfig", `
+current-context: secure
+clusters: [{name: a, cluster: {server: "a:6443", certificate-authority: ca.crt}}, {name: b, cluster: {server: "http://b"}}]
+users: [{name: u, user: {token: secret, client-key-data: a2V5, client-certificate: /u.crt}}, {name: old, user: {auth-provider: {name: gcp}}}]
+contexts:
+- {name: secure, context: {cluster: a, user: u}}
+- {name: clear, context: {cluster: b, user: u}}
+- {name: old, context: {cluster: a, user: old}}
+`)
+	open := func(context string) (*server, error) {
+		return target{Credentials: Credentials{Kubeconfig: path, Context: context}}.server(st.Env(t, "{}"))
+	}
+	s := st.Must(open(""))
+	got := fmt.Sprintln(s.endpoint("/"), s.TLS.CAFile, s.TLS.CertFile, string(s.TLS.KeyData), s.BearerToken)
+	if want := fmt.Sprintln("https://a:6443/", filepath.Join(filepath.Dir(path), "ca.crt"), "/u.crt key secret"); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if st.Must(open("clear")).HasTokenAuth() {
+		t.Error("a token would go over plain HTTP")
+	}
+	for context, want := range map[string]string{"absent": "no context named absent", "old": "auth-provider"} {
+		if _, err := open(context); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("context %s: got %v, want %s", context, err, want)
 		}
 	}
 }

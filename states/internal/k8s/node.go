@@ -2,70 +2,63 @@ package k8s
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
+	"net/url"
 	"slices"
 	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/rest"
 
 	"formula/states"
 )
 
+const nodesPath = "/api/v1/nodes"
+
+// object is what we read of a node.
+type object struct {
+	Metadata struct {
+		Name   string
+		Labels map[string]string
+	}
+}
+
 // node is a cluster's node, with its labels as they were read.
 type node struct {
 	env    *states.Env
-	api    dynamic.ResourceInterface
+	api    *server
 	name   string
 	labels map[string]string
 }
 
-// nodes uses the dynamic client, because any typed one doubles the size of the binary.
-func (t target) nodes(env *states.Env) (dynamic.ResourceInterface, error) {
-	config, err := t.config(env)
-	if err != nil {
-		return nil, err
-	}
-	config.Timeout, config.UserAgent, config.WarningHandler = requestTimeout, "formula", rest.NoWarnings{}
-	client, err := dynamic.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	return client.Resource(schema.GroupVersionResource{Version: "v1", Resource: "nodes"}), nil
-}
-
 // node reads the node of that name, or with "" the one named after this host.
 func (t target) node(env *states.Env, name string) (*node, error) {
-	api, err := t.nodes(env)
+	api, err := t.server(env)
 	if err != nil {
 		return nil, err
 	}
 	n := &node{env: env, api: api, name: cmp.Or(name, env.Grains.Text("id"))}
-	ctx, cancel := context.WithTimeout(env.Context, requestTimeout)
-	defer cancel()
-	object, err := api.Get(ctx, n.name, metav1.GetOptions{})
-	if err != nil {
+	if err := n.ask(http.MethodGet, nil); err != nil {
 		return nil, fmt.Errorf("cannot read node %s: %w", n.name, err)
 	}
-	n.labels = object.GetLabels()
 	return n, nil
+}
+
+// ask makes one request about the node, and keeps the labels in the answer.
+func (n *node) ask(method string, body any) error {
+	if strings.Trim(n.name, ".") == "" || strings.Contains(n.name, "/") {
+		return fmt.Errorf("%q cannot be a node's name", n.name)
+	}
+	var found object
+	if err := n.api.ask(n.env, method, nodesPath+"/"+url.PathEscape(n.name), body, &found); err != nil {
+		return err
+	}
+	n.labels = found.Metadata.Labels
+	return nil
 }
 
 // patch sets the labels given, removes those that are nil, and cannot lose one that someone else sets meanwhile.
 func (n *node) patch(labels map[string]*string) error {
-	body, err := json.Marshal(map[string]any{"metadata": map[string]any{"labels": labels}})
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(n.env.Context, requestTimeout)
-	defer cancel()
-	if _, err := n.api.Patch(ctx, n.name, types.MergePatchType, body, metav1.PatchOptions{}); err != nil {
+	if err := n.ask(http.MethodPatch, map[string]any{"metadata": map[string]any{"labels": labels}}); err != nil {
 		return fmt.Errorf("cannot change the labels of node %s: %w", n.name, err)
 	}
 	return nil

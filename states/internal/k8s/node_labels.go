@@ -1,9 +1,7 @@
 package k8s
 
 import (
-	"context"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"net/http"
 
 	"formula/jinja/bind"
 	"formula/jinja/value"
@@ -86,19 +84,17 @@ func init() {
 }
 
 func listNodes(env *states.Env, args *Cluster) (any, error) {
-	api, err := args.target().nodes(env)
+	api, err := args.target().server(env)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(env.Context, requestTimeout)
-	defer cancel()
-	found, err := api.List(ctx, metav1.ListOptions{})
-	if err != nil {
+	var found struct{ Items []object }
+	if err := api.ask(env, http.MethodGet, nodesPath, nil, &found); err != nil {
 		return nil, err
 	}
 	names := value.NewList()
 	for _, item := range found.Items {
-		names.Append(item.GetName())
+		names.Append(item.Metadata.Name)
 	}
 	return names, nil
 }
