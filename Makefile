@@ -23,6 +23,8 @@ dist/formula-linux-%.tar.gz: FORCE
 lint:
 	go vet -buildvcs=false -trimpath ./...
 	golangci-lint run
+	ruff check --no-cache formula/internal/python
+	mypy --config-file formula/internal/python/mypy.ini
 
 clean:
 	rm -rf bin dist

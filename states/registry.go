@@ -35,13 +35,19 @@ func RegisteredFunctionNames() []string { return slices.Sorted(maps.Keys(registe
 
 // NotFoundError is a state or function that nothing provides.
 type NotFoundError struct {
-	Name  string
-	Known func() []string // the names to suggest from
+	Name   string
+	Known  func() []string // the names to suggest from
+	Reason error           // why a file that was meant to provide it does not; may be nil
 }
 
 func (e *NotFoundError) Error() string {
 	return fmt.Sprintf("'%s' is not available%s", e.Name, e.Suggestion())
 }
 
-// Suggestion is "; did you mean 'x'?", or "".
-func (e *NotFoundError) Suggestion() string { return diag.DidYouMean(e.Name, e.Known()) }
+// Suggestion is "; did you mean 'x'?", or ": " and the Reason, or "".
+func (e *NotFoundError) Suggestion() string {
+	if e.Reason != nil {
+		return ": " + e.Reason.Error()
+	}
+	return diag.DidYouMean(e.Name, e.Known())
+}

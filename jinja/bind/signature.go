@@ -153,3 +153,18 @@ func (p *Parameter) isAtDefault(v any) bool {
 	}
 	return v == nil || value.Equal(v, fallback)
 }
+
+// Foreign describes a function that binds its own arguments, such as one in Python.
+func Foreign(parameters []Parameter, takesRest, takesExtra bool) *Signature {
+	s := &Signature{Parameters: parameters, byName: make(map[string]int, len(parameters))}
+	for i, p := range parameters {
+		s.byName[p.Name] = i
+	}
+	if takesRest {
+		s.rest = []int{}
+	}
+	if takesExtra {
+		s.extra = []int{}
+	}
+	return s
+}

@@ -77,7 +77,7 @@ func (f *callFlags) open(ctx context.Context, flags *pflag.FlagSet, words []stri
 	if len(words) > 0 {
 		settings.Update(value.NewDict("fun", words[0], "arg", value.ListOf(words[1:])))
 	}
-	var options engine.Options
+	options := engine.Options{RememberSync: !f.skipGrains}
 	if options.Opts, err = config.Opts(file, settings); err != nil {
 		return nil, nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"formula/formula/internal/fileserver"
+	"formula/formula/internal/python"
 	"formula/formula/internal/render"
 	_ "formula/formula/internal/statemod" // registers state.*
 	"formula/jinja/value"
@@ -26,6 +27,9 @@ type Options struct {
 	ExtraGrains *value.Dict // laid over the others
 	PillarFiles []string    // merged over the pillar roots
 
+	// RememberSync records each sync in the cache folder, so that custom grains load in later runs too, as in Salt.
+	RememberSync bool
+
 	// These stand in for the configured roots, when another process serves them.
 	Files  states.FileServer
 	Pillar func(env *states.Env, request states.PillarRequest) (*value.Dict, error)
@@ -33,11 +37,12 @@ type Options struct {
 
 // New returns the environment of a run, with its grains and an empty pillar: see LoadPillar.
 func New(ctx context.Context, o Options) (*states.Env, error) {
+	sources := &sources{Options: o, configuredGrains: o.Opts.Get("grains")}
 	env := &states.Env{
 		Context: ctx, Host: o.Host, Log: o.Log, Run: o.Run, Files: o.Files,
 		Opts: o.Opts, Grains: value.NewDict(), Pillar: value.NewDict(),
 		Saltenv: "base", Test: o.Opts.Flag("test"),
-		Modules: modules{}, Renderer: render.New(), Sources: &sources{Options: o, configuredGrains: o.Opts.Get("grains")},
+		Modules: modules{sources}, Renderer: render.New(), Sources: sources,
 	}
 	if env.Host == nil {
 		env.Host = host.New(os.Environ())
@@ -56,6 +61,10 @@ func New(ctx context.Context, o Options) (*states.Env, error) {
 		if env.Files, err = fileserver.New(o.Opts.Child("file_roots"), o.Opts); err != nil {
 			return nil, err
 		}
+	}
+	python.Of(env) // later envs may have a shorter life, or the pillar roots for files
+	if o.RememberSync {
+		sources.synced.recall(o.Opts)
 	}
 	if err := env.Sources.RefreshGrains(env); err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"formula/formula/internal/grains"
 	"formula/formula/internal/pillar"
+	"formula/formula/internal/python"
 	"formula/jinja/diag"
 	"formula/jinja/merge"
 	"formula/jinja/value"
@@ -17,6 +18,7 @@ import (
 type sources struct {
 	Options
 	configuredGrains any // the grains setting, whose place in opts the whole of the grains take
+	synced           synced
 }
 
 func (s *sources) Pillar(env *states.Env, request states.PillarRequest) (data *value.Dict, err error) {
@@ -34,6 +36,9 @@ func (s *sources) RefreshGrains(env *states.Env) error {
 		if loaded, err = s.detectGrains(env); err != nil {
 			return err
 		}
+	} else if loaded.Len() > 0 && s.synced.loadsGrains() {
+		customGrains(env, env.Opts)(loaded, loaded.Update)
+		loaded.Update(s.Grains.DeepCopy()) // they were given, so they stand
 	}
 	merge.Update(loaded, s.ExtraGrains.DeepCopy(), false)
 	env.Grains.Clear()
@@ -52,7 +57,18 @@ func (s *sources) detectGrains(env *states.Env) (*value.Dict, error) {
 		opts.Set("id", id)
 		env.Opts.Set("id", id)
 	}
-	return grains.Load(opts, env.Host)
+	if !s.synced.loadsGrains() {
+		return grains.Load(opts, env.Host)
+	}
+	return grains.LoadWith(opts, env.Host, customGrains(env, opts))
+}
+
+func customGrains(env *states.Env, opts *value.Dict) func(soFar *value.Dict, add func(*value.Dict)) {
+	return func(soFar *value.Dict, add func(*value.Dict)) {
+		early := *env
+		early.Grains, early.Opts = soFar, opts
+		python.Of(env).Grains(&early, add)
+	}
 }
 
 // defaultID is the ID that Salt cached on this machine, or else the host's full name.

@@ -22,7 +22,10 @@ import (
 
 // Load returns the detected grains, then those of the grains file beside opts' conf_file,
 // then opts' own grains. Later ones win.
-func Load(opts *value.Dict, h *host.Host) (grains *value.Dict, err error) {
+func Load(opts *value.Dict, h *host.Host) (*value.Dict, error) { return LoadWith(opts, h, nil) }
+
+// LoadWith is Load, but lets custom add grains of its own over the detected ones.
+func LoadWith(opts *value.Dict, h *host.Host, custom func(soFar *value.Dict, add func(*value.Dict))) (grains *value.Dict, err error) {
 	defer value.Catch(&err)
 	if opts.Flag("skip_grains") {
 		return value.NewDict(), nil
@@ -32,11 +35,14 @@ func Load(opts *value.Dict, h *host.Host) (grains *value.Dict, err error) {
 	if err != nil {
 		return nil, err
 	}
+	add := grains.Update
 	if opts.Flag("grains_deep_merge") {
-		merge.Update(grains, static, false)
-	} else {
-		grains.Update(static)
+		add = func(more *value.Dict) { merge.Update(grains, more, false) }
 	}
+	if custom != nil {
+		custom(grains, func(more *value.Dict) { add(plain(more)) })
+	}
+	add(static)
 	dropBlacklisted(grains, value.Strs(value.OneOrMany(opts.Get("grains_blacklist"))))
 	grains.Update(plain(opts.Child("grains").DeepCopy()))
 	return grains, nil

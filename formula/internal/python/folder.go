@@ -1,0 +1,149 @@
+package python
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"formula/jinja/value"
+	"formula/states"
+)
+
+// Kind is a folder of the file roots, without its underscore.
+type Kind string
+
+// The kinds of Python that formula runs.
+const (
+	Modules Kind = "modules"
+	States  Kind = "states"
+	Grains  Kind = "grains"
+	Utils   Kind = "utils"
+)
+
+// folder is the Python of one kind, from every root.
+type folder struct {
+	sources map[string]*source // by name
+	modules []*source          // those directly in the folder, sorted
+	byName  map[string][]*source
+}
+
+// source is a Python file, or a package's __init__.py.
+type source struct {
+	name      string // such as _modules/greet
+	path      string
+	text      string
+	isPackage bool
+	loaded    atomic.Pointer[module]
+}
+
+func (s *source) stem() string { return s.name[strings.LastIndexByte(s.name, '/')+1:] }
+
+func (r *Runtime) folder(env *states.Env, kind Kind) (*folder, error) {
+	read, ok := r.folders.Load(kind)
+	if !ok {
+		read, _ = r.folders.LoadOrStore(kind, sync.OnceValues(func() (*folder, error) { return r.readFolder(env, kind) }))
+	}
+	return read.(func() (*folder, error))()
+}
+
+// environments are those whose Python a run uses. Of two files with one name, the earlier's wins.
+func (r *Runtime) environments(env *states.Env) []string {
+	all := r.files.Environments()
+	if only := env.Opts.Text("saltenv"); only != "" {
+		return []string{only}
+	} else if i := slices.Index(all, "base"); i > 0 {
+		return slices.Concat(all[i:i+1], all[:i], all[i+1:])
+	}
+	return all
+}
+
+func (r *Runtime) readFolder(env *states.Env, kind Kind) (*folder, error) {
+	f := &folder{sources: map[string]*source{}, byName: map[string][]*source{}}
+	for _, saltenv := range r.environments(env) {
+		files, err := r.files.List(saltenv, "_"+string(kind))
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			stem, isPython := strings.CutSuffix(file.Name, ".py")
+			name, isPackage := strings.CutSuffix(stem, "/__init__")
+			if !isPython || file.Mode.IsDir() || f.sources[name] != nil || strings.Contains(name, "/.") {
+				continue
+			}
+			text, err := r.files.Read(file)
+			if err != nil {
+				return nil, err
+			}
+			f.sources[name] = &source{name: name, path: file.Path, text: string(text), isPackage: isPackage}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.sources)) {
+		if s := f.sources[name]; strings.Count(name, "/") == 1 && !strings.HasPrefix(s.stem(), "_") {
+			f.modules = append(f.modules, s)
+			for _, claimed := range s.claimedNames() {
+				f.byName[claimed] = append(f.byName[claimed], s)
+			}
+		}
+	}
+	return f, nil
+}
+
+// source returns the file of a name such as _utils/a/b, or nil. A folder without an __init__.py is an empty package.
+func (f *folder) source(name string) *source {
+	if s := f.sources[name]; s != nil {
+		return s
+	}
+	for other := range f.sources {
+		if strings.HasPrefix(other, name+"/") {
+			return &source{name: name, path: name, isPackage: true}
+		}
+	}
+	return nil
+}
+
+// digests names each file as saltutil.sync_* does.
+func (f *folder) digests() *value.Dict {
+	digests := value.NewDict()
+	for _, name := range slices.Sorted(maps.Keys(f.sources)) {
+		s, dotted := f.sources[name], strings.ReplaceAll(name[1:], "/", ".")
+		if s.isPackage {
+			dotted += ".__init__"
+		}
+		digests.Set(dotted, fmt.Sprintf("%x", sha256.Sum256([]byte(s.text))))
+	}
+	return digests
+}
+
+// Rescan reads the file roots' Python again, and returns a digest of each file, by names such as modules.greet.
+// If a file has changed since it was read, the next call starts a new Python.
+func (r *Runtime) Rescan(env *states.Env) (*value.Dict, error) {
+	all := value.NewDict()
+	for _, kind := range []Kind{Modules, States, Grains, Utils} {
+		_, wasRead := r.folders.Load(kind)
+		f, err := r.folder(env, kind)
+		if wasRead {
+			f, err = r.reread(env, kind, f)
+		}
+		if err != nil {
+			return nil, err
+		}
+		all.Update(f.digests())
+	}
+	return all, nil
+}
+
+func (r *Runtime) reread(env *states.Env, kind Kind, old *folder) (*folder, error) {
+	fresh, err := r.readFolder(env, kind)
+	if err != nil || old != nil && value.Equal(old.digests(), fresh.digests()) {
+		return old, err
+	}
+	r.folders.Store(kind, func() (*folder, error) { return fresh, nil })
+	r.starting.Lock()
+	defer r.starting.Unlock()
+	r.process = nil // calls may still be running in the old one, which ends with the run
+	return fresh, nil
+}

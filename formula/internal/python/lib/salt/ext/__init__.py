@@ -1,0 +1,8 @@
+"""Libraries that Salt has bundled at one time or another."""
+
+import ipaddress
+import sys
+
+import six
+
+sys.modules.update({"salt.ext.ipaddress": ipaddress, "salt.ext.six": six, "salt.ext.six.moves": six.moves})

@@ -1,0 +1,20 @@
+"""Helpers. Those named here moved to submodules in 2018, and older formulas still use these spellings."""
+
+from importlib import import_module
+from typing import Any, Callable
+
+
+def _moved(module: str, name: str) -> Callable[..., Any]:
+    return lambda *args, **kwargs: getattr(import_module("salt.utils." + module), name)(*args, **kwargs)
+
+
+for _module, _names in {
+    "args": "clean_kwargs shlex_split",
+    "data": "is_true traverse_dict_and_list compare_dicts repack_dictlist is_dictlist",
+    "files": "fopen flopen mkstemp safe_rm",
+    "path": "which which_bin",
+    "platform": "is_windows is_linux is_darwin is_sunos is_freebsd is_proxy",
+    "stringutils": "to_str to_bytes to_unicode",
+    "versions": "version_cmp warn_until",
+}.items():
+    globals().update({_name: _moved(_module, _name) for _name in _names.split()})

@@ -1,0 +1,1 @@
+"""The side process in which formula runs a formula's own Python."""

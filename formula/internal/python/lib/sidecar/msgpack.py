@@ -1,0 +1,90 @@
+"""msgpack, with the three extension types of docs/protocol.md."""
+
+import struct
+from collections import OrderedDict
+from collections.abc import Iterable, Mapping
+from typing import Any, Dict, List
+
+ORDERED, TUPLE, BIG_INTEGER = 1, 2, 3
+MOST_DEPTH = 200
+
+CONSTANTS = {0xC0: None, 0xC2: False, 0xC3: True}
+NUMBERS = dict(zip(range(0xCA, 0xD4), "fdBHIQbhiq"))
+SIZES = {0xC4: "B", 0xC5: "H", 0xC6: "I", 0xC7: "B", 0xC8: "H", 0xC9: "I", 0xD9: "B", 0xDA: "H", 0xDB: "I"}
+SIZES.update({0xDC: "H", 0xDD: "I", 0xDE: "H", 0xDF: "I"})
+
+
+def pack(value: object, depth: int = 0) -> bytes:
+    """Any other iterable becomes a list, and any other object its text."""
+    if depth > MOST_DEPTH:
+        raise ValueError(f"data is nested more than {MOST_DEPTH} levels deep, or contains itself")
+    if value is None:
+        return b"\xc0"
+    if isinstance(value, bool):
+        return b"\xc3" if value else b"\xc2"
+    if isinstance(value, str):
+        return sized(0xDB, value.encode("utf-8", "surrogateescape"))
+    if isinstance(value, int):
+        return struct.pack(">Bq", 0xD3, value) if value.bit_length() < 64 else extension(BIG_INTEGER, pack(str(value)))
+    if isinstance(value, float):
+        return struct.pack(">Bd", 0xCB, value)
+    if isinstance(value, (bytes, bytearray)):
+        return sized(0xC6, bytes(value))
+    if isinstance(value, Mapping):
+        data = counted(0xDF, [pack(key, depth + 1) + pack(item, depth + 1) for key, item in value.items()])
+        return extension(ORDERED, data) if isinstance(value, OrderedDict) else data
+    if isinstance(value, Iterable):
+        data = counted(0xDD, [pack(item, depth + 1) for item in value])
+        return extension(TUPLE, data) if isinstance(value, tuple) else data
+    return pack(str(value))
+
+
+def sized(code: int, data: bytes) -> bytes:
+    return struct.pack(">BI", code, len(data)) + data
+
+
+def counted(code: int, items: List[bytes]) -> bytes:
+    return struct.pack(">BI", code, len(items)) + b"".join(items)
+
+
+def extension(kind: int, data: bytes) -> bytes:
+    return struct.pack(">BIb", 0xC9, len(data), kind) + data
+
+
+def unpack(data: bytes) -> Any:
+    return Reader(data).value()
+
+
+class Reader:
+    def __init__(self, data: bytes) -> None:
+        self.data, self.at = data, 0
+
+    def take(self, count: int) -> bytes:
+        self.at += count
+        return self.data[self.at - count : self.at]
+
+    def number(self, form: str) -> Any:
+        return struct.unpack(">" + form, self.take(struct.calcsize(">" + form)))[0]
+
+    def value(self) -> Any:
+        code = self.take(1)[0]
+        if code < 0x80 or code >= 0xE0:
+            return code if code < 0x80 else code - 0x100
+        if code in CONSTANTS:
+            return CONSTANTS[code]
+        if code in NUMBERS:
+            return self.number(NUMBERS[code])
+        size = self.number(SIZES[code]) if code in SIZES else code & (0x0F if code < 0xA0 else 0x1F)
+        if code < 0x90 or code >= 0xDE:
+            return self.mapping(size)
+        if code < 0xA0 or code >= 0xDC:
+            return [self.value() for _ in range(size)]
+        if code < 0xC0 or code >= 0xD9:
+            return self.take(size).decode("utf-8", "surrogateescape")
+        if code <= 0xC6:
+            return self.take(size)
+        kinds: Dict[int, type] = {ORDERED: OrderedDict, TUPLE: tuple, BIG_INTEGER: int}
+        return kinds[self.number("b")](self.value())
+
+    def mapping(self, size: int) -> Dict[Any, Any]:
+        return dict((self.value(), self.value()) for _ in range(size))  # noqa: C402 - before 3.8, {k: v} reads v first

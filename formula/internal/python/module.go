@@ -1,0 +1,127 @@
+package python
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"formula/jinja/bind"
+	"formula/jinja/value"
+	"formula/states"
+)
+
+// module is what loading a source gave.
+type module struct {
+	*source
+	virtualName string
+	functions   *value.Dict // name -> its description
+	outputters  *value.Dict
+	// absent is why Salt would not have it either. Its other fields are then empty.
+	absent error
+}
+
+// Unavailable is a name that a file of the roots may have been meant to provide.
+type Unavailable struct {
+	Reason error
+	// OnlyHere is set if Salt could have loaded the file, so that carrying on without it would give another result.
+	OnlyHere bool
+}
+
+// load returns an error if Python cannot be asked. A module that is absent is tried again once the host has changed.
+func (r *Runtime) load(env *states.Env, s *source) (*module, error) {
+	if m := s.loaded.Load(); m != nil {
+		return m, nil
+	}
+	if questionOf(env).from != nil { // this very file may be loading, which is no lasting fact
+		return r.loadAfresh(env, s)
+	}
+	return states.Fact(env.Run, s, func() (*module, error) { return r.loadAfresh(env, s) })
+}
+
+func (r *Runtime) loadAfresh(env *states.Env, s *source) (*module, error) {
+	reply, err := r.request(env, s.path, "load", value.NewDict("file", s.name))
+	if isFormulasFault(err) {
+		r.warnOnce(env, "A Python file did not load: "+err.Error())
+		return &module{absent: err}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	found, _ := reply.(*value.Dict)
+	if found.Has("declined") {
+		return &module{absent: fmt.Errorf("%s: %s", s.path, found.Text("declined"))}, nil
+	}
+	m := &module{source: s, virtualName: found.Text("name"), functions: found.Child("functions"), outputters: found.Child("outputters")}
+	s.loaded.Store(m)
+	return m, nil
+}
+
+// find returns the module that has a function such as greet.shout. Both results are nil if no file claims the name.
+func (r *Runtime) find(env *states.Env, kind Kind, name string) (*module, *Unavailable) {
+	f, err := r.folder(env, kind)
+	if err != nil {
+		return nil, &Unavailable{Reason: err, OnlyHere: true}
+	}
+	moduleName, function, _ := strings.Cut(name, ".")
+	var why Unavailable
+	for _, s := range f.byName[moduleName] {
+		if !s.mayDefine(function) && s.loaded.Load() == nil {
+			continue
+		}
+		m, err := r.load(env, s)
+		switch {
+		case err != nil:
+			why.Reason, why.OnlyHere = errors.Join(why.Reason, err), true
+		case m.absent != nil:
+			why.Reason = errors.Join(why.Reason, m.absent)
+		case m.virtualName == moduleName && m.functions.Has(function):
+			return m, nil
+		}
+	}
+	if why.Reason == nil {
+		return nil, nil
+	}
+	return nil, &why
+}
+
+// Names loads every file of a kind, and lists its functions. For one that cannot be run here, it lists the likely ones,
+// so that a template that looks before it calls is told, and does not quietly do without.
+func (r *Runtime) Names(env *states.Env, kind Kind) (names []string) {
+	for _, s := range r.modules(env, kind) {
+		m, err := r.load(env, s)
+		if err != nil {
+			names = append(names, s.guessedNames()...)
+			continue
+		}
+		for _, function := range m.functions.Names() {
+			names = append(names, m.virtualName+"."+function)
+		}
+	}
+	return names
+}
+
+// LikelyNames lists functions for suggestions, without starting Python.
+func (r *Runtime) LikelyNames(env *states.Env, kind Kind) (names []string) {
+	for _, s := range r.modules(env, kind) {
+		names = append(names, s.guessedNames()...)
+	}
+	return names
+}
+
+func (r *Runtime) modules(env *states.Env, kind Kind) []*source {
+	f, err := r.folder(env, kind)
+	if err != nil {
+		r.warnOnce(env, fmt.Sprintf("Cannot read _%s: %v", kind, err))
+		return nil
+	}
+	return f.modules
+}
+
+func (m *module) signature(function string) *bind.Signature {
+	described := m.functions.Child(function)
+	defaults := described.Child("defaults")
+	var parameters []bind.Parameter
+	for _, name := range value.Strs(value.OneOrMany(described.Get("parameters"))) {
+		parameters = append(parameters, bind.Parameter{Name: name, Default: defaults.Text(name), Required: !defaults.Has(name)})
+	}
+	return bind.Foreign(parameters, described.Flag("rest"), described.Flag("extra"))
+}
