@@ -37,11 +37,24 @@ func (s *server) endpoint(path string) string {
 	return "http://" + url
 }
 
+// carrier keeps no connection open, unlike transport.New's, which are shared by the whole process.
+func (s *server) carrier() (http.RoundTripper, error) {
+	security, err := transport.TLSConfigFor(&s.Config)
+	if err != nil {
+		return nil, err
+	}
+	base := &http.Transport{TLSClientConfig: security, Proxy: s.Proxy, DisableKeepAlives: true}
+	if base.Proxy == nil {
+		base.Proxy = http.ProxyFromEnvironment
+	}
+	s.UserAgent = "formula"
+	return transport.HTTPWrappersForConfig(&s.Config, base)
+}
+
 // ask sends body, unless it is nil, and reads the answer into reply. A refusal is an error in the server's own words.
 func (s *server) ask(env *states.Env, method, path string, body, reply any) error {
 	var content []byte
-	s.UserAgent = "formula"
-	carrier, err := transport.New(&s.Config)
+	carrier, err := s.carrier()
 	if err == nil && body != nil {
 		content, err = json.Marshal(body)
 	}
