@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"formula/formula/internal/config"
+	"formula/formula/internal/graph"
+	"formula/formula/internal/preview"
+	"formula/formula/internal/secrets"
+)
+
+func init() { commands = append(commands, newGraph) }
+
+type graphFlags struct {
+	projectFlags
+	around, out string
+	depth       uint
+	showSecrets bool
+}
+
+func newGraph() *cobra.Command {
+	var f graphFlags
+	command := &cobra.Command{
+		Use:   "graph [SLS...]",
+		Short: "Draw the requisites, grouped by SLS",
+		Long: `Draw the requisites, grouped by SLS, with cycles in red. An arrow leads from the state that runs first.
+No state is applied. Commands that templates call still run.`,
+		Example: `  formula graph --pillar pillar.sls | dot -Tsvg >states.svg
+  formula graph --pillar pillar.sls --around kubelet_service --depth 1 --out mermaid`,
+		RunE: func(command *cobra.Command, sls []string) error { return f.graph(command.Context(), sls) },
+	}
+	f.addTo(command)
+	flags := command.Flags()
+	flags.StringVar(&f.around, "around", "", "draw only the `STATE` of this ID, name or glob, what it waits for and what waits for it")
+	flags.UintVar(&f.depth, "depth", 0, "with --around, go at most `N` requisites away (default: all the way)")
+	flags.BoolVar(&f.showSecrets, "show-secrets", false, "show decrypted values")
+	addOutFlag(command, &f.out, "dot", "the graph's format", "dot", "mermaid", "json")
+	return command
+}
+
+func (f *graphFlags) graph(ctx context.Context, sls []string) error {
+	if f.depth > 0 && f.around == "" {
+		return errors.New("--depth needs --around STATE")
+	}
+	p, err := f.resolve(sls)
+	if err != nil {
+		return err
+	}
+	g, err := f.build(ctx, p)
+	if err != nil {
+		return errors.New(f.masker(p)(err.Error()))
+	}
+	if len(g.Cycles) > 0 {
+		fmt.Fprintf(os.Stderr, "Cycles of requisites: %d. A run fails their states.\n", len(g.Cycles))
+	}
+	switch f.out {
+	case "json":
+		return printJSON(g)
+	case "mermaid":
+		return write(os.Stdout, g.Mermaid())
+	}
+	return write(os.Stdout, g.DOT())
+}
+
+func (f *graphFlags) masker(p *project) func(string) string {
+	if f.showSecrets {
+		return secrets.Unmasked
+	}
+	return secrets.Masker(p.Run)
+}
+
+func (f *graphFlags) build(ctx context.Context, p *project) (*graph.Graph, error) {
+	p.Run.TraceOrigins = true
+	env, err := p.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.announce("drawing")
+	tree, chunks, err := preview.Compile(env, p.SLS)
+	if err = explainOutcome(env, len(chunks), err); err != nil {
+		return nil, err
+	}
+	here := config.Absolute(".") + "/"
+	g := graph.New(chunks, env.Opts, f.masker(p), func(id string) string { return strings.TrimPrefix(tree.Position(id).String(), here) })
+	if f.around == "" {
+		return g, nil
+	}
+	return g, g.Around(f.around, int(f.depth))
+}
