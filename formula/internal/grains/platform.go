@@ -156,3 +156,12 @@ func systemAndVersion(words []string) (system, version string) {
 	}
 	return system, version
 }
+
+// Rename gives the grains of a made-up machine the ID in opts, and a host name unless that is "".
+func Rename(grains, opts *value.Dict, hostname string) {
+	addIdentity(grains, opts)
+	if hostname != "" {
+		grains.Update(nameParts(hostname))
+		grains.Update(value.NewDict("localhost", hostname, "nodename", hostname, "fqdns", value.NewList(hostname)))
+	}
+}

@@ -1,0 +1,217 @@
+package suite
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"formula/formula/internal/erb"
+	"formula/jinja/diag"
+	"formula/jinja/merge"
+	"formula/jinja/pyre"
+	"formula/jinja/value"
+	"formula/jinja/yaml"
+)
+
+func findKitchen(dir string) string {
+	if named := os.Getenv("KITCHEN_YAML"); named != "" {
+		return below(dir, named)
+	}
+	for _, name := range []string{"kitchen.yml", ".kitchen.yml", "kitchen.yaml", ".kitchen.yaml"} {
+		if exists(dir, name) {
+			return filepath.Join(dir, name)
+		}
+	}
+	return ""
+}
+
+// below resolves a path of the kitchen file.
+func below(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// kitchen is a kitchen-salt file on its way to being a Set.
+type kitchen struct {
+	*Set
+	file     string
+	document *erb.Document
+	common   *value.Dict
+}
+
+func fromKitchen(dir, file, formula string) (set *Set, err error) {
+	defer value.Catch(&err)
+	k := &kitchen{Set: &Set{Dir: dir, Formula: formula, Source: strings.TrimPrefix(file, dir+"/")}, file: file}
+	if err := k.read(); err != nil {
+		return nil, err
+	}
+	suites, err := k.named("suites")
+	if err != nil {
+		return nil, err
+	}
+	platforms, err := k.named("platforms")
+	if err != nil {
+		return nil, err
+	}
+	if len(platforms) == 0 {
+		platforms = []*value.Dict{value.NewDict("name", defaultPlatform().Name)}
+	}
+	for _, declared := range suites {
+		if err := k.addSuite(declared, platforms); err != nil {
+			return nil, err
+		}
+	}
+	return k.Set, nil
+}
+
+func (k *kitchen) read() error {
+	content, err := os.ReadFile(k.file)
+	if err != nil {
+		return err
+	}
+	text, err := diag.Text(k.file, content)
+	if err != nil {
+		return err
+	}
+	if k.document, err = erb.Expand(k.file, text, os.LookupEnv); err != nil {
+		return err
+	}
+	origin := func(line int) diag.Position { return diag.Position{File: k.file, Line: line} }
+	data, err := yaml.Load(k.document.Text, yaml.LoadOptions{File: k.file, Plain: true, Origin: origin})
+	if k.common, _ = data.(*value.Dict); err == nil && k.common == nil {
+		return diag.Errorf(origin(1), "expected a mapping with suites and platforms")
+	}
+	return err
+}
+
+// named returns the suites or the platforms.
+func (k *kitchen) named(key string) ([]*value.Dict, error) {
+	var all []*value.Dict
+	seen := map[string]bool{}
+	for _, item := range value.OneOrMany(k.common.Get(key)) {
+		fields, _ := item.(*value.Dict)
+		if fields.Get("name") == nil {
+			return nil, diag.Errorf(k.common.Origin(key), "each of the %s must be a mapping with a name", key)
+		}
+		name := value.Str(fields.Get("name"))
+		if err := k.document.Check(name); err != nil {
+			return nil, err
+		}
+		if seen[name] && key == "suites" {
+			return nil, diag.Errorf(fields.Origin("name"), "there are two suites named '%s'", name)
+		}
+		seen[name], all = true, append(all, fields)
+	}
+	return all, nil
+}
+
+// addSuite adds a suite on each of its platforms, of which those that come to the same count once.
+func (k *kitchen) addSuite(declared *value.Dict, platforms []*value.Dict) error {
+	seen, first, restricted := map[string]*Suite{}, len(k.Suites), false
+	for _, listed := range platforms {
+		name := value.Str(listed.Get("name"))
+		if wanted, err := takesPlatform(declared, name); err != nil {
+			return err
+		} else if !wanted {
+			restricted = true
+			continue
+		}
+		layers := []*value.Dict{k.common, listed, declared}
+		driver := layered(layers, "driver_config", "driver")
+		platform, known := platformNamed(name)
+		if !known {
+			platform, known = platformNamed(cmp.Or(driver.Text("image"), driver.Text("box")))
+			platform.Name = name
+		}
+		if !known {
+			if !slices.Contains(k.LeftOut, name) {
+				k.LeftOut = append(k.LeftOut, name)
+			}
+			continue
+		}
+		s := &Suite{Name: value.Str(declared.Get("name")), Platform: platform, Listed: true, At: declared.Origin("name"), Hostname: driver.Text("hostname")}
+		if err := k.provision(s, layered(layers, "provisioner")); err != nil {
+			return err
+		}
+		s.Profiles = k.profiles(s.Name, layered(layers, "verifier"))
+		identity := s.identity()
+		if same := seen[identity]; same != nil {
+			same.Platform.Aliases = append(same.Platform.Aliases, name)
+		} else if err := k.document.Check(identity); err != nil {
+			return err
+		} else {
+			seen[identity], k.Suites = s, append(k.Suites, s)
+		}
+	}
+	for _, s := range k.Suites[first:] {
+		s.Restricted = restricted
+	}
+	return nil
+}
+
+// identity is all that decides what a suite compiles to.
+func (s *Suite) identity() string {
+	data := value.NewList(s.Platform.Grains, s.Grains, s.Settings, s.States.Data, s.States.Links, s.Pillar.Data, s.Pillar.Links)
+	return fmt.Sprint(value.Repr(data), s.Hostname, s.Saltenv, s.States.Roots, s.Pillar.Roots)
+}
+
+// layered merges a section as Test Kitchen does: the suite's over the platform's over the common one.
+func layered(layers []*value.Dict, keys ...string) *value.Dict {
+	merged := value.NewDict()
+	for _, layer := range layers {
+		for _, key := range keys {
+			merge.Update(merged, layer.Child(key).DeepCopy(), false)
+		}
+	}
+	return merged
+}
+
+func takesPlatform(declared *value.Dict, platform string) (bool, error) {
+	included, err := lists(declared, "includes", platform)
+	if err != nil || !included && declared.Flag("includes") {
+		return false, err
+	}
+	excluded, err := lists(declared, "excludes", platform)
+	return !excluded, err
+}
+
+// lists says whether a suite's includes or excludes has the platform, by name or by a /pattern/.
+func lists(declared *value.Dict, key, platform string) (bool, error) {
+	for _, entry := range value.Strs(value.OneOrMany(declared.Get(key))) {
+		if entry == platform {
+			return true, nil
+		}
+		if len(entry) < 2 || entry[0] != '/' || entry[len(entry)-1] != '/' {
+			continue
+		}
+		pattern, err := pyre.Compile(entry[1:len(entry)-1], 0)
+		if err != nil {
+			return false, diag.Errorf(declared.Origin(key), "%s: %w", entry, err)
+		}
+		if found, err := pattern.Search(platform); found != nil || err != nil {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+func (k *kitchen) profiles(suite string, verifier *value.Dict) []string {
+	var folders []string
+	for _, test := range value.OneOrMany(verifier.Get("inspec_tests")) {
+		if fields, isMapping := test.(*value.Dict); isMapping {
+			test = fields.Get("path")
+		}
+		if path, ok := test.(string); ok {
+			folders = append(folders, below(k.Dir, path))
+		}
+	}
+	if len(folders) == 0 {
+		folders = []string{filepath.Join(k.Dir, "test/integration", suite)}
+	}
+	return folders
+}
