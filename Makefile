@@ -1,8 +1,10 @@
 PREFIX ?= /usr/local
 export CGO_ENABLED = 0
+# Property tests draw the same inputs at every run. RAPID_SEED=0 draws new ones.
+export RAPID_SEED ?= 1
 BUILD = go build -buildvcs=false -trimpath -ldflags='-s -w'
 
-.PHONY: build test install dist lint clean
+.PHONY: build test install dist lint reference clean
 
 build:
 	$(BUILD) -o bin/formula ./cmd/formula
@@ -25,6 +27,9 @@ lint:
 	golangci-lint run
 	ruff check --no-cache formula/internal/python
 	mypy --config-file formula/internal/python/mypy.ini
+
+reference:
+	go test ./tests -run TestReference -update
 
 clean:
 	rm -rf bin dist

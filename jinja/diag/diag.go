@@ -59,6 +59,9 @@ func (e *Error) Error() string {
 	for _, line := range e.Rendered {
 		fmt.Fprintf(&text, "\n%5d | %s", line.Number, clip(line.Text))
 	}
+	if strings.Contains(e.Source, "\u00a0") {
+		text.WriteString("\n  the line has a no-break space (U+00A0), which looks like a space and is not one")
+	}
 	for i, from := range e.Chain {
 		if i == longestChain {
 			fmt.Fprintf(&text, "\n  and %d more", len(e.Chain)-i)

@@ -2,6 +2,8 @@
 package saltutil
 
 import (
+	"errors"
+	"path/filepath"
 	"strings"
 
 	"formula/jinja/bind"
@@ -49,6 +51,7 @@ func init() {
 			env.Run.HostChanged()
 			return true, nil
 		})
+	states.RegisterFunction("saltutil.clear_cache", "Removes the files that were copied or downloaded into the cache folder.", clearCache)
 	// A run holds the machine's lock, so no other job can be running beside it.
 	noJobs := func(*states.Env, *runningArgs) (any, error) { return value.NewList(), nil }
 	states.RegisterFunction("saltutil.is_running", "Lists the other jobs that run a function: none, since there is no minion process.", noJobs)
@@ -81,4 +84,13 @@ func refreshGrains(env *states.Env, args *refreshArgs) (any, error) {
 		return true, err
 	}
 	return true, refreshPillar(env)
+}
+
+// clearCache keeps what cannot be fetched again, such as backups of managed files.
+func clearCache(env *states.Env, _ *states.NoArgs) (any, error) {
+	var err error
+	for _, area := range []string{"files", "extrn_files", "localfiles"} {
+		err = errors.Join(err, env.Host.Writer().RemoveAll(filepath.Join(env.Opts.Text("cachedir"), area)))
+	}
+	return err == nil, err
 }
