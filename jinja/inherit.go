@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"formula/jinja/diag"
 	"formula/jinja/internal/parser"
 	"formula/jinja/value"
 )
@@ -21,6 +22,9 @@ type block struct {
 
 // execute runs a template and its parents. It returns the frames of their top levels.
 func (r *render) execute(t *Template, context *layer) (tops []*frame) {
+	if r.Entering != nil {
+		defer r.Entering(t.file, func() diag.Position { return r.current.position() })()
+	}
 	muted, kin := r.out.muted, &family{parent: t}
 	for kin.parent != nil {
 		t, kin.parent, r.out.muted = kin.parent, nil, false

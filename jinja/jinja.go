@@ -61,6 +61,9 @@ type Options struct {
 	TraceOrigins bool
 	// Tracer, if set, is told what the render does. It needs TraceOrigins.
 	Tracer Tracer
+	// Entering, if set, is called as the template starts, and as each import or include does, with a way to ask
+	// which line the render is at. The render calls done as that template ends.
+	Entering func(file string, at func() diag.Position) (done func())
 	// YAML, if set, lets renders share the YAML that they parse.
 	YAML *YAMLCache
 	// OnBranch, if set, is told each branch that runs, by its index in t.Branches.

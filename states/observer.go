@@ -1,8 +1,12 @@
 package states
 
-import "formula/jinja/value"
+import (
+	"context"
 
-// Observer follows a run, to show progress or to profile it. Parallel states call it concurrently.
+	"formula/jinja/value"
+)
+
+// Observer follows a run, to show progress. Parallel states call it concurrently.
 type Observer interface {
 	// StatesCompiled is called before that many states run.
 	StatesCompiled(count int)
@@ -10,4 +14,11 @@ type Observer interface {
 	StateStarted(tag string)
 	// StateFinished is given the state's return, as it appears in the run's results.
 	StateFinished(tag string, result *value.Dict)
+}
+
+// Profiler times a run. Parallel states call it concurrently.
+type Profiler interface {
+	// TemplateCommand is called, with the context of the template's Env, as it starts a program. It is never given the command's text.
+	// Repeated says that the same command has run since the host last changed.
+	TemplateCommand(ctx context.Context, program string, repeated bool) (done func())
 }

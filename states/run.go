@@ -12,6 +12,8 @@ import (
 type Run struct {
 	// Observer, if set, is told what the run does.
 	Observer Observer
+	// Profiler, if set, times the run.
+	Profiler Profiler
 	// TraceOrigins makes rendered data carry its source positions (value.Dict.Origin).
 	TraceOrigins bool
 	// Mine, if set, answers mine.get with a function's result on each host that a target matches.

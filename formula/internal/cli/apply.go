@@ -41,6 +41,7 @@ func newApply() *cobra.Command {
 type applyFlags struct {
 	projectFlags
 	hostFlags
+	profileFlags
 	test, failOnChanges bool
 	out                 string
 }
@@ -51,6 +52,7 @@ func withApplyFlags(command *cobra.Command) *cobra.Command {
 	command.Flags().BoolVar(&f.test, "test", false, "change nothing, and report what would change")
 	command.Flags().BoolVar(&f.failOnChanges, "fail-on-changes", false, "exit 3 if anything changed or would change")
 	addOutFlag(command, &f.out, "", "print the results as one of Salt's outputters does")
+	f.addProfileFlags(command.Flags())
 	f.hostFlags.addTo(command)
 	command.RunE = func(command *cobra.Command, sls []string) error {
 		if command.Name() == "highstate" && len(sls) > 0 {
@@ -70,9 +72,16 @@ func (f *applyFlags) apply(ctx context.Context, sls []string) error {
 		return err
 	}
 	p.Opts.Set("test", f.test || p.Opts.Flag("test"))
-	if f.remote() {
+	switch {
+	case f.remote() && f.profiling():
+		return errRemoteProfile
+	case f.remote():
 		return f.applyOnHosts(ctx, p)
 	}
+	return f.profiled(p.Run, func() error { return f.applyHere(ctx, p) })
+}
+
+func (f *applyFlags) applyHere(ctx context.Context, p *project) error {
 	live := report.NewLive(os.Stdout, terminalWidth(os.Stdout), useColor(os.Stdout))
 	if f.out == "" {
 		p.Run.Observer = live

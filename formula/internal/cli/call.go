@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"formula/formula/internal/engine"
 	"formula/formula/internal/logging"
@@ -47,7 +48,12 @@ func saltCall(ctx context.Context, args []string) error {
 		fmt.Fprint(os.Stderr, callUsage, "Requires a function, --grains or --doc.\n")
 		return exitStatus(exitUsage)
 	}
-	env, closeLog, err := f.open(ctx, flags, words)
+	run := &states.Run{}
+	return f.profiled(run, func() error { return f.answer(ctx, run, flags, words) })
+}
+
+func (f *callFlags) answer(ctx context.Context, run *states.Run, flags *pflag.FlagSet, words []string) error {
+	env, closeLog, err := f.open(ctx, run, flags, words)
 	if err != nil {
 		return err
 	}

@@ -25,6 +25,7 @@ Examples:
 // callFlags are salt-call's. A flag that only sets a key of opts has no field: see callSettings.
 type callFlags struct {
 	saltFlags
+	profileFlags
 	fileRoot, pillarRoot                     string
 	local, grains, doc, metadata, skipGrains bool
 }
@@ -49,6 +50,7 @@ func (f *callFlags) define() *pflag.FlagSet {
 	flags.BoolVarP(&f.doc, "doc", "d", false, "describe the functions whose names begin with FUNCTION")
 	flags.BoolVar(&f.metadata, "metadata", false, "print the return inside its job's record")
 	flags.BoolVar(&f.skipGrains, "skip-grains", false, "load no grains")
+	f.addProfileFlags(flags)
 	acceptFlags(flags, "refresh-grains-cache", "no-return-event", "timeout|t=", "set-metadata=")
 	refuseFlags(flags, "master=", "return=", "module-dirs|m=", "states-dir=", "proxyid=", "module-executors=", "executor-opts=",
 		"enable-profiling", "profiling-path=")
@@ -56,7 +58,7 @@ func (f *callFlags) define() *pflag.FlagSet {
 }
 
 // open reads the configuration, and starts a run with no pillar yet.
-func (f *callFlags) open(ctx context.Context, flags *pflag.FlagSet, words []string) (*states.Env, func(), error) {
+func (f *callFlags) open(ctx context.Context, run *states.Run, flags *pflag.FlagSet, words []string) (*states.Env, func(), error) {
 	file := config.File(f.configDir, "minion")
 	settings, err := config.Read(file)
 	if err != nil {
@@ -77,7 +79,7 @@ func (f *callFlags) open(ctx context.Context, flags *pflag.FlagSet, words []stri
 	if len(words) > 0 {
 		settings.Update(value.NewDict("fun", words[0], "arg", value.ListOf(words[1:])))
 	}
-	options := engine.Options{RememberSync: !f.skipGrains}
+	options := engine.Options{Run: run, RememberSync: !f.skipGrains}
 	if options.Opts, err = config.Opts(file, settings); err != nil {
 		return nil, nil, err
 	}

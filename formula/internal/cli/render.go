@@ -20,6 +20,7 @@ func init() { commands = append(commands, newRender) }
 
 type renderFlags struct {
 	projectFlags
+	profileFlags
 	to, out string
 }
 
@@ -37,6 +38,7 @@ func newRender() *cobra.Command {
 	command.Flags().StringVar(&f.to, "to", "", "write every file that the states manage below `DIR`, and list them")
 	_ = command.MarkFlagDirname("to")
 	addOutFlag(command, &f.out, "", "print the states as one of Salt's outputters does")
+	f.addProfileFlags(command.Flags())
 	return command
 }
 
@@ -45,6 +47,10 @@ func (f *renderFlags) render(ctx context.Context, sls []string) error {
 	if err != nil {
 		return err
 	}
+	return f.profiled(p.Run, func() error { return f.renderProject(ctx, p) })
+}
+
+func (f *renderFlags) renderProject(ctx context.Context, p *project) error {
 	env, err := p.open(ctx)
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -15,7 +16,7 @@ const dotPreamble = `digraph requisites {
 func (g *Graph) DOT() string {
 	var out strings.Builder
 	out.WriteString(dotPreamble)
-	for i, c := range g.clusters() {
+	for i, c := range slices.Backward(g.clusters()) { // Graphviz stacks them from the bottom
 		indent := "  "
 		if c.sls != "" {
 			indent = "    "

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"formula/formula/internal/profile"
 	"formula/formula/internal/trace"
 	"formula/jinja"
 	"formula/jinja/diag"
@@ -71,6 +72,9 @@ func (j *job) jinja(source string) (*jinja.Output, error) {
 	}
 	if log := trace.Of(j.env.Run); log != nil {
 		options.Tracer = log
+	}
+	if p := profile.Of(j.env.Run); p != nil {
+		options.Entering = p.Entering(j.env.Context)
 	}
 	output, err := template.Render(options)
 	if err == nil && strings.HasSuffix(source, "\n") {

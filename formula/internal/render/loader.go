@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"formula/formula/internal/profile"
 	"formula/jinja"
 	"formula/jinja/diag"
 	"formula/jinja/value"
@@ -44,6 +45,9 @@ func (l *loader) read(name string) (*jinja.Template, error) {
 	key := templateKey{document.Path, l.syntax}
 	if template := parsed(l.Renderer, key, document.Content); template != nil {
 		return template, nil
+	}
+	if p := profile.Of(l.env.Run); p != nil {
+		defer p.Parsing(l.env.Context, document.Path)()
 	}
 	source, err := diag.Text(document.Path, document.Content)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"formula/formula/internal/profile"
 	"formula/jinja"
 	"formula/jinja/diag"
 	"formula/jinja/value"
@@ -62,6 +63,16 @@ func (r *Renderer) start(env *states.Env, document states.Document) (*job, error
 	return &job{Renderer: r, Document: document, env: &inner}, nil
 }
 
+// timed enters the job in the run's profile, if it has one.
+func (j *job) timed() (done func()) {
+	p := profile.Of(j.env.Run)
+	if p == nil {
+		return func() {}
+	}
+	j.env.Context, done = p.Document(j.env.Context, j.Path)
+	return done
+}
+
 func (j *job) errorf(format string, args ...any) error {
 	return diag.Errorf(diag.Position{File: j.Path}, format, args...)
 }
@@ -81,6 +92,7 @@ func (r *Renderer) Text(env *states.Env, engine string, document states.Document
 	if err != nil {
 		return "", err
 	}
+	defer j.timed()()
 	run, err := find(j, engines, "template engine", engine)
 	if err != nil {
 		return "", err
@@ -95,6 +107,7 @@ func (r *Renderer) Data(env *states.Env, defaultPipe string, document states.Doc
 	if err != nil {
 		return nil, err
 	}
+	defer j.timed()()
 	j.inPipe = true
 	source, err := diag.Text(j.Path, j.Content)
 	if err != nil {

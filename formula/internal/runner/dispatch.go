@@ -2,20 +2,24 @@ package runner
 
 import (
 	"formula/formula/internal/compile"
+	"formula/formula/internal/profile"
 	"formula/jinja/value"
+	"formula/states"
 )
 
 // call runs a state whose requisites allow it. If it changes nothing, reaction, if not nil, is called in turn.
 func (r *run) call(n *node, reaction *compile.Chunk) {
 	r.announce(n)
-	c := r.newCall(r.env, n.Chunk)
+	env, done := timed(r.env, n.Chunk)
+	c := r.newCall(env, n.Chunk)
 	early := c.begin()
 	finish := func() *outcome {
+		defer done()
 		o := c.retry(c.finish(early))
 		if reaction == nil || o.changed() || o.guarded || o.invalid || r.env.Context.Err() != nil {
 			return o
 		}
-		second := r.newCall(r.env, reaction)
+		second := r.newCall(env, reaction)
 		reacted := second.retry(second.once())
 		reacted.calls += o.calls
 		return reacted
@@ -26,6 +30,17 @@ func (r *run) call(n *node, reaction *compile.Chunk) {
 		r.record(n, finish())
 	}
 	r.reload(n)
+}
+
+// timed enters a state in the run's profile, if it has one. The state is then called with the Env returned.
+func timed(env *states.Env, chunk *compile.Chunk) (_ *states.Env, done func()) {
+	p := profile.Of(env.Run)
+	if p == nil {
+		return env, func() {}
+	}
+	derived := *env
+	derived.Context, done = p.State(env.Context, chunk)
+	return &derived, done
 }
 
 // spawn finishes a state beside the walk. It takes its place in the results at once.

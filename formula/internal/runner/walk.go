@@ -64,7 +64,11 @@ func (r *run) predict(n *node) {
 	}
 }
 
-func (r *run) dryRun(n *node) *outcome { return r.newCall(r.env.WithTest(true), n.Chunk).once() }
+func (r *run) dryRun(n *node) *outcome {
+	env, done := timed(r.env.WithTest(true), n.Chunk)
+	defer done()
+	return r.newCall(env, n.Chunk).once()
+}
 
 // foresee heeds a state's requisites as Salt does: only if they were all settled before the prediction was asked for.
 func (r *run) foresee(n *node, requisites []compile.Requisite, waited bool) {

@@ -102,12 +102,21 @@ type cachedCommand string
 
 // runOnce runs the command, unless cache_commands lets a template reuse an identical one's result.
 func (o *Options) runOnce(env *states.Env, c host.Command) (host.Exit, error) {
-	run := func() (host.Exit, error) { return env.Host.Run(env.Context, c) }
+	run := func() (host.Exit, error) {
+		if env.Run.Profiler != nil && env.Caller == states.FromTemplate {
+			defer o.profile(env, c)()
+		}
+		return env.Host.Run(env.Context, c)
+	}
 	if env.Caller != states.FromTemplate || c.Background || !env.Opts.Flag("cache_commands") {
 		return run()
 	}
-	key := fmt.Sprintf("%q %q %q %v %v %v", c.Argv, c.Env, []string{c.Dir, c.RunAs, c.Group, o.Umask, o.input()}, c.CleanEnv, c.MergeErr, c.Timeout)
-	return states.Fact(env.Run, cachedCommand(key), run)
+	return states.Fact(env.Run, cachedCommand(o.identity(c)), run)
+}
+
+// identity is equal for commands that would do the same.
+func (o *Options) identity(c host.Command) string {
+	return fmt.Sprintf("%q %q %q %v %v %v", c.Argv, c.Env, []string{c.Dir, c.RunAs, c.Group, o.Umask, o.input()}, c.CleanEnv, c.MergeErr, c.Timeout)
 }
 
 // interpret decodes the output, and applies the options that say what counts as success.

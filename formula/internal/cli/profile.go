@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"formula/formula/internal/config"
+	"formula/formula/internal/profile"
+	"formula/formula/internal/secrets"
+	"formula/states"
+)
+
+// profileFlags ask where a run's time went.
+type profileFlags struct {
+	profile   bool
+	traceFile string
+}
+
+func (f *profileFlags) addProfileFlags(flags *pflag.FlagSet) {
+	flags.BoolVar(&f.profile, "profile", false, "print where the time went, on stderr")
+	flags.StringVar(&f.traceFile, "profile-trace", "", "profile, and write a trace that Perfetto opens to `FILE`")
+}
+
+func (f *profileFlags) profiling() bool { return f.profile || f.traceFile != "" }
+
+var errRemoteProfile = errors.New("--profile is not supported with --host or --roster: run it on the host")
+
+// profiled does the work of a run, and then reports on it if asked to, however it ended.
+func (f *profileFlags) profiled(run *states.Run, work func() error) error {
+	if !f.profiling() {
+		return work()
+	}
+	if info, err := os.Stat(filepath.Dir(f.traceFile)); err != nil || !info.IsDir() {
+		return fmt.Errorf("--profile-trace: %s is not a folder", filepath.Dir(f.traceFile))
+	}
+	recorded := profile.New()
+	run.Profiler = recorded
+	verdict := work()
+
+	mask, here := secrets.Masker(run), config.Absolute(".")+"/"
+	recorded.Stop(func(name string) string { return mask(strings.TrimPrefix(name, here)) })
+	fmt.Fprint(os.Stderr, "\n", recorded.Summary())
+	if err := f.writeTrace(recorded); err != nil { // the run's own status says what became of the machine, so it wins
+		fmt.Fprintf(os.Stderr, "--profile-trace: %v\n", err)
+		return cmp.Or(verdict, status(exitNothingRan))
+	}
+	return verdict
+}
+
+func (f *profileFlags) writeTrace(recorded *profile.Profile) error {
+	if f.traceFile == "" {
+		return nil
+	}
+	trace, err := recorded.Trace()
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(f.traceFile, append(trace, '\n'), 0o666)
+}
