@@ -69,6 +69,7 @@ Exit status: 0 every suite passed; 2 a suite failed; 1 none was found or could r
 	flags.BoolVar(&f.options.Coverage, "coverage", false, "list the SLS files, templates and branches that no suite reached")
 	flags.StringVar(&f.lcov, "lcov", "", "measure coverage, and write it to `FILE` as LCOV")
 	flags.StringVar(&f.junit, "junit", "", "write the results to `FILE` as JUnit XML")
+	flags.BoolVar(&f.options.CacheCommands, "cache-commands", false, "run an identical command from a template once for each suite")
 	flags.StringVarP(&f.logLevel, "log-level", "l", "quiet", "least `LEVEL` logged to stderr: debug, info, warning, error or quiet")
 	_ = command.MarkFlagDirname("file-root")
 	return command

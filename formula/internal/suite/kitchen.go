@@ -112,21 +112,18 @@ func (k *kitchen) named(key string) ([]*value.Dict, error) {
 
 // addSuite adds a suite on each of its platforms, of which those that come to the same count once.
 func (k *kitchen) addSuite(declared *value.Dict, platforms []*value.Dict) error {
-	seen, first, restricted := map[string]*Suite{}, len(k.Suites), false
+	seen, first := map[string]*Suite{}, len(k.Suites)
+	var excluded []Platform
 	for _, listed := range platforms {
 		name := value.Str(listed.Get("name"))
+		layers := []*value.Dict{k.common, listed, declared}
+		driver := layered(layers, "driver_config", "driver")
+		platform, known := listedPlatform(name, driver)
 		if wanted, err := takesPlatform(declared, name); err != nil {
 			return err
 		} else if !wanted {
-			restricted = true
+			excluded = append(excluded, platform)
 			continue
-		}
-		layers := []*value.Dict{k.common, listed, declared}
-		driver := layered(layers, "driver_config", "driver")
-		platform, known := platformNamed(name)
-		if !known {
-			platform, known = platformNamed(cmp.Or(driver.Text("image"), driver.Text("box")))
-			platform.Name = name
 		}
 		if !known {
 			if !slices.Contains(k.LeftOut, name) {
@@ -149,9 +146,19 @@ func (k *kitchen) addSuite(declared *value.Dict, platforms []*value.Dict) error 
 		}
 	}
 	for _, s := range k.Suites[first:] {
-		s.Restricted = restricted
+		s.OnlyListed, s.Excluded = declared.Flag("includes"), excluded
 	}
 	return nil
+}
+
+// listedPlatform goes by the platform's image where its name says nothing.
+func listedPlatform(name string, driver *value.Dict) (Platform, bool) {
+	platform, known := platformNamed(name)
+	if !known {
+		platform, known = platformNamed(cmp.Or(driver.Text("image"), driver.Text("box")))
+		platform.Name = name
+	}
+	return platform, known
 }
 
 // identity is all that decides what a suite compiles to.

@@ -38,7 +38,7 @@ func fromTestPillars(dir, formula string) (*Set, error) {
 		s := withPillarFile(dir, formula, name, file)
 		s.Settings, s.Grains = value.NewDict("id", name), value.NewDict("noservices", false)
 		s.Pillar = Tree{Data: value.NewDict("top.sls", value.NewDict()), Roots: []string{folder}}
-		s.Meta = formula + "/meta"
+		s.Meta, s.OnlyShown = formula+"/meta", true
 		if mocks := filepath.Join(dir, "tests/mock_bin"); exists(mocks) {
 			s.MockBin = mocks
 		}

@@ -23,8 +23,9 @@ type Suite struct {
 	Platform Platform
 	// Listed is set when the platform is one of a kitchen file's, and so part of the suite's title.
 	Listed bool
-	// Restricted is set when the suite is meant for only some platforms.
-	Restricted bool
+	// OnlyListed is set when the suite names the platforms that it is for, and Excluded are those that it is not for.
+	OnlyListed bool
+	Excluded   []Platform
 	At         diag.Position // where it is declared
 
 	Settings *value.Dict // of the minion
@@ -36,6 +37,9 @@ type Suite struct {
 	States, Pillar Tree
 	PillarFiles    []string // merged over the pillar tree
 	Dependencies   []dependency.Dependency
+
+	// OnlyShown is set where the formula's own test stops at state.show_sls, before extend and the _in requisites.
+	OnlyShown bool
 
 	Meta     string   // a folder below the roots whose files must all render
 	MockBin  string   // leads PATH
@@ -182,7 +186,7 @@ func (set *Set) OnMachine(grains *value.Dict) (fitting []*Suite, others []string
 		}
 		if s.Platform.describes(grains) {
 			best[s.Name] = s
-		} else if !s.Restricted {
+		} else if !s.OnlyListed && !slices.ContainsFunc(s.Excluded, func(p Platform) bool { return p.describes(grains) }) {
 			best[s.Name] = cmp.Or(best[s.Name], s)
 		}
 	}

@@ -34,7 +34,7 @@ func (s *session) check(ctx context.Context, each *suite.Suite, folder string) *
 		t.fail(err)
 		return &t.Result
 	}
-	made := t.buildWithDependencies(ctx)
+	made := t.buildInFull(ctx)
 	if s.Coverage {
 		for path := range t.files.Used() {
 			s.recorder.Read(path)
@@ -50,8 +50,9 @@ func (s *session) check(ctx context.Context, each *suite.Suite, folder string) *
 	return &t.Result
 }
 
-// buildWithDependencies starts again when a dependency that came in meanwhile has modules or grains, which are loaded first.
-func (t *trial) buildWithDependencies(ctx context.Context) *product {
+// buildInFull starts again when a dependency that came in meanwhile has modules or grains, which are loaded first,
+// and when a fault has no line, since tracing every line is too slow for a suite that has no fault.
+func (t *trial) buildInFull(ctx context.Context) *product {
 	for {
 		t.Findings = nil
 		before := len(t.files.Roots())
@@ -60,11 +61,19 @@ func (t *trial) buildWithDependencies(ctx context.Context) *product {
 		if made.unknownModule {
 			t.files.ReachAll()
 		}
-		if len(t.Findings) == 0 || !slices.ContainsFunc(t.files.Roots()[before:], hasModules) {
+		switch {
+		case len(t.Findings) > 0 && slices.ContainsFunc(t.files.Roots()[before:], hasModules):
+		case !t.traced && slices.ContainsFunc(t.Findings, t.lacksLine):
+			t.traced = true
+		default:
 			t.leadWithMissing()
 			return made
 		}
 	}
+}
+
+func (t *trial) lacksLine(f Finding) bool {
+	return f.At.Line == 0 && strings.HasSuffix(f.At.File, ".sls") && f.At.File != t.relative(t.suite.At.File)
 }
 
 func hasModules(root string) bool {
@@ -91,7 +100,7 @@ func (t *trial) build(ctx context.Context, made *product) (err error) {
 	if err != nil {
 		return err
 	}
-	tree, chunks, err := preview.Compile(env, t.suite.SLS)
+	tree, chunks, err := t.compile(env)
 	if err != nil {
 		return err
 	}
@@ -108,6 +117,27 @@ func (t *trial) build(ctx context.Context, made *product) (err error) {
 		broken(chunk, made.renderParts(env, chunk))
 	}
 	return made.renderMeta(env, t.suite.Meta)
+}
+
+// compile only warns of a fault that comes after the point where the formula's own test stops.
+func (t *trial) compile(env *states.Env) (*compile.Tree, []*compile.Chunk, error) {
+	if !t.suite.OnlyShown || t.Strict {
+		return preview.Compile(env, t.suite.SLS)
+	}
+	tree, err := compile.SLS(env, value.NewDict(t.suite.Saltenv, value.ListOf(t.suite.SLS)))
+	if err != nil {
+		return nil, nil, err
+	}
+	shown := compile.FromHigh(env, tree.High)
+	chunks, late := tree.Chunks()
+	if late == nil {
+		return tree, chunks, nil
+	}
+	if chunks, err = shown.Declared(); err != nil {
+		return nil, nil, late
+	}
+	t.note(late, t.suite.At, true)
+	return tree, chunks, nil
 }
 
 func (p *product) noteUnknown(err error) {

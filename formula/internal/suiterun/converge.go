@@ -88,7 +88,7 @@ func ServeConverge(ctx context.Context, in io.Reader, out io.Writer) error {
 	if index < 0 {
 		return fmt.Errorf("the suite %s is no longer in the checkout", r.Title)
 	}
-	t := &trial{session: s, suite: s.set.Suites[index], folder: s.scratch}
+	t := &trial{session: s, suite: s.set.Suites[index], folder: s.scratch, traced: true}
 	t.fail(t.applyAndVerify(ctx))
 	return json.NewEncoder(out).Encode(t.Findings)
 }

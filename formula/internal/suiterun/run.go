@@ -23,6 +23,8 @@ type Options struct {
 	Cache     string   // for clones of dependencies
 	Strict    bool     // a broken file template is a failure
 
+	CacheCommands bool
+
 	Snapshot, Update bool
 	Coverage         bool
 

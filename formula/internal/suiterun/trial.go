@@ -31,6 +31,8 @@ type trial struct {
 	// shown pairs each path in folder with what the user knows it as.
 	shown []string
 	files *dependency.Files
+	// traced makes data carry the lines that it came from.
+	traced bool
 }
 
 // prepare lays the suite's own files out, and starts serving its states.
@@ -108,7 +110,7 @@ func (t *trial) opts() (*value.Dict, error) {
 	settings := value.NewDict("id", cmp.Or(t.suite.Hostname, t.suite.Platform.Grains.Text("id")))
 	settings.Update(t.suite.Settings.DeepCopy())
 	settings.Update(value.NewDict(
-		"file_client", "local", "cachedir", filepath.Join(t.folder, "cache"),
+		"file_client", "local", "cache_commands", t.CacheCommands || settings.Flag("cache_commands"), "cachedir", filepath.Join(t.folder, "cache"),
 		"file_roots", value.NewDict(t.suite.Saltenv, value.ListOf(t.files.Roots())),
 		"pillar_roots", value.NewDict(t.suite.Saltenv, value.ListOf(t.roots("pillar", t.suite.Pillar))),
 	))
@@ -130,7 +132,7 @@ func (t *trial) open(ctx context.Context, onMachine bool) (*states.Env, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := engine.Options{Opts: opts, Log: t.Log, Host: t.host(), Files: t.files, PillarFiles: t.suite.PillarFiles}
+	o := engine.Options{Opts: opts, Log: t.Log, Host: t.host(), Files: t.files, PillarFiles: t.suite.PillarFiles, Run: &states.Run{TraceOrigins: t.traced}}
 	if !onMachine {
 		o.Grains = t.fixedGrains(opts)
 	}
@@ -139,6 +141,9 @@ func (t *trial) open(ctx context.Context, onMachine bool) (*states.Env, error) {
 		return nil, err
 	}
 	env.Renderer, env.Saltenv = t.renderer, t.suite.Saltenv // one renderer parses each template once for all suites
+	if !onMachine {
+		env.Modules = freshMachine{env.Modules, t.Snapshot || t.Update}
+	}
 	if _, err := env.Modules.Sync(env); err != nil {
 		return nil, err
 	}
