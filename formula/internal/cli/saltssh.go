@@ -91,6 +91,9 @@ func (f *sshFlags) run(controller *states.Env, opts *value.Dict, words []string)
 	}
 	hosts, err := f.selectHosts(controller.Context, all, opts, words[0])
 	if err == nil && len(hosts) == 0 {
+		if opts.Flag("static") {
+			_ = f.print(opts, "", value.NewDict(), 0) // for a wrapper that parses it; the error below matters more
+		}
 		err = cmp.Or(rosterErr, fmt.Errorf("no host of %s matches '%s'", path, words[0]))
 	}
 	if err != nil {

@@ -35,6 +35,9 @@ func Opts(file string, settings *value.Dict) (*value.Dict, error) {
 	opts := defaults()
 	opts.Set("conf_file", file)
 	opts.Set("config_dir", filepath.Dir(file))
+	if cache, err := os.UserCacheDir(); err == nil && os.Geteuid() != 0 && !settings.Has("root_dir") {
+		opts.Set("cachedir", filepath.Join(cache, "formula")) // Salt's is root's
+	}
 	opts.Update(settings)
 	if err := refuseUnsupported(opts); err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)

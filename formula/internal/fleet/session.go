@@ -65,6 +65,7 @@ func (s *session) run(choose func() (Job, error), raw string) Outcome {
 		time.AfterFunc(stopGrace, func() { giveUp(context.Cause(s.ctx)) })
 		_ = s.peer.Notify("cancel", nil)
 	})()
+	go s.expectSignOfLife(patience, giveUp)
 	outcome := s.converse(patience, connection.Folder, choose)
 	if _, refused := errors.AsType[*wire.Error](outcome.Err); outcome.Err != nil && !refused {
 		outcome.Err = connection.Fail(fmt.Errorf("the run was cut off: %w", outcome.Err))
@@ -72,6 +73,16 @@ func (s *session) run(choose func() (Job, error), raw string) Outcome {
 		connection.Close()
 	}
 	return outcome
+}
+
+// expectSignOfLife gives up on a host whose formula never speaks. A run itself may take any time.
+func (s *session) expectSignOfLife(ctx context.Context, giveUp context.CancelCauseFunc) {
+	silence := fmt.Errorf("the host did not answer for %g seconds", s.host.Timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(s.host.Timeout*float64(time.Second)), silence)
+	defer cancel()
+	if _, err := s.peer.Call(ctx, "grain", nil); errors.Is(err, silence) { // any answer will do, a refusal too
+		giveUp(silence)
+	}
 }
 
 func (s *session) converse(ctx context.Context, folder string, choose func() (Job, error)) Outcome {
