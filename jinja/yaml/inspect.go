@@ -1,6 +1,8 @@
 package yaml
 
 import (
+	"errors"
+	"io"
 	"strings"
 
 	syntax "gopkg.in/yaml.v3"
@@ -39,4 +41,24 @@ func appendScalars(found []Scalar, n *syntax.Node, place Scalar) []Scalar {
 		found = appendScalars(found, child, place)
 	}
 	return found
+}
+
+// Validate checks the syntax of text that is meant for another program, and so may hold several documents and any tag.
+func Validate(text string) error {
+	text = strings.TrimPrefix(text, "\uFEFF")
+	err := validate(text)
+	if err != nil && validate(mask(text)) == nil {
+		return nil
+	}
+	return err
+}
+
+func validate(text string) error {
+	for decoder := syntax.NewDecoder(strings.NewReader(text)); ; {
+		if err := decoder.Decode(new(syntax.Node)); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return syntaxError(decoder, text, err)
+		}
+	}
 }

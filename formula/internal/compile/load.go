@@ -120,7 +120,7 @@ func (l *loader) renderData(file *File, document states.Document) *value.Dict {
 	env := *l.env
 	env.Saltenv, document.Context = file.Saltenv, l.variables
 	rendered, err := env.Renderer.Data(&env, "", document)
-	if err != nil {
+	if file.Failed = err != nil; file.Failed {
 		l.report(diag.Position{}, "Rendering SLS '%s:%s' failed: %w", file.Saltenv, file.SLS, err)
 		return nil
 	}

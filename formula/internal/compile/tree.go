@@ -44,6 +44,8 @@ type File struct {
 	IncludedAt diag.Position
 	// Includes are the files that this one names, whether or not they were already part of the tree.
 	Includes []*File
+	// Failed is set if the file did not render.
+	Failed bool
 
 	isInit  bool
 	content []byte

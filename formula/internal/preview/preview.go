@@ -13,6 +13,16 @@ import (
 // Compile returns the states of those SLS names, or with none of the top file, in their order.
 // With an error, the tree holds what did render, if anything did.
 func Compile(env *states.Env, sls []string) (*compile.Tree, []*compile.Chunk, error) {
+	tree, err := Load(env, sls)
+	if err != nil {
+		return tree, nil, err
+	}
+	chunks, err := tree.Chunks()
+	return tree, chunks, err
+}
+
+// Load is the first half of Compile: it renders the SLS files.
+func Load(env *states.Env, sls []string) (*compile.Tree, error) {
 	saltenv := env.Opts.Text("saltenv")
 	if saltenv == "" {
 		saltenv = "base"
@@ -21,18 +31,13 @@ func Compile(env *states.Env, sls []string) (*compile.Tree, []*compile.Chunk, er
 	if len(sls) == 0 {
 		var err error
 		if matches, err = top.States(env, ""); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		if matches.Len() == 0 {
-			return nil, nil, NoMatch(env.Opts.Text("id"))
+			return nil, NoMatch(env.Opts.Text("id"))
 		}
 	}
-	tree, err := compile.SLS(env, matches)
-	if err != nil {
-		return tree, nil, err
-	}
-	chunks, err := tree.Chunks()
-	return tree, chunks, err
+	return compile.SLS(env, matches)
 }
 
 // NoMatch is the error of a top file that gives a host nothing.

@@ -72,6 +72,7 @@ func (j *job) jinja(source string) (*jinja.Output, error) {
 	}
 	if log := trace.Of(j.env.Run); log != nil {
 		options.Tracer = log
+		log.Ran(source)
 	}
 	if p := profile.Of(j.env.Run); p != nil {
 		options.Entering = p.Entering(j.env.Context)

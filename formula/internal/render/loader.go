@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"formula/formula/internal/profile"
+	"formula/formula/internal/trace"
 	"formula/jinja"
 	"formula/jinja/diag"
 	"formula/jinja/value"
@@ -41,6 +42,9 @@ func (l *loader) read(name string) (*jinja.Template, error) {
 	document, err := states.ReadDocument(l.env.Files, l.saltenv, name)
 	if err != nil {
 		return nil, err
+	}
+	if log := trace.Of(l.env.Run); log != nil {
+		log.Ran(string(document.Content))
 	}
 	key := templateKey{document.Path, l.syntax}
 	if template := parsed(l.Renderer, key, document.Content); template != nil {

@@ -114,7 +114,7 @@ func chooseItem(env *states.Env, saltenv string, t target, item any, chosen *val
 	if !isDict && item != nil {
 		add(chosen, saltenv, value.Str(item))
 		if log := trace.Of(env.Run); log != nil {
-			log.Chosen[value.Str(item)] = append(log.Chosen[value.Str(item)], trace.Target{Expression: t.expression, At: t.at})
+			log.Chosen = append(log.Chosen, trace.Choice{SLS: value.Str(item), Target: t.expression, At: t.at})
 		}
 	}
 	for key, v := range options.All() {

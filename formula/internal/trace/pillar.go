@@ -12,12 +12,13 @@ import (
 
 // Key is a key of the pillar, or an item of a list in it.
 type Key struct {
-	Name     string
-	Parent   *Key
-	Children []*Key
-	IsItem   bool
-	Value    any
-	History  []value.Setting
+	Name       string
+	Parent     *Key
+	Children   []*Key
+	IsItem     bool
+	Referenced bool // another key is made from this one, whole
+	Value      any
+	History    []value.Setting
 
 	log            *Log
 	reads, dumpers map[diag.Position]bool
@@ -33,7 +34,7 @@ func (l *Log) WatchPillar(pillar *value.Dict) {
 		for _, setting := range k.History {
 			for _, path := range setting.References {
 				if target := byPath[path]; target != nil {
-					target.reads[setting.At] = true
+					target.reads[setting.At], target.Referenced = true, true
 				}
 			}
 		}

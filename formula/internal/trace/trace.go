@@ -2,6 +2,9 @@
 package trace
 
 import (
+	"maps"
+	"slices"
+
 	"formula/jinja"
 	"formula/jinja/diag"
 	"formula/states"
@@ -15,26 +18,27 @@ type Log struct {
 	YAML []*jinja.Output
 	// Written is the output of each file template, by its text.
 	Written map[string]*jinja.Output
-	// Chosen is the top file's targets that matched, by the SLS name or glob that they gave.
-	Chosen map[string][]Target
+	// Chosen is what the top file gave the host.
+	Chosen []Choice
 	// Keys are the pillar's top-level keys, once WatchPillar has been called.
 	Keys []*Key
 
 	rendering []func() diag.Position
 	dumps     dumps
+	ran       map[string]bool
 }
 
-// Target is a target of a top file.
-type Target struct {
-	Expression string
-	At         diag.Position
+// Choice is an SLS name or glob, and the target of a top file that gave it.
+type Choice struct {
+	SLS, Target string
+	At          diag.Position
 }
 
 type slot struct{ log *Log }
 
 // Start makes a run trace its origins, and keep a log.
 func Start(run *states.Run) *Log {
-	log := &Log{Written: map[string]*jinja.Output{}, Chosen: map[string][]Target{}}
+	log := &Log{Written: map[string]*jinja.Output{}, ran: map[string]bool{}}
 	run.TraceOrigins, states.Kept[slot](run).log = true, log
 	return log
 }
@@ -45,6 +49,15 @@ func Of(run *states.Run) *Log {
 		return nil
 	}
 	return states.Kept[slot](run).log
+}
+
+// Ran notes the source of a template that runs or is imported.
+func (l *Log) Ran(source string) { l.ran[source] = true }
+
+// TakeSources returns the sources of the templates that ran since the last call.
+func (l *Log) TakeSources() []string {
+	defer clear(l.ran)
+	return slices.Collect(maps.Keys(l.ran))
 }
 
 // Rendering implements jinja.Tracer.

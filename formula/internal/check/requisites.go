@@ -1,0 +1,127 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"formula/formula/internal/compile"
+	"formula/formula/internal/survey"
+)
+
+func (c *checker) checkRequisites() {
+	unrendered := c.unrenderedSource()
+	for _, chunk := range c.Chunks {
+		for _, q := range slices.Concat(c.Resolver.Requisites(chunk), c.Resolver.Listens(chunk), c.Resolver.Overlooked(chunk)) {
+			if len(q.Target.Chunks) > 0 || q.Blank || c.mayBeLost(q.Target, unrendered) {
+				continue
+			}
+			c.report(missingRequisite, place{q.Position, chunk, q.Target.String()}, "the %s of '%s' names no state: '%s'%s",
+				q.Kind, chunk.ID, strings.TrimPrefix(q.Target.String(), "id: "), c.suggest(func() string { return c.Resolver.Suggestion(q.Target) }))
+		}
+	}
+}
+
+// unrenderedSource is the text of the SLS files that failed to render.
+func (c *checker) unrenderedSource() string {
+	var text strings.Builder
+	if c.Tree != nil {
+		for _, file := range c.Tree.Files {
+			if file.Failed {
+				text.WriteString("\n" + file.SLS + "\n" + strings.Join(c.lines(file.Path), "\n"))
+			}
+		}
+	}
+	return text.String()
+}
+
+// mayBeLost says whether a target may be missing only because of an error that is reported already.
+func (c *checker) mayBeLost(target *compile.Target, unrendered string) bool {
+	if len(c.Faults) == 0 {
+		return false
+	}
+	if c.Tree.High.Child(target.Pattern).Has(target.Module) || target.Module == "id" && c.Tree.High.Has(target.Pattern) {
+		return true // declared, and malformed
+	}
+	return unrendered != "" && (strings.Contains(unrendered, target.Pattern) || strings.ContainsAny(target.Pattern, "*?[") ||
+		slices.ContainsFunc(strings.Split(unrendered, "\n"), declaresUnknownNames))
+}
+
+func declaresUnknownNames(line string) bool {
+	return strings.HasPrefix(line, "include:") || strings.Contains(line, "{{") && (line[0] != ' ' || strings.Contains(line, "name:"))
+}
+
+// longestCycleShown keeps the message of a cycle through a whole tree on one screen.
+const longestCycleShown = 12
+
+func (c *checker) checkCycles() {
+	for _, cycle := range c.Resolver.Cycles() {
+		path, first := c.circle(cycle)
+		var names []string
+		for _, chunk := range path[:min(len(path), longestCycleShown)] {
+			names = append(names, chunk.Module+": "+chunk.ID)
+		}
+		if len(path) > longestCycleShown {
+			names = append(names, "...")
+		}
+		c.report(requisiteCycle, place{at: first.Position, chunk: path[0]}, "each state waits for the next: %s -> %s", strings.Join(names, " -> "), names[0])
+	}
+}
+
+// circle follows requisites within a cycle until it meets a state again. It also returns the requisite that starts it.
+func (c *checker) circle(cycle []*compile.Chunk) ([]*compile.Chunk, compile.Requisite) {
+	members, steps := map[*compile.Chunk]bool{}, map[*compile.Chunk]int{}
+	for _, chunk := range cycle {
+		members[chunk] = true
+	}
+	var path []*compile.Chunk
+	var taken []compile.Requisite
+	for chunk := cycle[0]; ; {
+		if start, met := steps[chunk]; met {
+			return path[start:], taken[start]
+		}
+		steps[chunk], path = len(path), append(path, chunk)
+		for _, q := range c.Resolver.Waits(chunk) {
+			if i := slices.IndexFunc(q.Target.Chunks, func(next *compile.Chunk) bool { return members[next] }); i >= 0 {
+				chunk, taken = q.Target.Chunks[i], append(taken, q)
+				break
+			}
+		}
+	}
+}
+
+// isConditional says whether a guard or a requisite may keep a state from running.
+func isConditional(chunk *compile.Chunk) bool {
+	return slices.ContainsFunc([]string{
+		"onlyif", "unless", "creates", compile.Prereq, compile.OnChanges, compile.OnChangesAny, compile.OnFail, compile.OnFailAny, compile.OnFailAll,
+	}, func(guard string) bool { return chunk.Low.Flag(guard) || chunk.Low.Get(guard) == false })
+}
+
+func (c *checker) checkCommands() {
+	told := map[*compile.Chunk]bool{}
+	for _, chunk := range c.Chunks {
+		for _, q := range c.Resolver.Listens(chunk) {
+			for _, target := range q.Target.Chunks {
+				told[target] = told[target] || q.Kind == compile.ListenIn
+			}
+		}
+	}
+	for _, chunk := range c.Chunks {
+		p := place{at: survey.Origin(chunk, "fun"), chunk: chunk}
+		watches := told[chunk] || slices.ContainsFunc([]string{compile.Watch, compile.WatchAny, compile.Listen}, chunk.Low.Flag)
+		switch chunk.State() {
+		case "cmd.run", "cmd.script":
+			if isConditional(chunk) || chunk.Low.Flag("stateful") {
+				continue
+			}
+			advice := "add creates, unless, onlyif or onchanges"
+			if watches {
+				advice = "watch does not hold it back, and onchanges would"
+			}
+			c.report(unguardedCommand, p, "%s '%s' changes at every run; %s", chunk.State(), chunk.ID, advice)
+		case "cmd.wait", "cmd.watch", "cmd.wait_script", "module.wait", "module.watch":
+			if !watches {
+				c.report(idleWait, p, "%s '%s' watches nothing, so it never runs", chunk.State(), chunk.ID)
+			}
+		}
+	}
+}

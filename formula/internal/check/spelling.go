@@ -1,0 +1,65 @@
+package check
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// nearMiss is stricter than diag.Nearest, since it decides whether there is a mistake at all.
+// It allows one slip or swap, and two in a long name.
+func nearMiss(name string, known []string) string {
+	best, bestDistance := "", 3
+	for _, candidate := range known {
+		if candidate == name || max(len(candidate)-len(name), len(name)-len(candidate)) > 2 || min(len(name), len(candidate)) < 3 {
+			continue
+		}
+		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
+		if distance == 2 && sameLetters(name, candidate) {
+			distance = 1
+		}
+		if distance < bestDistance && (distance < 2 || len(name) >= longName) {
+			best, bestDistance = candidate, distance
+		}
+	}
+	return best
+}
+
+const longName = 9
+
+func sameLetters(a, b string) bool {
+	return slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
+}
+
+// vocabulary is the set of words in some texts.
+type vocabulary map[string]bool
+
+func words(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+func (v vocabulary) add(text string) {
+	for _, word := range words(text) {
+		v[word] = true
+	}
+}
+
+// tagWords are the words within the {{ }} and {% %} of templates.
+func tagWords(sources []string) vocabulary {
+	v := vocabulary{}
+	for _, source := range sources {
+		for _, delimiters := range [][2]string{{"{{", "}}"}, {"{%", "%}"}} {
+			for _, piece := range strings.Split(source, delimiters[0])[1:] {
+				tag, _, _ := strings.Cut(piece, delimiters[1])
+				v.add(tag)
+			}
+		}
+	}
+	return v
+}
+
+func (v vocabulary) has(name string) bool {
+	return !slices.ContainsFunc(words(name), func(word string) bool { return !v[word] })
+}

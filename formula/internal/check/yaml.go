@@ -1,0 +1,118 @@
+package check
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"formula/formula/internal/compile"
+	"formula/formula/internal/survey"
+	"formula/jinja"
+	"formula/jinja/diag"
+	"formula/jinja/json"
+	"formula/jinja/value"
+	"formula/jinja/yaml"
+	"formula/states"
+)
+
+func (c *checker) checkYAML() {
+	scalars := map[string][]yaml.Scalar{} // every SLS of a formula loads the same defaults
+	for _, text := range c.Log.YAML {
+		c.checkPasted(text)
+		if _, known := scalars[text.String()]; !known {
+			scalars[text.String()] = slices.DeleteFunc(yaml.TypedScalars(text.String()), func(s yaml.Scalar) bool { return !surprises(s) })
+		}
+		for _, scalar := range scalars[text.String()] {
+			c.reportSurprise(scalar, text.Position(scalar.Line))
+		}
+	}
+}
+
+func (c *checker) reportSurprise(s yaml.Scalar, at diag.Position) {
+	switch p := (place{at: at, subject: s.Key}); {
+	case at.File == "":
+	case c.Mask(s.Text) != s.Text || !c.ShowHidden && c.isHiddenContent(at):
+		c.report(yamlSurprise, p, "YAML reads an unquoted secret as another value; quote it")
+	default:
+		c.report(yamlSurprise, p, "YAML reads the unquoted %s as %s; quote it if it is text", s.Text, value.Repr(s.Value))
+	}
+}
+
+func (c *checker) isHiddenContent(at diag.Position) bool {
+	return slices.ContainsFunc(c.Chunks, func(chunk *compile.Chunk) bool {
+		return chunk.Low.Origin("contents") == at && survey.HidesContent(chunk)
+	})
+}
+
+// surprises says whether a scalar's value is likely not what its author meant.
+func surprises(s yaml.Scalar) bool {
+	key, digits := strings.ToLower(s.Key), strings.TrimLeft(s.Text, "+-")
+	switch s.Value.(type) {
+	case bool:
+		return !strings.EqualFold(s.Text, value.Str(s.Value)) && (s.IsKey || !namesFlag(key))
+	case float64:
+		return strings.Contains(s.Text, ":") || strings.HasSuffix(s.Text, "0") && !strings.HasSuffix(s.Text, ".0") && !strings.ContainsAny(s.Text, "eE")
+	}
+	isMode := strings.Contains(key, "mode") || strings.Contains(key, "mask") || strings.Contains(key, "perm")
+	return strings.Contains(s.Text, ":") || len(digits) > 1 && digits[0] == '0' && digits[1] <= '9' && !isMode
+}
+
+// flagWords are parts of a key's name which say that its value is meant as a boolean.
+var flagWords = strings.Fields(`enable enabled disable disabled manage managed install installed use is has allow force skip
+	makedirs clean create replace reload refresh recurse system present absent verify purge remove`)
+
+func namesFlag(key string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(key, func(r rune) bool { return r == '_' || r == '-' }), func(word string) bool {
+		return slices.Contains(flagWords, word)
+	})
+}
+
+func (c *checker) checkPasted(text *jinja.Output) {
+	for _, at := range text.PastedMappings() {
+		if !strings.HasPrefix(strings.TrimSpace(c.line(at)), "#") {
+			c.report(pastedMapping, place{at: at}, "a mapping is pasted as Python prints it, which changes None and text with escapes; add |yaml or |json")
+		}
+	}
+}
+
+func (c *checker) checkOutput(chunk *compile.Chunk, file states.Output) {
+	var err error
+	format, text := "YAML", string(file.Content)
+	switch extension := path.Ext(file.Path); {
+	case strings.TrimSpace(text) == "":
+		return
+	case extension == ".json":
+		format = "JSON"
+		_, err = json.Load(strings.TrimPrefix(text, "\uFEFF"))
+	case extension == ".yml" || extension == ".yaml":
+		err = yaml.Validate(text)
+	default:
+		return
+	}
+	written := c.Log.Written[text]
+	if written != nil {
+		c.checkPasted(written)
+	}
+	if err == nil {
+		return
+	}
+	at, problem := survey.Locate(err)
+	p := place{at: c.sourceOf(chunk, file, at.Line), chunk: chunk}
+	if file.Hidden && !c.ShowHidden {
+		c.report(invalidOutput, p, "%s is not valid %s", file.Path, format)
+	} else {
+		c.report(invalidOutput, p, "%s is not valid %s at its line %d: %s", file.Path, format, at.Line, problem)
+	}
+}
+
+// sourceOf returns what wrote a line of a rendered file.
+func (c *checker) sourceOf(chunk *compile.Chunk, file states.Output, line int) diag.Position {
+	if written := c.Log.Written[string(file.Content)]; written != nil && file.Source != "" && written.Position(line).File != "" {
+		return written.Position(line)
+	}
+	saltenv, name, _ := states.ParseSaltURL(file.Source, chunk.Env(c.Env).Saltenv)
+	if served, err := c.Env.Files.Find(saltenv, name); err == nil {
+		return diag.Position{File: served.Path, Line: line}
+	}
+	return survey.Origin(chunk, "contents")
+}

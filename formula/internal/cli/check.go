@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"formula/formula/internal/check"
+	"formula/formula/internal/secrets"
+	"formula/formula/internal/survey"
+	"formula/formula/internal/trace"
+)
+
+func init() { commands = append(commands, newCheck) }
+
+// surveyFlags are those of a command that reports on a whole tree.
+type surveyFlags struct {
+	projectFlags
+	out         string
+	showSecrets bool
+}
+
+func (f *surveyFlags) addTo(command *cobra.Command, formats ...string) {
+	f.projectFlags.addTo(command)
+	addOutFlag(command, &f.out, formats[0], "the report's format", formats...)
+	command.Flags().BoolVar(&f.showSecrets, "show-secrets", false, "show decrypted values, and the content of files with show_changes: False")
+}
+
+// survey also returns the function that hides the run's secrets.
+func (f *surveyFlags) survey(ctx context.Context, p *project) (*survey.Survey, func(string) string, error) {
+	trace.Start(p.Run)
+	env, err := p.open(ctx)
+	if env == nil {
+		return nil, nil, err
+	}
+	s, err := survey.Take(env, err, p.SLS)
+	if f.showSecrets {
+		return s, secrets.Unmasked, err
+	}
+	return s, secrets.Masker(p.Run), err
+}
+
+type checkFlags struct {
+	surveyFlags
+	ignore []string
+}
+
+func newCheck() *cobra.Command {
+	var f checkFlags
+	command := &cobra.Command{
+		Use:   "check [SLS...]",
+		Short: "Report the mistakes in states, templates and pillar",
+		Long: "Report the mistakes in states, templates and pillar. No state is applied; commands that templates call still run.\n" +
+			"Exit status: 1 if there is an error, 0 on warnings alone.\n\n" +
+			"A comment '# formula: ignore RULE' silences a rule on its line, on the next, or at an ID for that state.\n" +
+			"'# formula: ignore-file RULE' silences it in the file.\n\nRules:" + ruleTable(),
+		Example: `  formula check --pillar pillar.sls
+  formula check kubernetes.master --pillar pillar.sls --ignore unguarded-command --out github`,
+		RunE: func(command *cobra.Command, sls []string) error { return f.check(command.Context(), sls) },
+	}
+	f.addTo(command, check.Formats...)
+	command.Flags().StringSliceVar(&f.ignore, "ignore", nil, "silence a `RULE`, or with RULE:GLOB only in those files; repeatable")
+	_ = command.RegisterFlagCompletionFunc("ignore", cobra.FixedCompletions(check.RuleNames(), cobra.ShellCompDirectiveNoFileComp))
+	return command
+}
+
+func ruleTable() string {
+	var table strings.Builder
+	for _, rule := range check.Rules() {
+		fmt.Fprintf(&table, "\n  %-19s %-8s %s", rule.Name, rule.Severity, rule.Summary)
+	}
+	return table.String()
+}
+
+func (f *checkFlags) check(ctx context.Context, sls []string) error {
+	p, err := f.resolve(sls)
+	if err != nil {
+		return err
+	}
+	p.announce("checking")
+	s, mask, err := f.survey(ctx, p)
+	if err != nil {
+		return err
+	}
+	findings, err := check.Run(s, check.Options{Ignore: f.ignore, Mask: mask, ShowHidden: f.showSecrets})
+	if err != nil {
+		return err
+	}
+	text, err := check.Format(f.out, findings)
+	if err == nil {
+		err = write(os.Stdout, text)
+	}
+	if err != nil {
+		return err
+	}
+	errors, warnings := check.Count(findings, check.Error), check.Count(findings, check.Warning)
+	fmt.Fprintf(os.Stderr, "Checked %s: %s, %s.\n", counted(len(s.Chunks), "state"), counted(errors, "error"), counted(warnings, "warning"))
+	if errors > 0 {
+		return exitStatus(exitNothingRan)
+	}
+	return explainOutcome(s.Env, len(s.Chunks), nil)
+}
+
+func counted(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", count, noun)
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"formula/formula/internal/explain"
+	"formula/formula/internal/survey"
+	"formula/formula/internal/visible"
+)
+
+func init() { commands = append(commands, newExplain) }
+
+func newExplain() *cobra.Command {
+	var f surveyFlags
+	command := &cobra.Command{
+		Use:   "explain KEY|ID|PATH [SLS...]",
+		Short: "Say where a pillar key, a state or a managed file comes from",
+		Long: `For a pillar key: its value, each line that set it, and the templates that read it.
+For a state's ID or a managed path: where it is declared and extended, why it is in the run,
+its final arguments, and what it waits for and triggers.
+No state is applied; commands that templates call still run.`,
+		Example: `  formula explain web:port --pillar common.sls --pillar staging.sls
+  formula explain /etc/kubernetes/scheduler.kubeconfig kubernetes.master --pillar pillar.sls`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return f.explain(command.Context(), args[0], args[1:])
+		},
+	}
+	f.addTo(command, "text", "json")
+	return command
+}
+
+func (f *surveyFlags) explain(ctx context.Context, name string, sls []string) error {
+	p, err := f.resolve(sls)
+	if p == nil {
+		return err
+	}
+	noStates := err // a pillar needs none to be explained
+	s, mask, err := f.survey(ctx, p)
+	if err != nil {
+		return err
+	}
+	for _, fault := range s.Faults {
+		at, message := survey.Locate(fault)
+		if at.File != "" {
+			message = s.Short(at).String() + ": " + message
+		}
+		fmt.Fprintln(os.Stderr, "The answer may lack something: "+visible.Line(mask(message)))
+	}
+	answer, err := explain.Name(s, name, explain.Options{Mask: mask, ShowHidden: f.showSecrets})
+	if err != nil {
+		return errors.Join(err, noStates)
+	}
+	text := answer.Text()
+	if f.out == "json" {
+		if text, err = answer.JSON(); err != nil {
+			return err
+		}
+	}
+	return write(os.Stdout, text)
+}

@@ -1,0 +1,69 @@
+package explain
+
+import (
+	"slices"
+	"strings"
+
+	"formula/formula/internal/compile"
+)
+
+// edge is a requisite: the later state waits for the earlier ones.
+type edge struct {
+	compile.Requisite
+	earlier, later *compile.Target
+}
+
+type links struct {
+	*explainer
+	edges []edge
+}
+
+// links reads every requisite in the direction of the run. A prereq is there as the prerequired of its target.
+func (e *explainer) links() links {
+	l := links{explainer: e}
+	for _, chunk := range e.Chunks {
+		own := &compile.Target{Chunks: []*compile.Chunk{chunk}}
+		for _, q := range slices.Concat(e.Resolver.Waits(chunk), e.Resolver.Listens(chunk)) {
+			if q.Kind == compile.ListenIn {
+				l.edges = append(l.edges, edge{q, own, q.Target})
+			} else {
+				l.edges = append(l.edges, edge{q, q.Target, own})
+			}
+		}
+	}
+	return l
+}
+
+func (l links) fill(state *State, chunk *compile.Chunk) {
+	state.WaitsFor, state.Triggers, state.NeededBy = []Link{}, []Link{}, []Link{}
+	for _, edge := range l.edges {
+		if slices.Contains(edge.later.Chunks, chunk) {
+			state.WaitsFor = l.add(state.WaitsFor, edge, edge.earlier)
+		}
+		switch {
+		case !slices.Contains(edge.earlier.Chunks, chunk):
+		case strings.HasPrefix(edge.Kind, compile.Require), edge.Kind == compile.Prerequired:
+			state.NeededBy = l.add(state.NeededBy, edge, edge.later)
+		default:
+			state.Triggers = l.add(state.Triggers, edge, edge.later)
+		}
+	}
+}
+
+func (l links) add(list []Link, e edge, other *compile.Target) []Link {
+	link := Link{Requisite: strings.TrimSuffix(e.Kind, "_in"), At: l.place(e.Position)}
+	if e.Kind == compile.Prerequired {
+		link.Requisite = compile.Prereq
+	}
+	if len(other.Chunks) == 0 && !e.Blank {
+		link.State, link.Missing = l.Mask(other.String()), true
+		return append(list, link)
+	}
+	for _, chunk := range other.Chunks {
+		link.State = l.Mask(chunk.Module + ": " + chunk.ID)
+		if !slices.ContainsFunc(list, func(known Link) bool { return known.State == link.State && known.Requisite == link.Requisite }) {
+			list = append(list, link)
+		}
+	}
+	return list
+}

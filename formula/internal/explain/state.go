@@ -1,0 +1,137 @@
+package explain
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"formula/formula/internal/compile"
+	"formula/formula/internal/secrets"
+	"formula/formula/internal/survey"
+	"formula/jinja/pyre"
+	"formula/jinja/value"
+)
+
+// State is one call of a state function.
+type State struct {
+	ID       string `json:"id"`
+	Function string `json:"function"`
+	SLS      string `json:"sls"`
+	// Source is the salt:// file that the path asked about is made from.
+	Source    string     `json:"source,omitempty"`
+	Declared  *Place     `json:"declared"`
+	Extended  []*Place   `json:"extended"`
+	Included  []Reason   `json:"included"`
+	Arguments []Argument `json:"arguments"`
+	WaitsFor  []Link     `json:"waits_for"`
+	Triggers  []Link     `json:"triggers"`
+	NeededBy  []Link     `json:"needed_by"`
+}
+
+// Reason is one step from an SLS back to what asked for it.
+type Reason struct {
+	SLS string `json:"sls"`
+	By  string `json:"by"`
+	At  *Place `json:"at"`
+}
+
+// Argument is an argument's final value, and where that is written.
+type Argument struct {
+	Name  string `json:"name"`
+	Value Datum  `json:"value"`
+	At    *Place `json:"at"`
+}
+
+// Link is a requisite between the state and another. Missing marks a target that names no state.
+type Link struct {
+	Requisite string `json:"requisite"`
+	State     string `json:"state"`
+	At        *Place `json:"at"`
+	Missing   bool   `json:"missing,omitempty"`
+}
+
+func (e *explainer) statesNamed(name string) []State {
+	sources := map[*compile.Chunk]string{}
+	for _, rendered := range e.Rendered {
+		for _, file := range rendered.Files {
+			if path.Clean(file.Path) == path.Clean(name) {
+				sources[rendered.Chunk] = file.Source
+			}
+		}
+	}
+	found, links := []State{}, e.links()
+	for _, chunk := range e.Chunks {
+		source, writes := sources[chunk]
+		if writes || chunk.ID == name || chunk.Name == name || path.IsAbs(name) && path.Clean(chunk.Name) == path.Clean(name) {
+			state := e.state(chunk)
+			state.Source = e.Mask(source)
+			links.fill(&state, chunk)
+			found = append(found, state)
+		}
+	}
+	return found
+}
+
+func (e *explainer) state(chunk *compile.Chunk) State {
+	state := State{
+		ID: e.Mask(chunk.ID), Function: chunk.State(), SLS: chunk.SLS, Declared: e.place(e.Tree.Position(chunk.ID)),
+		Extended: []*Place{}, Included: e.reasons(e.Tree.File(chunk.Saltenv, chunk.SLS)),
+	}
+	for _, extension := range e.Tree.Extensions {
+		if extension.ID == chunk.ID {
+			state.Extended = append(state.Extended, e.place(extension.Position))
+		}
+	}
+	hides := !e.ShowHidden && survey.HidesContent(chunk)
+	for key, given := range chunk.Low.All() {
+		name, at := value.Str(key), e.place(chunk.Low.Origin(key))
+		if name == "state" || name == "fun" || strings.HasPrefix(name, "__") || name == "order" && at == nil || isLink(name) {
+			continue
+		}
+		if hides && e.mayHoldContent(chunk, name) {
+			given = secrets.Placeholder
+		}
+		state.Arguments = append(state.Arguments, Argument{e.Mask(name), e.datum(given), at})
+	}
+	return state
+}
+
+// isLink says whether an argument is a requisite, which is shown with its targets instead.
+func isLink(name string) bool {
+	kind, _, _ := strings.Cut(name, "_")
+	return compile.IsKeyword(name) && slices.Contains([]string{
+		compile.Require, compile.Watch, compile.Prereq, compile.Prerequired, compile.OnFail, compile.OnChanges, compile.Listen,
+	}, kind)
+}
+
+// mayHoldContent is true of the arguments that a file's text is made from, a template's variables among them.
+func (e *explainer) mayHoldContent(chunk *compile.Chunk, name string) bool {
+	if slices.Contains([]string{"contents", "content", "dataset", "context", "defaults", "text", "repl", "not_found_content", "value", "key_values", "sections"}, name) {
+		return true
+	}
+	state, err := e.Env.Modules.State(e.Env, chunk.State())
+	return name != "name" && !compile.IsKeyword(name) && (err != nil || state.Signature == nil || !state.Signature().Has(name))
+}
+
+func (e *explainer) reasons(file *compile.File) []Reason {
+	reasons := []Reason{}
+	for ; file != nil && file.IncludedBy != nil; file = file.IncludedBy {
+		reasons = append(reasons, Reason{file.SLS, "included by " + file.IncludedBy.SLS, e.place(file.IncludedAt)})
+	}
+	if file == nil {
+		return reasons
+	}
+	includes := len(reasons)
+	for _, choice := range e.Log.Chosen {
+		if pyre.Glob(choice.SLS, file.SLS) {
+			reasons = append(reasons, Reason{file.SLS, "given to '" + e.Mask(choice.Target) + "' by the top file", e.place(choice.At)})
+		}
+	}
+	switch {
+	case len(reasons) > includes:
+		return reasons
+	case len(e.SLS) > 0:
+		return append(reasons, Reason{SLS: file.SLS, By: "asked for by the command"})
+	}
+	return append(reasons, Reason{SLS: file.SLS, By: "given by master_tops"})
+}
