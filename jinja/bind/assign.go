@@ -24,7 +24,7 @@ func (p *Parameter) assign(target reflect.Value, v any) error {
 		if p.isAtDefault(v) {
 			return nil
 		}
-		return errorf("formula does not support the argument '%s'", p.Name)
+		return &Error{Message: "formula does not support the argument '" + p.Name + "'", Unsupported: true}
 	default:
 		if err := value.Defined(v); err != nil {
 			return err

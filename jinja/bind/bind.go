@@ -36,7 +36,10 @@ type Unsupported struct{}
 type Ignored struct{}
 
 // Error is a call that does not fit its signature.
-type Error struct{ Message string }
+type Error struct {
+	Message     string
+	Unsupported bool // it fits Salt's signature, but gives an Unsupported argument
+}
 
 func (e *Error) Error() string { return e.Message }
 

@@ -33,6 +33,11 @@ type Options struct {
 	// These stand in for the configured roots, when another process serves them.
 	Files  states.FileServer
 	Pillar func(env *states.Env, request states.PillarRequest) (*value.Dict, error)
+
+	// Modules, if set, finds every function and state, and so stands in for a formula's own Python too.
+	Modules states.Modules
+	// LockOwner is the process whose descendants share the run's lock on the machine; 0 is this one.
+	LockOwner int
 }
 
 // New returns the environment of a run, with its grains and an empty pillar: see LoadPillar.
@@ -44,6 +49,9 @@ func New(ctx context.Context, o Options) (*states.Env, error) {
 		Saltenv: "base", Test: o.Opts.Flag("test"),
 		Modules: modules{sources}, Renderer: render.New(), Sources: sources,
 	}
+	if o.Modules != nil {
+		env.Modules = o.Modules
+	}
 	if env.Host == nil {
 		env.Host = host.New(os.Environ())
 	}
@@ -54,7 +62,7 @@ func New(ctx context.Context, o Options) (*states.Env, error) {
 		env.Run = &states.Run{}
 	}
 	if env.Run.Locker == nil {
-		env.Run.Locker = func(ctx context.Context) (func(), error) { return lockMachine(ctx, lockPath(), env.Log) }
+		env.Run.Locker = func(ctx context.Context) (func(), error) { return lockMachine(ctx, lockPath(), o.LockOwner, env.Log) }
 	}
 	if env.Files == nil {
 		var err error

@@ -22,7 +22,7 @@ func lockPath() string {
 }
 
 // lockMachine waits for the lock. The kernel frees it when its holder dies, so it is never stale.
-func lockMachine(ctx context.Context, path string, log *slog.Logger) (release func(), err error) {
+func lockMachine(ctx context.Context, path string, owner int, log *slog.Logger) (release func(), err error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
 	if err != nil {
 		return nil, fmt.Errorf("cannot lock out other runs: %w", err)
@@ -31,7 +31,7 @@ func lockMachine(ctx context.Context, path string, log *slog.Logger) (release fu
 	for attempt := 0; ctx.Err() == nil; attempt++ {
 		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 		if err == nil {
-			_, _ = file.WriteAt(fmt.Appendf(nil, "%-10d\n", os.Getpid()), 0) // only a hint: a full disk must not stop the run
+			_, _ = file.WriteAt(fmt.Appendf(nil, "%-10d\n", cmp.Or(owner, os.Getpid())), 0) // only a hint: a full disk must not stop the run
 			return release, nil
 		}
 		if !errors.Is(err, syscall.EWOULDBLOCK) {

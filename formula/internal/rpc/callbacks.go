@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"formula/formula/internal/top"
 	"formula/formula/internal/wire"
 	"formula/jinja/merge"
 	"formula/jinja/value"
@@ -21,6 +22,7 @@ func (s *server) askDict(method string, params *value.Dict) (*value.Dict, error)
 }
 
 func (s *server) askPillar(env *states.Env, request states.PillarRequest) (*value.Dict, error) {
+	defer s.pillarsCompiled.Add(1)
 	pillar, err := s.askDict("pillar", value.NewDict(
 		"pillarenv", request.Pillarenv, "saltenv", request.Saltenv, "override", request.Override,
 		"grains", value.ListOf(env.Grains.Names())))
@@ -46,6 +48,30 @@ func (s *server) askMine(target, function, targetType string) (*value.Dict, erro
 	return s.askDict("mine", value.NewDict("target", target, "function", function, "target_type", targetType))
 }
 
+// askTops is the master_tops setting. It is asked for when first read, since a master may take long over it.
+func (s *server) askTops() any {
+	tops, err := s.askDict("tops", value.NewDict())
+	if err != nil {
+		value.Abort(fmt.Errorf("master_tops: %w", err))
+	}
+	return value.NewDict(top.Resolved, tops)
+}
+
+// clientGrains is a states.Sources whose grains the client reloads.
+type clientGrains struct {
+	states.Sources
+	server *server
+}
+
+func (c clientGrains) RefreshGrains(env *states.Env) error {
+	grains, err := c.server.askDict("grains", value.NewDict())
+	if err == nil {
+		env.Grains.Clear()
+		env.Grains.Update(grains)
+	}
+	return err
+}
+
 // progress is a states.Observer that tells the client. A run goes on without it, so its errors are dropped.
 type progress struct{ peer *wire.Peer }
 
@@ -59,4 +85,9 @@ func (p progress) StateStarted(tag string) {
 
 func (p progress) StateFinished(tag string, result *value.Dict) {
 	_ = p.peer.Notify("state.finished", value.NewDict("tag", tag, "result", result))
+}
+
+// FireEvent is called for a state that has fire_event, after StateFinished.
+func (p progress) FireEvent(name any, result *value.Dict) {
+	_ = p.peer.Notify("state.event", value.NewDict("name", name, "result", result))
 }

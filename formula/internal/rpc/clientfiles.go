@@ -7,6 +7,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
+	"slices"
+	"strings"
 	"sync"
 
 	"formula/formula/internal/wire"
@@ -28,6 +31,7 @@ type servedFile struct {
 	states.File
 	exists  bool
 	content []byte // nil unless it came with the file's record
+	local   string // a copy on this machine, which spares sending the content
 }
 
 // pieceSize is the most that one message carries of a file. A file no longer than it comes with its record.
@@ -39,7 +43,10 @@ func fileRecord(file states.File) *value.Dict {
 }
 
 func recordedFile(saltenv string, record *value.Dict) states.File {
-	size, _ := record.Get("size").(int)
+	size, known := record.Get("size").(int)
+	if !known {
+		size = -1
+	}
 	mode, _ := record.Get("mode").(int)
 	file := states.File{Saltenv: saltenv, Name: record.Text("name"), Path: record.Text("path"),
 		Size: int64(size), Mode: fs.FileMode(mode).Perm(), Link: record.Text("link")}
@@ -66,9 +73,13 @@ func (c *clientFiles) find(saltenv, name string) (servedFile, error) {
 			return servedFile{}, err
 		}
 		record, _ := answer.(*value.Dict)
-		served := servedFile{File: recordedFile(saltenv, record), exists: record != nil}
+		served := servedFile{File: recordedFile(saltenv, record), exists: record != nil, local: record.Text("local")}
 		if content, ok := record.Get("content").(value.Bytes); ok {
 			served.content = append([]byte{}, content...)
+			served.Size = int64(len(content))
+		}
+		if served.exists && served.Size < 0 {
+			return servedFile{}, errors.New("the answer to files.find for salt://" + name + " has neither size nor content")
 		}
 		known, _ = c.found.LoadOrStore(key, served)
 	}
@@ -88,6 +99,9 @@ func (c *clientFiles) Read(file states.File) ([]byte, error) {
 	if err != nil || served.content != nil {
 		return served.content, err
 	}
+	if served.local != "" {
+		return os.ReadFile(served.local)
+	}
 	return io.ReadAll(c.stream(served.File))
 }
 
@@ -95,6 +109,9 @@ func (c *clientFiles) Open(file states.File) (io.ReadCloser, error) {
 	served, err := c.find(file.Saltenv, file.Name)
 	if err != nil || served.content != nil {
 		return io.NopCloser(bytes.NewReader(served.content)), err
+	}
+	if served.local != "" {
+		return os.Open(served.local)
 	}
 	return io.NopCloser(c.stream(served.File)), nil
 }
@@ -110,6 +127,7 @@ func (c *clientFiles) List(saltenv, dir string) ([]states.File, error) {
 		record, _ := item.(*value.Dict)
 		files = append(files, recordedFile(saltenv, record))
 	}
+	slices.SortFunc(files, func(a, b states.File) int { return strings.Compare(a.Name, b.Name) })
 	return files, err
 }
 

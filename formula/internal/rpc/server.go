@@ -6,18 +6,12 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"log/slog"
-	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 
-	"formula/formula/internal/config"
 	"formula/formula/internal/engine"
-	"formula/formula/internal/logging"
-	"formula/formula/internal/release"
+	"formula/formula/internal/handback"
 	"formula/formula/internal/wire"
 	"formula/jinja/bind"
 	"formula/jinja/value"
@@ -33,6 +27,9 @@ type server struct {
 	ctx     context.Context
 	calling sync.Mutex
 	env     atomic.Pointer[states.Env]
+
+	modules         *handback.Modules // nil unless the client serves them
+	pillarsCompiled atomic.Int64
 }
 
 // Serve answers one client until it hangs up or ctx ends. Either stops the run after the state in hand.
@@ -45,6 +42,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 			context.AfterFunc(connection, func() { stop(context.Cause(connection)) })
 			return withParams(s.open)(connection, params)
 		},
+		"hello": withParams(hello),
 		"call":  withParams(s.call),
 		"grain": s.grain,
 		"cancel": func(context.Context, *value.Dict) (any, error) {
@@ -68,76 +66,10 @@ func withParams[P any](handle func(params *P) (any, error)) wire.Handler {
 	return func(_ context.Context, params *value.Dict) (any, error) {
 		bound, err := bind.Into[P](value.Args{Keywords: params})
 		if err != nil {
-			return nil, err
+			return nil, &wire.Error{Code: codeBadParams, Message: err.Error()}
 		}
 		return handle(bound)
 	}
-}
-
-type openParams struct {
-	Protocol    int `arg:",required"`
-	Opts        *value.Dict
-	Grains      *value.Dict
-	ExtraGrains *value.Dict
-	Pillar      *value.Dict
-	Serves      []string
-	Exact       bool
-	Progress    bool
-	LogLevel    string      `default:"warning"`
-	Later       *value.Dict `arg:",extra"` // from a newer client
-}
-
-func (s *server) open(p *openParams) (any, error) {
-	s.calling.Lock()
-	defer s.calling.Unlock()
-	if p.Protocol != Protocol {
-		return nil, &wire.Error{Code: "protocol", Message: fmt.Sprintf("formula %s speaks protocol %d, not %d", release.Version, Protocol, p.Protocol)}
-	}
-	s.peer.Exact.Store(p.Exact)
-	options, err := s.options(p)
-	if err != nil {
-		return nil, err
-	}
-	env, err := engine.New(s.ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	s.env.Store(env)
-	if p.Pillar != nil {
-		env.Pillar.Update(p.Pillar)
-	} else if err := engine.LoadPillar(env); err != nil && !env.Pillar.Has("_errors") {
-		return nil, err
-	}
-	return value.NewDict("protocol", Protocol, "version", release.Version, "salt", release.Salt), nil
-}
-
-func (s *server) options(p *openParams) (engine.Options, error) {
-	options := engine.Options{Grains: p.Grains, ExtraGrains: p.ExtraGrains, Run: &states.Run{}}
-	handler, err := logging.NewForwarder(p.LogLevel, func(level, text string) {
-		_ = s.peer.Notify("log", value.NewDict("level", level, "message", text))
-	})
-	if err != nil {
-		return options, err
-	}
-	options.Log = slog.New(handler)
-	if p.Progress {
-		options.Run.Observer = progress{s.peer}
-	}
-	settings := p.Opts.Copy()
-	if slices.Contains(p.Serves, "files") {
-		settings.Delete("fileserver_backend") // the client's affair
-		options.Files = &clientFiles{ctx: s.ctx, peer: s.peer}
-	}
-	if slices.Contains(p.Serves, "pillar") {
-		options.Pillar = s.askPillar
-	} else if p.Pillar != nil {
-		options.Pillar = fixedPillar(p.Pillar.DeepCopy())
-	}
-	if slices.Contains(p.Serves, "mine") {
-		options.Run.Mine = s.askMine
-	}
-	options.Opts, err = config.Opts(filepath.Join(config.DefaultDir, "minion"), settings)
-	return options, err
 }
 
 type callParams struct {
@@ -147,10 +79,15 @@ type callParams struct {
 	Later    *value.Dict `arg:",extra"`
 }
 
-// CodeNoFunction is the error code of a call to a function that nothing provides.
-const CodeNoFunction = "no_function"
+// Error codes, beside those of package wire.
+const (
+	CodeNoFunction = "no_function" // nothing provides the function that call names
+	codeProtocol   = "protocol"
+	codeBadParams  = "bad_params"
+	codeOutOfOrder = "out_of_order"
+)
 
-var errNotOpen = errors.New("no run is open: call open first")
+var errNotOpen = &wire.Error{Code: codeOutOfOrder, Message: "no run is open: call open first"}
 
 func (s *server) call(p *callParams) (any, error) {
 	s.calling.Lock()
@@ -160,15 +97,36 @@ func (s *server) call(p *callParams) (any, error) {
 		return nil, errNotOpen
 	}
 	function, err := env.Modules.Function(env, p.Function)
-	if err != nil {
+	if _, unknown := errors.AsType[*states.NotFoundError](err); unknown {
 		return nil, &wire.Error{Code: CodeNoFunction, Message: err.Error()}
+	} else if err != nil {
+		return nil, errors.New(err.Error())
 	}
+	defer s.watchGrains(env)()
 	env.Run.SetRetcode(0)
 	returned, err := function.Call(env.CalledFrom(states.FromCommandLine), value.Args{Positional: p.Args, Keywords: p.Kwargs})
-	if err != nil {
-		return nil, err
+	var handedBack []string
+	if s.modules != nil {
+		handedBack = s.modules.Report(returned)
 	}
-	return value.NewDict("return", returned, "retcode", engine.Retcode(env, returned), "outputter", function.Outputter), nil
+	if err != nil {
+		return nil, errors.New(err.Error()) // not wrapped: the code of a callback's error is not this call's
+	}
+	return value.NewDict("return", returned, "retcode", engine.Retcode(env, returned), "outputter", function.Outputter,
+		"handed_back", value.ListOf(handedBack)), nil
+}
+
+// watchGrains returns a function that tells a client which serves grains if they have changed since.
+func (s *server) watchGrains(env *states.Env) func() {
+	if _, served := env.Sources.(clientGrains); !served {
+		return func() {}
+	}
+	before := env.Grains.DeepCopy()
+	return func() {
+		if !value.Equal(before, env.Grains) {
+			_ = s.peer.Notify("grains.changed", value.NewDict())
+		}
+	}
 }
 
 // grain answers while open or call waits for pillar, so that only the grains which pillar reads are worked out.

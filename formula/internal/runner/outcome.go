@@ -98,4 +98,12 @@ func (r *run) publish(n *node, o *outcome, runNum int) {
 	if r.observer != nil {
 		r.observer.StateFinished(n.tag, o.data)
 	}
+	if bus, ok := r.observer.(eventBus); ok && n.Low.Flag("fire_event") {
+		bus.FireEvent(n.Low.Get("fire_event"), o.data)
+	}
+}
+
+// eventBus is an observer that can reach a master.
+type eventBus interface {
+	FireEvent(name any, result *value.Dict)
 }

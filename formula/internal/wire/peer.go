@@ -16,8 +16,9 @@ import (
 // Error is a call's failure at the other end.
 type Error struct{ Code, Message string }
 
-// Codes that callers act on. Any other failure has the code "failed".
+// Codes of errors. CodeFailed is for any that has none of its own.
 const (
+	CodeFailed   = "failed"
 	CodeNoFile   = "no_file"
 	CodeNoMethod = "no_method"
 )
@@ -124,7 +125,7 @@ func (p *Peer) answer(m message) {
 	if err == nil {
 		return
 	}
-	fault := &Error{Code: "failed", Message: err.Error()}
+	fault := &Error{Code: CodeFailed, Message: err.Error()}
 	if known, ok := errors.AsType[*Error](err); ok {
 		fault.Code = known.Code
 	} else if errors.Is(err, fs.ErrNotExist) {

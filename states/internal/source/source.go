@@ -85,6 +85,11 @@ func Read(env *states.Env, url string) ([]byte, error) {
 
 // Served is a file that the file server has already found or listed.
 func Served(env *states.Env, served states.File, url string) *File {
+	if served.Size < 0 {
+		if found, err := env.Files.Find(served.Saltenv, served.Name); err == nil { // or else reading it fails
+			served = found
+		}
+	}
 	return &File{URL: url, Path: served.Path, Size: served.Size, Mode: served.Mode, server: env.Files, served: served}
 }
 
