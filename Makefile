@@ -27,6 +27,9 @@ lint:
 	golangci-lint run
 	ruff check --no-cache formula/internal/python
 	mypy --config-file formula/internal/python/mypy.ini
+	ruff check --no-cache --config formula/internal/saltmodule/ruff.toml formula/internal/saltmodule tests/lib
+	for file in formula/internal/saltmodule/files/*/*.py tests/lib/*.py; do \
+	  mypy --strict --cache-dir /dev/null --ignore-missing-imports $$file || exit; done
 
 reference:
 	go test ./tests -run TestReference -update

@@ -61,7 +61,7 @@ func (p place) restore(output string) string { return strings.ReplaceAll(output,
 
 func (p place) command(ctx context.Context, t *testing.T, c testCase) *exec.Cmd {
 	p.layPrograms(t, c)
-	for name, path := range map[string]string{"minion": "etc/salt", "verbs.sh": "srv/.lib", "servers.sh": "srv/.lib"} {
+	for name, path := range map[string]string{"minion": "etc/salt", "verbs.sh": "srv/.lib", "servers.sh": "srv/.lib", "standin.py": "srv/.lib"} {
 		content, err := os.ReadFile(filepath.Join("lib", name))
 		must(t, err)
 		p.write(t, filepath.Join(path, name), content)

@@ -24,4 +24,11 @@ comments() { echo "\$ comments $*"; _run comments state.apply "$@"; }
 brief() { echo "\$ brief $*"; _run brief state.apply "$@"; }
 # show PATH...: type, mode, owner and content of each path, and of everything below it.
 show() { echo "\$ show $*"; _view tree "$@"; }
+# as_minion: write formula's Salt modules, and send the verbs above to them through a stand-in for Salt.
+as_minion() {
+  formula salt-module /srv/salt >/dev/null
+  _salt() { /usr/bin/python3 /srv/.lib/standin.py "$@" 2>>/dev/shm/stderr; }
+  # reply FUNCTION ARG...: the return value on one line, even of a failed call, and the exit status.
+  reply() { echo "\$ reply $*"; _salt "$@"; echo "exit $?"; }
+}
 . "${BASH_SOURCE%/*}/servers.sh"

@@ -108,7 +108,7 @@ func (m *Modules) choose(env *states.Env, q query, builtIn bool) (*value.Dict, e
 	case builtIn:
 		return nil, nil
 	case entry.Flag("reason"):
-		return nil, fmt.Errorf("%w (Salt says: %s)", missing, entry.Text("reason"))
+		missing.Reason = errors.New(entry.Text("reason"))
 	}
 	return nil, missing
 }
