@@ -3,6 +3,7 @@ package diff
 import (
 	"slices"
 	"sort"
+	"strings"
 )
 
 // Change is what became of a state, an argument or a file.
@@ -109,13 +110,13 @@ func (c *comparison) describe(change Change, s *state) State {
 }
 
 func (c *comparison) compareState(old, new *state, entry State) {
-	entry.NewError = c.Mask(new.fault)
+	entry.NewError = c.fault(new)
 	if old == nil {
 		entry.Change, entry.Arguments = Added, c.compareArguments(&state{}, new)
 		c.States = append(c.States, entry)
 		return
 	}
-	entry.OldError = c.Mask(old.fault)
+	entry.OldError = c.fault(old)
 	if old.fault == new.fault && new.fault != "" {
 		unknown := entry
 		unknown.Change = ""
@@ -126,6 +127,15 @@ func (c *comparison) compareState(old, new *state, entry State) {
 	if len(entry.Arguments) > 0 || entry.Moved || old.fault != new.fault || c.touched[old] || c.touched[new] {
 		c.States = append(c.States, entry)
 	}
+}
+
+// fault leaves out the lines that an error quotes of a hidden file.
+func (c *comparison) fault(s *state) string {
+	message := c.Mask(s.fault)
+	if !c.ShowHidden && c.isHidden(s) {
+		message, _, _ = strings.Cut(message, "\n")
+	}
+	return message
 }
 
 // moved returns the fewest states of the new side whose moving explains its order:

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"formula/formula/internal/visible"
 	"formula/states/textdiff"
@@ -124,6 +125,9 @@ func (c *comparison) maskedLines(content string, numbers map[string]int) []strin
 	for line := range strings.Lines(content) {
 		text, ended := strings.CutSuffix(line, "\n")
 		shown := strings.TrimSuffix(c.Mask(line), "\n")
+		if !utf8.ValidString(shown) { // or Latin-1 would look the same as UTF-8
+			shown = visible.Block(shown)
+		}
 		isMasked := shown != text
 		if !ended {
 			shown += "\n\\ No newline at end of file"

@@ -20,6 +20,9 @@ const Placeholder = "**********"
 // shortestLine spares the lines of a longer secret that give nothing away, such as a lone brace.
 const shortestLine = 4
 
+// mimeLine is where hashutil.base64_encodestring breaks its lines.
+const mimeLine = 76
+
 // Masker returns a function that hides what the runs have decrypted so far, so make it after rendering.
 // Mask text before escaping or shortening it.
 func Masker(runs ...*states.Run) func(text string) string {
@@ -56,7 +59,13 @@ func spellings(secret string) []string {
 		}
 	}
 	for _, whole := range []string{secret, secret + "\n"} {
-		all = append(all, base64.StdEncoding.EncodeToString([]byte(whole)))
+		encoded := base64.StdEncoding.EncodeToString([]byte(whole))
+		all = append(all, encoded)
+		for line := range slices.Chunk([]byte(encoded), mimeLine) {
+			if len(line) > shortestLine {
+				all = append(all, string(line))
+			}
+		}
 	}
 	for line := range strings.Lines(secret) {
 		if line = strings.TrimSpace(line); len(line) >= shortestLine {

@@ -28,7 +28,7 @@ func (o *Options) program(env *states.Env, argv []string) string {
 	if o.usesShell(env) && len(argv) > 2 {
 		words, _ := host.Split(argv[2]) // a line that does not split goes by its shell
 		if i := slices.IndexFunc(words, func(word string) bool { return !strings.Contains(word, "=") }); i >= 0 {
-			candidates = []string{words[i], argv[0]}
+			candidates = []string{strings.TrimLeft(words[i], "("), argv[0]}
 		}
 	}
 	for _, word := range candidates {
