@@ -33,7 +33,7 @@ func nop(id, sls string, arguments ...any) *value.Dict {
 
 func markup() *rapid.Generator[string] {
 	pieces := []string{
-		`"`, `\`, `\N`, `\l`, "\n", "\x00", "\xff", "<b>", "&amp;", "#35;", "];", "}", "-->", "%%", "`", "__x__", " end ", "direction TB", "fa:fa-x", "é", "ﬂ°",
+		`"`, `\`, `\N`, `\l`, "\n", "\x00", "\xff", "<b>", "&amp;", "#35;", "];", "}", "-->", "%%", "`", "__x__", " end ", "direction TB", "fa:fa-x", "$$", "$", "é", "ﬂ°",
 	}
 	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 6), func(all []string) string { return "a" + strings.Join(all, "") + "z" })
 }
@@ -96,7 +96,10 @@ func TestUsersTextStaysInsideLabels(t *testing.T) {
 			number, _ := strconv.Atoi(strings.Trim(code, "#;"))
 			return string(rune(number))
 		})
-		if !strings.Contains(decoded, `("`+shorten(text)+"<br>") {
+		if strings.Contains(decoded, ":fa-") || strings.Contains(decoded, "$$") {
+			t.Fatalf("an icon or a formula in:\n%s", decoded)
+		}
+		if !strings.Contains(strings.ReplaceAll(decoded, "\u2060", ""), `("`+shorten(text)+"<br>") {
 			t.Fatalf("the text is not in:\n%s", decoded)
 		}
 		var parsed struct{ Nodes []struct{ ID string } }

@@ -78,6 +78,8 @@ func mermaidLabel(lines ...string) string {
 		if i > 0 {
 			out.WriteString("<br>")
 		}
+		// Mermaid looks for icons and formulas after it has read the entities. A word joiner, which has no width, hides them.
+		line = strings.ReplaceAll(strings.ReplaceAll(line, ":fa-", ":\u2060fa-"), "$$", "$\u2060$\u2060")
 		for at, r := range line {
 			if isInert(line[:at], r, line[at+utf8.RuneLen(r):]) {
 				out.WriteRune(r)
