@@ -2,7 +2,11 @@ PREFIX ?= /usr/local
 export CGO_ENABLED = 0
 # Property tests draw the same inputs at every run. RAPID_SEED=0 draws new ones.
 export RAPID_SEED ?= 1
-BUILD = go build -buildvcs=false -trimpath -ldflags='-s -w'
+# The binary must stay under 20 MB. Inlining only where runs spend their time saves 1 MB.
+COLD = net/... crypto/tls crypto/x509 k8s.io/... golang.org/x/... github.com/ProtonMail/... github.com/spf13/... \
+  formula/states/internal/... formula/formula/internal/...
+HOT = $(addprefix formula/formula/internal/,compile output pillar render runner)
+BUILD = go build -buildvcs=false -trimpath $(COLD:%=-gcflags=%=-l) $(HOT:%=-gcflags=%=) -ldflags='-s -w -funcalign=16'
 
 .PHONY: build test install dist lint reference clean
 

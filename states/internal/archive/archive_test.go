@@ -5,15 +5,15 @@ import (
 	"bytes"
 	"encoding/base64"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/klauspost/compress/zstd"
-
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/servertest"
 )
 
 func tarOf(t *testing.T, headers ...tar.Header) []byte {
@@ -80,11 +80,10 @@ func TestALinkFromAnEarlierArchiveIsNotFollowedOut(t *testing.T) {
 }
 
 func TestADamagedArchiveWritesNothing(t *testing.T) {
-	encoder, err := zstd.NewWriter(nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	whole := encoder.EncodeAll(tarOf(t, tar.Header{Name: "a"}, tar.Header{Name: "b", Size: 1 << 20}), nil)
+	servertest.Need(t, "zstd")
+	compress := exec.Command("zstd")
+	compress.Stdin = bytes.NewReader(tarOf(t, tar.Header{Name: "a"}, tar.Header{Name: "b", Size: 1 << 20}))
+	whole := servertest.Must(compress.Output())
 	folder := t.TempDir()
 	result := extractInto(t, folder, "a.tar.zst", whole[:len(whole)-2])
 	if left, _ := os.ReadDir(folder); result.Status != states.Failed || len(left) != 0 {

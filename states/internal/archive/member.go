@@ -13,7 +13,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 	"github.com/ulikunitz/xz/lzma"
 
@@ -67,7 +66,7 @@ func (a archive) each(visit func(member) error) error {
 	if err != nil {
 		return err
 	}
-	read := eachInTar
+	read := a.eachInTar
 	if a.format == "zip" {
 		read = a.eachInZip
 	}
@@ -79,13 +78,13 @@ func (a archive) each(visit func(member) error) error {
 	}), file.Close())
 }
 
-func eachInTar(file *os.File, visit func(member) error) error {
-	stream, err := decompress(file)
+func (a archive) eachInTar(file *os.File, visit func(member) error) error {
+	stream, err := a.decompress(file)
 	if err != nil {
 		return err
 	}
-	if decoder, ok := stream.(*zstd.Decoder); ok {
-		defer decoder.Close()
+	if program, ok := stream.(*zstdOutput); ok {
+		defer program.stop()
 	}
 	for reader := tar.NewReader(stream); ; {
 		header, err := reader.Next()
@@ -122,7 +121,7 @@ func tarMember(header *tar.Header, content io.Reader) member {
 }
 
 // decompress goes by the file's first bytes. A plain tar stays a file, so that listing it can seek.
-func decompress(file *os.File) (io.Reader, error) {
+func (a archive) decompress(file *os.File) (io.Reader, error) {
 	const tarMagicAt = 257
 	start := make([]byte, 512)
 	if n, err := file.ReadAt(start, 0); n == 0 {
@@ -140,7 +139,7 @@ func decompress(file *os.File) (io.Reader, error) {
 	case begins("\x5d\x00\x00"):
 		return lzma.NewReader(buffered)
 	case begins("\x28\xb5\x2f\xfd"):
-		return zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true))
+		return startZstd(a.env, file)
 	}
 	return file, nil
 }
