@@ -36,7 +36,7 @@ lint:
 	  mypy --strict --cache-dir /dev/null --ignore-missing-imports $$file || exit; done
 
 reference:
-	go test ./tests -run TestReference -update
+	go test ./tests -run 'TestReference|TestAPI' -update
 
 clean:
 	rm -rf bin dist
