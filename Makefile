@@ -8,7 +8,7 @@ COLD = net/... crypto/tls crypto/x509 k8s.io/... golang.org/x/... github.com/Pro
 HOT = $(addprefix formula/formula/internal/,compile output pillar render runner)
 BUILD = go build -buildvcs=false -trimpath $(COLD:%=-gcflags=%=-l) $(HOT:%=-gcflags=%=) -ldflags='-s -w -funcalign=16'
 
-.PHONY: build test install dist lint reference clean
+.PHONY: build test bench figures install dist lint reference clean
 
 build:
 	$(BUILD) -o bin/formula ./cmd/formula
@@ -16,6 +16,17 @@ build:
 # Prints each package's result, every failure, and by name each test that this machine cannot run.
 test:
 	@go test -buildvcs=false -trimpath -timeout 60m -json ./... | go run -buildvcs=false -trimpath ./tests/internal/summary
+
+# SALT is a real Salt's salt-call to compare with. ONLY is a regexp that picks measurements, and skips Go's benchmarks.
+BENCH = go run -buildvcs=false -trimpath ./tests/bench -salt '$(SALT)' -only '$(ONLY)'
+
+bench: build
+	$(if $(ONLY),,go test -buildvcs=false -trimpath -p 1 -run '^$$' -bench . -benchmem $$(grep -rl --include='*_test.go' '^func Benchmark' . | xargs dirname | sort -u))
+	$(BENCH)
+
+# Measures again, and rewrites the tables and the plot of docs/performance.md.
+figures: build
+	$(BENCH) -publish
 
 install: build
 	install -D -m 755 bin/formula $(DESTDIR)$(PREFIX)/bin/formula

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// cost is what a command took.
+type cost struct {
+	Seconds   float64
+	Megabytes float64 // the peak resident size of its largest process
+	Results   int     // how many states it printed
+}
+
+func init() { helpers["once"] = once }
+
+// once runs a command and prints its cost. It is a process of its own because Linux starts a child's
+// peak memory at its parent's, and bench holds large trees.
+func once(argv []string) error {
+	output, err := os.CreateTemp("", "formula-bench")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(output.Name())
+	command := exec.Command(argv[0], argv[1:]...)
+	command.Stdout, command.Stderr = output, output
+	start := time.Now()
+	failure := command.Run()
+	seconds := time.Since(start).Seconds()
+	printed, err := os.ReadFile(output.Name())
+	if err = cmp.Or(failure, err); err != nil {
+		return fmt.Errorf("%s: %w\n%s", strings.Join(argv, " "), err, printed[:min(len(printed), 2000)])
+	}
+	return json.NewEncoder(os.Stdout).Encode(cost{
+		Seconds:   seconds,
+		Megabytes: float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6,
+		Results:   bytes.Count(printed, []byte(`"__sls__"`)),
+	})
+}
+
+// ask runs one of bench's helpers and reads its answer.
+func ask[T any](command *exec.Cmd) (answer T, err error) {
+	command.Stderr = os.Stderr
+	printed, err := command.Output()
+	if err != nil {
+		return answer, err
+	}
+	return answer, json.Unmarshal(printed, &answer)
+}
+
+func runOnce(argv []string) (cost, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return cost{}, err
+	}
+	return ask[cost](exec.Command(self, append([]string{"once"}, argv...)...))
+}
+
+// A command is run at least leastRuns times, and a quick one until it has filled leastSeconds.
+const (
+	leastRuns    = 3
+	leastSeconds = 0.5
+)
+
+// typical is the median time of a command, and the most memory that it used.
+func typical(argv []string) (cost, error) {
+	var runs []cost
+	var seconds, peak float64
+	for len(runs) < leastRuns || seconds < leastSeconds {
+		one, err := runOnce(argv)
+		if err != nil {
+			return cost{}, err
+		}
+		runs, seconds, peak = append(runs, one), seconds+one.Seconds, max(peak, one.Megabytes)
+	}
+	slices.SortFunc(runs, func(a, b cost) int { return cmp.Compare(a.Seconds, b.Seconds) })
+	median := runs[len(runs)/2]
+	median.Megabytes = peak
+	return median, nil
+}
+
+// warm is typical, after a first run that fills caches and makes the changes.
+func warm(argv []string) (cost, error) {
+	if _, err := runOnce(argv); err != nil {
+		return cost{}, err
+	}
+	return typical(argv)
+}
