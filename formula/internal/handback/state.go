@@ -60,7 +60,7 @@ func (m *Modules) orClient(own step, name string, watch bool) step {
 			return m.plan(env, name, watch, args)
 		}
 		plan, err := own(env, args)
-		if isUnsupported(err) {
+		if isUnsupported(err) && !args.Flag("beacon") { // a beacon is set by Salt's runner, not by its state
 			return m.plan(env, name, watch, args)
 		}
 		return plan, err
