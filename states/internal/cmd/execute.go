@@ -12,6 +12,7 @@ import (
 
 	xunicode "golang.org/x/text/encoding/unicode"
 
+	"formula/jinja/bind"
 	"formula/jinja/pyre"
 	"formula/jinja/value"
 	"formula/states"
@@ -85,6 +86,11 @@ func (o *Options) shown(env *states.Env, line any, command host.Command) string 
 func (o *Options) render(env *states.Env, line any) (any, error) {
 	if o.Template == "" {
 		return line, nil
+	}
+	for _, name := range []string{"pillar", "pillar_override", "pillarenv"} {
+		if o.Extra.Flag(name) {
+			return nil, &bind.Error{Message: "formula does not support the argument '" + name + "' with 'template'", Unsupported: true}
+		}
 	}
 	texts := []string{value.Str(line), o.Cwd}
 	for i, text := range texts {

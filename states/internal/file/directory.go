@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
@@ -35,6 +36,7 @@ type directoryArgs struct {
 	Backupname     string
 	AllowSymlink   bool `default:"true"`
 	ChildrenOnly   bool
+	Beacon         bind.Unsupported
 	Extra          *value.Dict `arg:",extra"`
 }
 

@@ -25,12 +25,11 @@ type managedArgs struct {
 	Source any
 	Inline
 	Mode     any
-	Attrs    *string
 	Makedirs bool
-	Create   bool `default:"true"`
 	Ownership
 	Placing
-	Extra *value.Dict `arg:",extra"` // the template's variables
+	Beacon bind.Unsupported
+	Extra  *value.Dict `arg:",extra"` // the template's variables
 }
 
 // Placing is the arguments that file.recurse hands on to file.managed for each of its files.
@@ -38,6 +37,8 @@ type Placing struct {
 	source.Verification
 	source.Templating
 	Checking
+	Attrs          *string
+	Create         bool `default:"true"`
 	KeepSource     bool `default:"true"`
 	DirMode        any
 	Replace        bool `default:"true"`

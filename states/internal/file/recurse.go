@@ -107,7 +107,7 @@ func (r *recurseArgs) steps(env *states.Env) (steps []step, root string, err err
 
 func (r *recurseArgs) managed(file servedItem) *managedArgs {
 	return &managedArgs{
-		Name: file.path, Source: file.url(), Mode: r.FileMode, Makedirs: true, Create: true,
+		Name: file.path, Source: file.url(), Mode: r.FileMode, Makedirs: true,
 		Ownership: r.Ownership, Placing: r.Placing, Extra: r.Extra,
 	}
 }

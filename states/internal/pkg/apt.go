@@ -200,4 +200,6 @@ func (a apt) remove(targets []target, purge bool) error {
 }
 
 // upgrade takes every package, whatever names says, as Salt does on apt.
-func (a apt) upgrade([]string) error { return a.get(a.upgradeVerb(false), nil) }
+func (a apt) upgrade([]string) error {
+	return a.get(a.upgradeVerb(false), nil, cmd.FlagIf(a.DownloadOnly, "--download-only")...)
+}

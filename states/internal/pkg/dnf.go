@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/cmd"
@@ -42,6 +43,7 @@ func (d dnf) repositoryFlags() (flags []string) {
 	add("--disablerepo", disabled)
 	add("--enablerepo", enabled)
 	add("--disableexcludes", []string{d.Disableexcludes})
+	add("--branch", []string{d.Branch})
 	add("--setopt", cmd.CommaList(d.Setopt))
 	return flags
 }
@@ -170,8 +172,8 @@ func (d dnf) install(targets []target, now *inventory) (err error) {
 	return err
 }
 
-func (d dnf) transact(verb string, operands []string) error {
-	_, err := d.must(operands, slices.Concat([]string{verb},
+func (d dnf) transact(verb string, operands []string, flags ...string) error {
+	_, err := d.must(operands, slices.Concat([]string{verb}, flags,
 		cmd.FlagIf(verb == "install" && d.program() != "yum", "--best", "--allowerasing"),
 		cmd.FlagIf(d.SkipVerify, "--nogpgcheck"), cmd.FlagIf(d.Downloadonly, "--downloadonly"))...)
 	return err
@@ -185,7 +187,23 @@ func (d dnf) remove(targets []target, _ bool) error {
 	return d.transact("remove", operands)
 }
 
-func (d dnf) upgrade(names []string) error { return d.transact("upgrade", names) }
+// upgrade passes any other keyword on as a flag, such as security or exclude.
+func (d dnf) upgrade(names []string) error {
+	flags := cmd.FlagIf(!d.Obsoletes, "--setopt=obsoletes=False")
+	for _, key := range d.Extra.Names() {
+		switch text, isText := value.AsText(d.Extra.Get(key)); {
+		case key == "name" || strings.HasPrefix(key, "__"):
+		case isText:
+			flags = append(flags, "--"+key+"="+text)
+		case d.Extra.Get(key) == true:
+			flags = append(flags, "--"+key)
+		}
+	}
+	if d.Minimal {
+		return d.transact("upgrade-minimal", names, flags...)
+	}
+	return d.transact("upgrade", names, flags...)
+}
 
 // selections reads locks, which are NAME-EPOCH:VERSION-RELEASE.* to dnf and EPOCH:NAME-VERSION-RELEASE.* to yum.
 func (d dnf) selections() (map[string]string, error) {

@@ -16,6 +16,7 @@ type installedArgs struct {
 	AllowUpdates bool
 	Hold         bind.Optional
 	PkgVerify    bind.Unsupported
+	acrossStates
 	Options
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
@@ -16,11 +17,21 @@ type stateArgs struct {
 	Options
 }
 
+// acrossStates are the arguments with which Salt reaches beyond the one state.
+type acrossStates struct {
+	Aggregate, Beacon bind.Unsupported
+}
+
+type changeArgs struct {
+	stateArgs
+	acrossStates
+}
+
 func init() {
 	registerState("pkg.latest", "Keeps packages installed at the newest version on offer.", checkLatest)
 }
 
-func checkLatest(s *session, a *stateArgs) (plan states.Plan, err error) {
+func checkLatest(s *session, a *changeArgs) (plan states.Plan, err error) {
 	refresh := s.wantsRefresh()
 	if value.Truth(a.Sources) {
 		return plan, errors.New(`The "sources" parameter is not supported.`)

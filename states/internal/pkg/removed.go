@@ -63,7 +63,7 @@ func (r removal) call(s *session, a *namedArgs) (any, error) {
 	return r.run(s, targets)
 }
 
-func (r removal) check(s *session, a *stateArgs) (plan states.Plan, err error) {
+func (r removal) check(s *session, a *changeArgs) (plan states.Plan, err error) {
 	targets, err := s.targets(a.Name)
 	if err != nil {
 		return plan, err

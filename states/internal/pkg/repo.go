@@ -31,8 +31,9 @@ type repoEdit struct {
 }
 
 type repoState struct {
-	Name     string `arg:",required"`
-	Copr     bind.Unsupported
+	Name string `arg:",required"`
+	Copr bind.Unsupported
+	aptLacks
 	Settings *value.Dict `arg:",extra"`
 }
 
@@ -49,7 +50,10 @@ const testModeCaveat = "This may cause pkg states to behave differently than sta
 	"due to the differences in the configured repositories."
 
 func init() {
-	states.Register(states.Spec[repoState]{Name: "pkgrepo.managed", Doc: "Keeps an apt or dnf repository configured.", Check: checkManaged})
+	states.Register(states.Spec[repoState]{
+		Name: "pkgrepo.managed", Check: checkManaged,
+		Doc: "Keeps an apt or dnf repository configured. It takes Salt's settings for apt's line and key, and any of dnf's.",
+	})
 	states.Register(states.Spec[repoState]{Name: "pkgrepo.absent", Doc: "Keeps an apt or dnf repository out of use.", Check: checkAbsent})
 	states.RegisterFunction("pkg.list_repos", "Returns every configured repository.", func(env *states.Env, a *repoListArgs) (any, error) {
 		repos, err := openRepositories(env, a.Settings)

@@ -30,11 +30,13 @@ type aptSettings struct {
 	Refresh       bool `default:"true"`
 	RefreshDB     *bool
 	Ppa           string
-	PpaAuth       bind.Unsupported
-	KeyidPpa      bind.Unsupported
-	Consolidate   bind.Unsupported
+	aptLacks
 	keySettings
 	Extra *value.Dict `arg:",extra"`
+}
+
+type aptLacks struct {
+	PpaAuth, KeyidPpa, Consolidate bind.Unsupported
 }
 
 type aptSources struct {

@@ -36,11 +36,15 @@ type Options struct {
 	ForceConfNew      bool
 	AllowDowngrades   bool
 	DistUpgrade       *bool
+	DownloadOnly      bool // an upgrade takes either spelling
+	Minimal           bool
+	Obsoletes         bool `default:"true"`
 	Failhard          bool
 	UpdateHolds       bool
 	Enablerepo        []string
 	Disablerepo       []string
 	Disableexcludes   string
+	Branch            string
 	Setopt            any
 	Env               any
 	Saltenv           string

@@ -6,6 +6,7 @@ import (
 	"formula/jinja/pyre"
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/host"
 )
 
 type statusArgs struct {
@@ -76,7 +77,7 @@ func status(env *states.Env, args *statusArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if args.Sig != "" && !booted() {
+	if args.Sig != "" && !host.BootedWithSystemd() {
 		return anyProcessMatches(args.Sig)
 	}
 	if !strings.ContainsAny(args.Name, "*?[") {

@@ -51,7 +51,7 @@ func setMask(mask bool) func(*states.Env, *maskFunctionArgs) (any, error) {
 
 func systemdFor(env *states.Env, name, root string) (systemd, error) {
 	_, err := providerFor(env, name, root)
-	if err == nil && !booted() && !offline(env) {
+	if err == nil && !host.BootedWithSystemd() && !offline(env) {
 		err = errors.New("this needs systemd, which is not installed")
 	}
 	return systemd{env, root}, err

@@ -29,14 +29,14 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func booted() bool { return exists("/run/systemd/system") }
-
 // offline says whether systemd is installed but not running, as in a container or an image being built.
-func offline(env *states.Env) bool { return !booted() && env.Host.Which("systemctl") != "" }
+func offline(env *states.Env) bool {
+	return !host.BootedWithSystemd() && env.Host.Which("systemctl") != ""
+}
 
 // initSystem returns the provider for the host as a whole, or for the system installed under root.
 func initSystem(env *states.Env, root string) provider {
-	if root != "" || booted() || offline(env) && !prefersScripts(env) {
+	if root != "" || host.BootedWithSystemd() || offline(env) && !prefersScripts(env) {
 		return systemd{env, root}
 	}
 	return sysv{env, ""}
@@ -54,7 +54,7 @@ func providerFor(env *states.Env, name, root string) (provider, error) {
 		return nil, fmt.Errorf("'%s' is not the name of a service", name)
 	}
 	p := initSystem(env, root)
-	if scripts, ok := p.(sysv); ok && offline(env) && !scripts.has(name) {
+	if scripts, ok := p.(sysv); ok && offline(env) && !scripts.has(name) && (systemd{env, root}).hasUnitFile(name) {
 		return systemd{env, root}, nil
 	}
 	return p, nil

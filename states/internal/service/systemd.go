@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"formula/states"
+	"formula/states/host"
 )
 
 // systemd manages units through systemctl. When it is not running, only what concerns unit files works.
@@ -33,7 +34,7 @@ func unitName(name string) string {
 	return name + ".service"
 }
 
-func (s systemd) live() bool { return s.root == "" && booted() }
+func (s systemd) live() bool { return s.root == "" && host.BootedWithSystemd() }
 
 func (s systemd) scripts() sysv { return sysv(s) }
 

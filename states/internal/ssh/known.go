@@ -109,11 +109,11 @@ type hostRequest struct {
 	FingerprintHashType string
 }
 
-// isAmong says whether the key or fingerprint asked for is one of keys. With neither, any key will do.
+// isAmong says whether the key asked for, or else the fingerprint, is one of keys. With neither, any key will do.
 func (r *hostRequest) isAmong(keys []hostKey) bool {
 	return slices.ContainsFunc(keys, func(k hostKey) bool {
 		digest, _ := fingerprint(k.key, r.FingerprintHashType) // an unknown type is reported with the changes
-		return (r.Key == "" || k.key == r.Key) && (r.Fingerprint == "" || digest == r.Fingerprint)
+		return (r.Key == "" || k.key == r.Key) && (r.Key != "" || r.Fingerprint == "" || digest == r.Fingerprint)
 	})
 }
 
@@ -172,8 +172,6 @@ func (r *hostRequest) validate(hostname string) error {
 	switch {
 	case hostname == "" || strings.ContainsAny(hostname, " \t\r\n"):
 		return errors.New("hostname argument required, as one word")
-	case r.Key != "" && r.Fingerprint != "":
-		return errors.New(`Specify either "key" or "fingerprint", not both.`)
 	case r.Key != "" && r.Enc == "":
 		return errors.New(`Required argument "enc" if using "key" argument.`)
 	}

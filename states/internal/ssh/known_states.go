@@ -54,6 +54,9 @@ func checkKnownPresent(env *states.Env, a *knownPresent) (states.Plan, error) {
 
 // predict goes by the file alone: test mode contacts no host.
 func (a *knownPresent) predict(f *keyFile, config string) states.Plan {
+	if a.Key != "" && a.Fingerprint != "" { // Salt objects only here, and a real run stores the key
+		return states.Plan{Result: states.Result{Status: states.Failed, Comment: `Specify either "key" or "fingerprint", not both.`}}
+	}
 	switch a.needs(f.hostKeys(addressOf(a.Name, a.Port))) {
 	case add:
 		return states.Predict(fmt.Sprintf("Key for %s is set to be added to %s", a.Name, config), nil, nil)
