@@ -16,6 +16,9 @@ func (f *frame) print(v any) {
 	if _, isDict := v.(*value.Dict); isDict && strings.Contains(text, "Undefined") {
 		refuseUndefined(v, &value.Walk{})
 	}
+	if f.captured == nil && f.assigned != nil {
+		from.nested = f.assigned[text]
+	}
 	if nested := f.captured; nested != nil && nested.mapped && strings.Count(text, "\n") == strings.Count(nested.String(), "\n") {
 		from.nested = nested
 	}

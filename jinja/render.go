@@ -26,6 +26,8 @@ type render struct {
 	globals  *layer // what a template sees without context
 	loaded   map[string]*loaded
 	captured *Output // of the last macro or block to return
+	// assigned holds, for a Tracer, the output of each set block by its text.
+	assigned map[string]*Output
 }
 
 // frame is one activation of a template's top level, a macro, a block or a recursive loop.

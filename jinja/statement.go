@@ -116,6 +116,7 @@ func (c *compiler) captureStatement(node *parser.Capture) statement {
 		switch f.line = line; {
 		case jumped != nil:
 		case assign != nil:
+			f.noteAssigned()
 			assign(f, filtered(f))
 		case !f.out.muted:
 			f.print(value.Markup(value.Str(filtered(f))))

@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"slices"
+	"strings"
 
 	"formula/jinja/diag"
 	"formula/jinja/value"
@@ -39,4 +40,18 @@ func (o *Output) addPasted(at diag.Position) {
 func isMapping(v any) bool {
 	_, ok := v.(*value.Dict)
 	return ok
+}
+
+// mostAssigned bounds the set blocks whose lines are remembered, since a loop may make any number.
+const mostAssigned = 256
+
+// noteAssigned lets the text of the set block that just ended keep its source lines when it is printed.
+func (r *render) noteAssigned() {
+	if r.Tracer == nil || len(r.assigned) >= mostAssigned || !strings.Contains(r.captured.String(), "\n") {
+		return
+	}
+	if r.assigned == nil {
+		r.assigned = map[string]*Output{}
+	}
+	r.assigned[r.captured.String()] = r.captured
 }
