@@ -61,7 +61,11 @@ func annotation(f Finding) string {
 func asData(findings []Finding) any {
 	items := value.NewList()
 	for _, f := range findings {
-		items.Append(value.NewDict("file", f.At.File, "line", f.At.Line, "severity", string(f.Rule.Severity), "rule", f.Rule.Name, "message", f.Message))
+		var at any
+		if f.At.File != "" {
+			at = value.NewDict("file", f.At.File, "line", max(f.At.Line, 1))
+		}
+		items.Append(value.NewDict("at", at, "severity", string(f.Rule.Severity), "rule", f.Rule.Name, "message", f.Message))
 	}
 	return value.NewDict("errors", Count(findings, Error), "warnings", Count(findings, Warning), "findings", items)
 }

@@ -3,9 +3,11 @@ package check
 import (
 	"bytes"
 	"path"
+	"slices"
 	"strings"
 
 	"formula/formula/internal/compile"
+	"formula/formula/internal/location"
 	"formula/formula/internal/survey"
 	"formula/states"
 )
@@ -35,9 +37,9 @@ func (c *checker) checkPaths() {
 		if latest[name] = next; earlier.chunk == nil {
 			return
 		}
-		if difference := earlier.differs(next); difference != "" {
+		if difference := earlier.differs(next); difference != "" && !c.isSequence(earlier, next) {
 			c.report(pathConflict, place{at: survey.Origin(next.chunk, "fun"), chunk: next.chunk}, "'%s' and '%s' (%s) both manage %s: %s",
-				next.chunk.ID, earlier.chunk.ID, c.Short(earlier.chunk.Position()), name, difference)
+				next.chunk.ID, earlier.chunk.ID, location.Short(earlier.chunk.Position()), name, difference)
 		}
 	}
 	for _, chunk := range c.Chunks {
@@ -71,4 +73,20 @@ func (earlier claim) differs(later claim) string {
 		}
 	}
 	return ""
+}
+
+// isSequence says whether requisites put a removal before or after the other state, as for a temporary file.
+func (c *checker) isSequence(a, b claim) bool {
+	return (a.kind == "absent" || b.kind == "absent") &&
+		(c.waitsFor(a.chunk, b.chunk, map[*compile.Chunk]bool{}) || c.waitsFor(b.chunk, a.chunk, map[*compile.Chunk]bool{}))
+}
+
+func (c *checker) waitsFor(later, earlier *compile.Chunk, seen map[*compile.Chunk]bool) bool {
+	if seen[later] {
+		return false
+	}
+	seen[later] = true
+	return slices.ContainsFunc(c.Resolver.Waits(later), func(q compile.Requisite) bool {
+		return slices.ContainsFunc(q.Target.Chunks, func(next *compile.Chunk) bool { return next == earlier || c.waitsFor(next, earlier, seen) })
+	})
 }

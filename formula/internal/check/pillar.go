@@ -17,36 +17,45 @@ var saltsOwnKeys = []string{"master", "mine_functions", "mine_interval", "schedu
 type unreadSearch struct {
 	*checker
 	written vocabulary // of the rendered files, and the states' arguments
-	unread  []*trace.Key
 }
 
 func (c *checker) checkPillar() {
-	if len(c.Faults) > 0 || slices.ContainsFunc(c.Rendered, func(r preview.Rendered) bool { return r.Err != nil }) {
-		return // a template that stopped early did not get to its keys
+	unread := c.unreadKeys()
+	if len(unread) == 0 || c.Tree == nil {
+		return
 	}
-	s := unreadSearch{checker: c, written: vocabulary{}}
-	s.readOutputs()
-	for _, key := range c.Log.Keys {
-		if !strings.HasPrefix(key.Name, "_") && !slices.Contains(saltsOwnKeys, key.Name) && !s.isUsed(key) {
-			s.unread = append(s.unread, key)
-		}
-	}
+	// A template that stopped early did not get to its keys. A near miss may be why it stopped.
+	cutShort := len(c.Faults) > 0 || slices.ContainsFunc(c.Rendered, func(r preview.Rendered) bool { return r.Err != nil })
 	sources := slices.Concat(slices.Collect(maps.Values(c.Templates))...)
 	slices.Sort(sources)
-	named := tagWords(slices.Compact(sources))
-	asked := slices.Sorted(maps.Keys(named))
-	for _, key := range s.unread {
+	asked := slices.Sorted(maps.Keys(tagWords(slices.Compact(sources))))
+	for _, key := range slices.DeleteFunc(unread, c.findMentions().has) {
 		suggestion := c.suggest(func() string {
-			if near := nearMiss(key.Name, asked); near != "" {
+			if near := nearMiss(key.Name, asked); near != "" && !slices.Contains(asked, key.Name) {
 				return "; did you mean '" + near + "'?"
 			}
 			return ""
 		})
-		if named.has(key.Name) {
-			suggestion = " NAMED"
+		if suggestion != "" || !cutShort {
+			c.report(unreadPillar, place{at: key.Origin(), subject: key.Name}, "nothing read the pillar key '%s'%s", key.Path(), suggestion)
 		}
-		c.report(unreadPillar, place{at: key.Origin(), subject: key.Name}, "nothing read the pillar key '%s'%s", key.Path(), suggestion)
 	}
+}
+
+func (c *checker) unreadKeys() (unread []*trace.Key) {
+	s := unreadSearch{checker: c, written: vocabulary{}}
+	s.readOutputs()
+	for _, key := range c.Log.Keys {
+		if strings.HasPrefix(key.Name, "_") || slices.Contains(saltsOwnKeys, key.Name) {
+			continue
+		}
+		if used, below := s.search(key); used {
+			unread = append(unread, below...)
+		} else {
+			unread = append(unread, key)
+		}
+	}
+	return unread
 }
 
 func (s *unreadSearch) readOutputs() {
@@ -69,22 +78,19 @@ func (s *unreadSearch) readOutputs() {
 	}
 }
 
-// isUsed also collects the unread keys below a key that is used.
-func (s *unreadSearch) isUsed(key *trace.Key) bool {
-	used := key.IsItem || len(key.Reads()) > 0 || len(key.Dumps()) > 0 && s.written.has(key.Name)
+// search says whether anything of a key was used, and lists the highest keys below it that were not.
+func (s *unreadSearch) search(key *trace.Key) (used bool, unread []*trace.Key) {
 	if key.Referenced {
-		return true
+		return true, nil
 	}
-	var unread []*trace.Key
+	used = len(key.Reads()) > 0 || len(key.Dumps()) > 0 && s.written.has(key.Name)
 	for _, child := range key.Children {
-		if !s.isUsed(child) {
+		childUsed, below := s.search(child)
+		if used = used || childUsed; childUsed || child.IsItem {
+			unread = append(unread, below...)
+		} else {
 			unread = append(unread, child)
-		} else if !child.IsItem {
-			used = true
 		}
 	}
-	if used {
-		s.unread = append(s.unread, unread...)
-	}
-	return used
+	return used, unread
 }

@@ -9,45 +9,15 @@ import (
 )
 
 func (c *checker) checkRequisites() {
-	unrendered := c.unrenderedSource()
 	for _, chunk := range c.Chunks {
 		for _, q := range slices.Concat(c.Resolver.Requisites(chunk), c.Resolver.Listens(chunk), c.Resolver.Overlooked(chunk)) {
-			if len(q.Target.Chunks) > 0 || q.Blank || c.mayBeLost(q.Target, unrendered) {
+			if len(q.Target.Chunks) > 0 || q.Blank || c.mayBeLost(q.Target) {
 				continue
 			}
-			c.report(missingRequisite, place{q.Position, chunk, q.Target.String()}, "the %s of '%s' names no state: '%s'%s",
+			c.report(missingRequisite, place{c.Item(q.Position, q.Target.Pattern), chunk, q.Target.String()}, "the %s of '%s' names no state: '%s'%s",
 				q.Kind, chunk.ID, strings.TrimPrefix(q.Target.String(), "id: "), c.suggest(func() string { return c.Resolver.Suggestion(q.Target) }))
 		}
 	}
-}
-
-// unrenderedSource is the text of the SLS files that failed to render.
-func (c *checker) unrenderedSource() string {
-	var text strings.Builder
-	if c.Tree != nil {
-		for _, file := range c.Tree.Files {
-			if file.Failed {
-				text.WriteString("\n" + file.SLS + "\n" + strings.Join(c.lines(file.Path), "\n"))
-			}
-		}
-	}
-	return text.String()
-}
-
-// mayBeLost says whether a target may be missing only because of an error that is reported already.
-func (c *checker) mayBeLost(target *compile.Target, unrendered string) bool {
-	if len(c.Faults) == 0 {
-		return false
-	}
-	if c.Tree.High.Child(target.Pattern).Has(target.Module) || target.Module == "id" && c.Tree.High.Has(target.Pattern) {
-		return true // declared, and malformed
-	}
-	return unrendered != "" && (strings.Contains(unrendered, target.Pattern) || strings.ContainsAny(target.Pattern, "*?[") ||
-		slices.ContainsFunc(strings.Split(unrendered, "\n"), declaresUnknownNames))
-}
-
-func declaresUnknownNames(line string) bool {
-	return strings.HasPrefix(line, "include:") || strings.Contains(line, "{{") && (line[0] != ' ' || strings.Contains(line, "name:"))
 }
 
 // longestCycleShown keeps the message of a cycle through a whole tree on one screen.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"formula/formula/internal/location"
 	"formula/jinja/diag"
 	"formula/jinja/pyre"
 )
@@ -23,7 +24,7 @@ func parseIgnored(items []string) (ignored []ignoredRule, err error) {
 
 func (c *checker) silenced(rule *Rule, p place) bool {
 	for _, ignored := range c.ignored {
-		if ignored.name == rule.Name && (ignored.glob == "" || pyre.Glob(ignored.glob, c.Short(p.at).File)) {
+		if ignored.name == rule.Name && (ignored.glob == "" || pyre.Glob(ignored.glob, location.Short(p.at).File)) {
 			return true
 		}
 	}
@@ -34,7 +35,7 @@ func (c *checker) silenced(rule *Rule, p place) bool {
 func (c *checker) silencedInFile(file string) []string {
 	names, known := c.fileSilences[file]
 	if !known {
-		for _, line := range c.lines(file) {
+		for _, line := range c.Lines(file) {
 			names = append(names, directive(line, "ignore-file")...)
 		}
 		c.fileSilences[file] = names
@@ -44,13 +45,13 @@ func (c *checker) silencedInFile(file string) []string {
 
 // silencedAt looks at the line, and at the one above if that is only a comment.
 func (c *checker) silencedAt(at diag.Position, rule *Rule) bool {
-	above := c.line(diag.Position{File: at.File, Line: at.Line - 1})
-	return slices.Contains(directive(c.line(at), "ignore"), rule.Name) ||
+	above := c.Line(diag.Position{File: at.File, Line: at.Line - 1})
+	return slices.Contains(directive(c.Line(at), "ignore"), rule.Name) ||
 		isComment(above) && slices.Contains(directive(above, "ignore"), rule.Name)
 }
 
 func isComment(line string) bool {
-	line = strings.TrimLeft(line, " \t\uFEFF")
+	line = strings.TrimLeft(line, " \t")
 	return strings.HasPrefix(line, "#") || strings.HasPrefix(line, "{#")
 }
 

@@ -46,16 +46,22 @@ func (v vocabulary) add(text string) {
 	}
 }
 
-// tagWords are the words within the {{ }} and {% %} of templates.
+// tags returns what is within each {{ }} and {% %} of a template.
+func tags(source string) (found []string) {
+	for _, delimiters := range [][2]string{{"{{", "}}"}, {"{%", "%}"}} {
+		for _, piece := range strings.Split(source, delimiters[0])[1:] {
+			if tag, _, closed := strings.Cut(piece, delimiters[1]); closed {
+				found = append(found, tag)
+			}
+		}
+	}
+	return found
+}
+
 func tagWords(sources []string) vocabulary {
 	v := vocabulary{}
 	for _, source := range sources {
-		for _, delimiters := range [][2]string{{"{{", "}}"}, {"{%", "%}"}} {
-			for _, piece := range strings.Split(source, delimiters[0])[1:] {
-				tag, _, _ := strings.Cut(piece, delimiters[1])
-				v.add(tag)
-			}
-		}
+		v.add(strings.Join(tags(source), " "))
 	}
 	return v
 }

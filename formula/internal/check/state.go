@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"formula/formula/internal/compile"
+	"formula/formula/internal/location"
 	"formula/formula/internal/survey"
 	"formula/jinja/bind"
 	"formula/jinja/diag"
@@ -38,9 +39,11 @@ func (c *checker) checkState(chunk *compile.Chunk) {
 	}
 	if err != nil || state.Signature == nil {
 		c.checkSpelling(chunk, nil)
+		c.noteSwitches(chunk, nil)
 		return
 	}
 	signature := state.Signature()
+	c.noteSwitches(chunk, signature)
 	meant := c.checkSpelling(chunk, signature)
 	for _, parameter := range signature.Parameters {
 		given, isGiven := chunk.Low.LookupText(parameter.Name)
@@ -187,15 +190,16 @@ func (c *checker) checkRepeats() {
 func (c *checker) checkRepeatsIn(body any, idAt diag.Position) {
 	declarations, _ := body.(*value.Dict)
 	for _, declaration := range declarations.All() {
-		first := map[string]diag.Position{}
+		last := map[string]*value.Dict{}
 		for _, item := range value.OneOrMany(declaration) {
 			argument, _ := item.(*value.Dict)
 			for _, name := range argument.Names() {
 				at := argument.Origin(name)
-				if earlier, repeated := first[name]; repeated && !addsUp(name) && !c.silencedAt(idAt, duplicateArgument) {
-					c.report(duplicateArgument, place{at: at, subject: name}, "'%s' is given again, so the one at %s is dropped", name, c.Short(earlier))
+				earlier := last[name]
+				if earlier != nil && value.Repr(earlier.Get(name)) != value.Repr(argument.Get(name)) && !addsUp(name) && !c.silencedAt(idAt, duplicateArgument) {
+					c.report(duplicateArgument, place{at: at, subject: name}, "'%s' is given again, so the one at %s is dropped", name, location.Short(earlier.Origin(name)))
 				}
-				first[name] = at
+				last[name] = argument
 			}
 		}
 	}

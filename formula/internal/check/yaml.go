@@ -2,12 +2,15 @@ package check
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"formula/formula/internal/compile"
 	"formula/formula/internal/survey"
+	"formula/formula/internal/trace"
 	"formula/jinja"
+	"formula/jinja/bind"
 	"formula/jinja/diag"
 	"formula/jinja/json"
 	"formula/jinja/value"
@@ -17,8 +20,10 @@ import (
 
 func (c *checker) checkYAML() {
 	scalars := map[string][]yaml.Scalar{} // every SLS of a formula loads the same defaults
+	rendered := map[string]bool{}
 	for _, text := range c.Log.YAML {
 		c.checkPasted(text)
+		rendered[text.Position(1).File] = true
 		if _, known := scalars[text.String()]; !known {
 			scalars[text.String()] = slices.DeleteFunc(yaml.TypedScalars(text.String()), func(s yaml.Scalar) bool { return !surprises(s) })
 		}
@@ -26,11 +31,43 @@ func (c *checker) checkYAML() {
 			c.reportSurprise(scalar, text.Position(scalar.Line))
 		}
 	}
+	c.Log.EachKey(func(key *trace.Key) {
+		for _, setting := range key.History {
+			if file := setting.At.File; !rendered[file] && (path.Ext(file) == ".yml" || path.Ext(file) == ".yaml") {
+				rendered[file] = true
+				c.checkClass(file)
+			}
+		}
+	})
+}
+
+// checkClass looks at a file of reclass, which no renderer reads, and in which 0644 is octal.
+func (c *checker) checkClass(file string) {
+	for _, scalar := range yaml.TypedScalars(strings.Join(c.Lines(file), "\n")) {
+		inSLS := scalar.Value
+		scalar.Value, _ = yaml.Load(scalar.Text, yaml.LoadOptions{Plain: true})
+		if _, isText := scalar.Value.(string); !isText && (surprises(scalar) || value.Repr(scalar.Value) != value.Repr(inSLS)) {
+			c.reportSurprise(scalar, diag.Position{File: file, Line: scalar.Line})
+		}
+	}
+}
+
+// textArguments are those in which a yes or a no is more likely a word.
+var textArguments = strings.Fields("name names contents content text repl value user group target password")
+
+// noteSwitches remembers the arguments in which a yes or a no is meant as a boolean. Extra ones are a template's, which is anyone's guess.
+func (c *checker) noteSwitches(chunk *compile.Chunk, signature *bind.Signature) {
+	for _, name := range chunk.Low.Names() {
+		isOwn := signature == nil || signature.Has(name) || compile.IsKeyword(name)
+		if _, isBool := chunk.Low.Get(name).(bool); isBool && isOwn && !slices.Contains(textArguments, name) {
+			c.switches[chunk.Low.Origin(name)] = append(c.switches[chunk.Low.Origin(name)], name)
+		}
+	}
 }
 
 func (c *checker) reportSurprise(s yaml.Scalar, at diag.Position) {
 	switch p := (place{at: at, subject: s.Key}); {
-	case at.File == "":
+	case at.File == "", slices.Contains(c.switches[at], s.Key):
 	case c.Mask(s.Text) != s.Text || !c.ShowHidden && c.isHiddenContent(at):
 		c.report(yamlSurprise, p, "YAML reads an unquoted secret as another value; quote it")
 	default:
@@ -53,9 +90,11 @@ func surprises(s yaml.Scalar) bool {
 	case float64:
 		return strings.Contains(s.Text, ":") || strings.HasSuffix(s.Text, "0") && !strings.HasSuffix(s.Text, ".0") && !strings.ContainsAny(s.Text, "eE")
 	}
-	isMode := strings.Contains(key, "mode") || strings.Contains(key, "mask") || strings.Contains(key, "perm")
+	isMode := commonMode.MatchString(s.Text) || strings.Contains(key, "mode") || strings.Contains(key, "mask") || strings.Contains(key, "perm")
 	return strings.Contains(s.Text, ":") || len(digits) > 1 && digits[0] == '0' && digits[1] <= '9' && !isMode
 }
+
+var commonMode = regexp.MustCompile(`^0[4-7][0-7][0-7]$`)
 
 // flagWords are parts of a key's name which say that its value is meant as a boolean.
 var flagWords = strings.Fields(`enable enabled disable disabled manage managed install installed use is has allow force skip
@@ -69,7 +108,7 @@ func namesFlag(key string) bool {
 
 func (c *checker) checkPasted(text *jinja.Output) {
 	for _, at := range text.PastedMappings() {
-		if !strings.HasPrefix(strings.TrimSpace(c.line(at)), "#") {
+		if !strings.HasPrefix(strings.TrimSpace(c.Line(at)), "#") {
 			c.report(pastedMapping, place{at: at}, "a mapping is pasted as Python prints it, which changes None and text with escapes; add |yaml or |json")
 		}
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"formula/formula/internal/config"
 	"formula/formula/internal/diff"
 	"formula/formula/internal/preview"
 	"formula/formula/internal/revision"
@@ -156,11 +155,6 @@ func (f *diffFlags) filesIn(copied *revision.Copy, files []string) []string {
 }
 
 func (f *diffFlags) print(report *diff.Report) error {
-	for _, entries := range [][]diff.State{report.States, report.Uncompared} {
-		for i := range entries {
-			entries[i].Position = strings.TrimPrefix(entries[i].Position, config.Absolute(".")+"/")
-		}
-	}
 	var err error
 	switch f.out {
 	case "json":

@@ -9,8 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"formula/formula/internal/explain"
-	"formula/formula/internal/survey"
-	"formula/formula/internal/visible"
 )
 
 func init() { commands = append(commands, newExplain) }
@@ -25,7 +23,7 @@ For a state's ID or a managed path: where it is declared and extended, why it is
 its final arguments, and what it waits for and triggers.
 No state is applied; commands that templates call still run.`,
 		Example: `  formula explain web:port --pillar common.sls --pillar staging.sls
-  formula explain /etc/kubernetes/scheduler.kubeconfig kubernetes.master --pillar pillar.sls`,
+  formula explain /etc/kubernetes/kubelet.kubeconfig kubernetes.master --pillar pillar.sls`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			return f.explain(command.Context(), args[0], args[1:])
@@ -45,22 +43,15 @@ func (f *surveyFlags) explain(ctx context.Context, name string, sls []string) er
 	if err != nil {
 		return err
 	}
-	for _, fault := range s.Faults {
-		at, message := survey.Locate(fault)
-		if at.File != "" {
-			message = s.Short(at).String() + ": " + message
-		}
-		fmt.Fprintln(os.Stderr, "The answer may lack something: "+visible.Line(mask(message)))
+	for _, problem := range explain.Problems(s, mask) {
+		fmt.Fprintln(os.Stderr, "The answer may lack something:", problem)
 	}
 	answer, err := explain.Name(s, name, explain.Options{Mask: mask, ShowHidden: f.showSecrets})
 	if err != nil {
 		return errors.Join(err, noStates)
 	}
-	text := answer.Text()
 	if f.out == "json" {
-		if text, err = answer.JSON(); err != nil {
-			return err
-		}
+		return printJSON(answer)
 	}
-	return write(os.Stdout, text)
+	return write(os.Stdout, answer.Text())
 }

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"formula/formula/internal/config"
 	"formula/formula/internal/graph"
 	"formula/formula/internal/preview"
 	"formula/formula/internal/secrets"
@@ -86,8 +84,7 @@ func (f *graphFlags) build(ctx context.Context, p *project) (*graph.Graph, error
 	if err = explainOutcome(env, len(chunks), err); err != nil {
 		return nil, err
 	}
-	here := config.Absolute(".") + "/"
-	g := graph.New(chunks, env.Opts, f.masker(p), func(id string) string { return strings.TrimPrefix(tree.Position(id).String(), here) })
+	g := graph.New(chunks, env.Opts, f.masker(p), tree.Position)
 	if f.around == "" {
 		return g, nil
 	}

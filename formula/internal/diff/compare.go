@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"formula/formula/internal/location"
 )
 
 // Change is what became of a state, an argument or a file.
@@ -26,13 +28,13 @@ type Report struct {
 
 // State is a state that differs, as the new side has it unless it was removed.
 type State struct {
-	Change    Change     `json:"change,omitempty"`
-	ID        string     `json:"id"`
-	Function  string     `json:"function"`
-	Name      string     `json:"name"`
-	SLS       string     `json:"sls"`
-	Position  string     `json:"position"`
-	Arguments []Argument `json:"arguments,omitempty"`
+	Change    Change          `json:"change,omitempty"`
+	ID        string          `json:"id"`
+	Function  string          `json:"function"`
+	Name      string          `json:"name"`
+	SLS       string          `json:"sls"`
+	At        *location.Place `json:"at"`
+	Arguments []Argument      `json:"arguments,omitempty"`
 	// Moved is set if it changed places with other states. It now follows the ID After, or else comes first.
 	Moved    bool   `json:"moved,omitempty"`
 	After    string `json:"after,omitempty"`
@@ -105,7 +107,7 @@ func (c *comparison) pairBy(old, new Side, key func(*state) [3]string) {
 func (c *comparison) describe(change Change, s *state) State {
 	return State{
 		Change: change, ID: c.Mask(s.id), Function: c.Mask(s.module + "." + s.function), Name: c.Mask(s.name),
-		SLS: c.Mask(s.sls), Position: s.position,
+		SLS: c.Mask(s.sls), At: s.at,
 	}
 }
 

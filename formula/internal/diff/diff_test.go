@@ -15,6 +15,7 @@ import (
 	"github.com/yuin/goldmark/text"
 	"pgregory.net/rapid"
 
+	"formula/formula/internal/location"
 	"formula/formula/internal/secrets"
 	"formula/formula/internal/visible"
 	"formula/jinja/value"
@@ -23,7 +24,7 @@ import (
 var open = Secrecy{Mask: secrets.Unmasked}
 
 func managed(id, content string, arguments ...any) *state {
-	s := &state{id: id, name: id, module: "file", function: "managed", position: id, arguments: value.NewDict(arguments...)}
+	s := &state{id: id, name: id, module: "file", function: "managed", at: &location.Place{File: id, Line: 1}, arguments: value.NewDict(arguments...)}
 	s.files = []*file{{path: id, content: content, owner: s}}
 	return s
 }
@@ -80,7 +81,7 @@ func TestASecretThatChangesIsReportedAndNeverShown(t *testing.T) {
 		}
 		report := Compare(side("hunter2"), side("hunter3"), secrecy)
 		for i := range report.States {
-			report.States[i].Position = "" // a source file's name, which managed fills with the ID
+			report.States[i].At = nil // a source file's name, which managed fills with the ID
 		}
 		encoded, _ := json.Marshal(report)
 		if all := report.Text(true) + report.Markdown() + string(encoded); strings.Contains(all, "hunter") || strings.Contains(all, "\x00") {

@@ -33,7 +33,7 @@ func (r *Report) Markdown() string {
 var titles = map[Change]string{Added: "Added", Removed: "Removed", Changed: "Changed"}
 
 func (s State) markdownHeading(title string) string {
-	return fmt.Sprintf("%s %s %s at %s", title, code(s.Function), code(s.label()), code(s.Position))
+	return fmt.Sprintf("%s %s %s at %s", title, code(s.Function), code(s.label()), code(s.At.String()))
 }
 
 func code(text string) string {

@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"formula/formula/internal/compile"
+	"formula/formula/internal/location"
 	"formula/formula/internal/preview"
 	"formula/formula/internal/secrets"
+	"formula/formula/internal/survey"
 	"formula/jinja/value"
 	"formula/states"
 )
@@ -18,7 +20,7 @@ type Side []*state
 
 type state struct {
 	id, name, module, function, sls string
-	position                        string
+	at                              *location.Place
 	arguments                       *value.Dict
 	files                           []*file
 	fault                           string // why its files could not be made
@@ -36,22 +38,19 @@ type file struct {
 func Capture(env *states.Env, tree *compile.Tree, chunks []*compile.Chunk, relocate func(string) string) Side {
 	side := make(Side, len(chunks))
 	for i, chunk := range chunks {
+		at := tree.Position(chunk.ID)
+		at.File = relocate(at.File)
 		side[i] = &state{
 			id: relocate(chunk.ID), name: relocate(chunk.Name), module: chunk.Module, function: chunk.Function, sls: chunk.SLS,
-			position:  relocate(tree.Position(chunk.ID).String()),
+			at:        location.Of(at),
 			arguments: secrets.Value(comparedArguments(chunk), relocate).(*value.Dict),
-			hidden:    isOff(chunk, "show_changes") || isOff(chunk, "show_diff"),
+			hidden:    survey.HidesContent(chunk),
 		}
 	}
 	for _, rendered := range append(preview.Files(env, chunks), servedInputs(env, chunks)...) {
 		side[rendered.Chunk.Index].addFiles(rendered, relocate)
 	}
 	return side
-}
-
-func isOff(chunk *compile.Chunk, argument string) bool {
-	given, ok := chunk.Low.LookupText(argument)
-	return ok && !value.Truth(given)
 }
 
 // comparedArguments leaves out order, whose numbers shift with every state added. Compare looks at the sequence itself.

@@ -14,13 +14,13 @@ func (r *Report) Text(color bool) string {
 	var out strings.Builder
 	for _, s := range r.States {
 		heading := fmt.Sprintf("%s %s %s", signs[s.Change], s.Function, s.label())
-		out.WriteString(paint(visible.Line(heading)+"  ("+visible.Line(s.Position)+")\n", color))
+		out.WriteString(paint(visible.Line(heading)+"  ("+visible.Line(s.At.String())+")\n", color))
 		for _, line := range s.details() {
 			out.WriteString("    " + paint(line+"\n", color))
 		}
 	}
 	for _, s := range r.Uncompared {
-		fmt.Fprintf(&out, "? %s  (%s)\n", visible.Line(s.Function+" "+s.label()), visible.Line(s.Position))
+		fmt.Fprintf(&out, "? %s  (%s)\n", visible.Line(s.Function+" "+s.label()), visible.Line(s.At.String()))
 		for _, line := range errorLines("fails to render on both sides", s.NewError) {
 			out.WriteString("    " + line + "\n")
 		}

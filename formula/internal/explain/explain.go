@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"strings"
 
+	"formula/formula/internal/location"
 	"formula/formula/internal/secrets"
 	"formula/formula/internal/survey"
 	"formula/formula/internal/trace"
+	"formula/formula/internal/visible"
 	"formula/jinja/diag"
 	"formula/jinja/json"
 	"formula/jinja/value"
@@ -18,6 +20,28 @@ import (
 type Answer struct {
 	Pillar *PillarKey `json:"pillar"`
 	States []State    `json:"states"`
+	// Problems are the errors that kept a part of the run from being looked at.
+	Problems []Problem `json:"problems"`
+}
+
+// Problem is an error in a pillar file, a top file or an SLS.
+type Problem struct {
+	At      *location.Place `json:"at"`
+	Message string          `json:"message"`
+}
+
+func (p Problem) String() string {
+	return visible.Line(strings.TrimPrefix(p.At.String()+": "+p.Message, ": "))
+}
+
+// Problems lists what an answer may lack.
+func Problems(s *survey.Survey, mask func(text string) string) []Problem {
+	problems := []Problem{}
+	for _, fault := range s.Faults {
+		at, message := survey.Locate(fault)
+		problems = append(problems, Problem{location.Of(at), mask(message)})
+	}
+	return problems
 }
 
 // Options say what an answer may show.
@@ -44,7 +68,7 @@ func Name(s *survey.Survey, name string, o Options) (_ *Answer, err error) {
 	if !o.ShowHidden {
 		e.findHidden()
 	}
-	answer := &Answer{States: e.statesNamed(name)}
+	answer := &Answer{States: e.statesNamed(name), Problems: Problems(s, o.Mask)}
 	if key := e.keys[name]; key != nil {
 		answer.Pillar = e.pillarKey(key)
 	} else if len(answer.States) == 0 {
@@ -63,27 +87,6 @@ func (e *explainer) suggestion(name string) string {
 		return "; did you mean '" + dotted + "'?"
 	}
 	return diag.DidYouMean(name, names)
-}
-
-// Place is a line of a source file.
-type Place struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
-}
-
-func (p *Place) String() string {
-	if p == nil {
-		return ""
-	}
-	return diag.Position{File: p.File, Line: p.Line}.String()
-}
-
-// place is nil for what no file says.
-func (e *explainer) place(at diag.Position) *Place {
-	if at.File == "" {
-		return nil
-	}
-	return &Place{e.Short(at).File, at.Line}
 }
 
 // Datum is a value of the user's.

@@ -1,21 +1,15 @@
 package explain
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode/utf8"
 
+	"formula/formula/internal/location"
 	"formula/formula/internal/visible"
 	"formula/jinja/value"
 	"formula/jinja/yaml"
 )
-
-// JSON writes the answer for programs.
-func (a *Answer) JSON() (string, error) {
-	text, err := json.MarshalIndent(a, "", "  ")
-	return string(text) + "\n", err
-}
 
 // Text writes the answer for people.
 func (a *Answer) Text() string {
@@ -32,7 +26,7 @@ func (a *Answer) Text() string {
 // section is a heading over rows, each a place and what is there.
 type section struct{ rows [][2]string }
 
-func (s *section) add(at *Place, format string, args ...any) {
+func (s *section) add(at *location.Place, format string, args ...any) {
 	s.rows = append(s.rows, [2]string{visible.Line(at.String()), visible.Block(fmt.Sprintf(format, args...))})
 }
 
@@ -56,7 +50,7 @@ func (s *section) under(heading string) string {
 	return text.String()
 }
 
-func listed(heading string, places ...*Place) string {
+func listed(heading string, places ...*location.Place) string {
 	var s section
 	for _, at := range places {
 		s.add(at, "")
@@ -70,13 +64,35 @@ const widestInline = 72
 // String is the value as YAML: on one line, or else as a block that starts on the next.
 func (d Datum) String() string {
 	if text, ok := value.AsText(d.value); ok && strings.Contains(text, "\n") {
-		return "|\n  " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n  ")
+		return "|" + indented(strings.TrimRight(text, "\n"))
 	}
 	inline := dumped(d.value, yaml.Flow)
-	if block := dumped(d.value, yaml.Block); len(inline) > widestInline && block != inline {
-		return "\n  " + strings.ReplaceAll(block, "\n", "\n  ")
+	if len(inline) <= widestInline && !strings.Contains(inline, "\n") {
+		return inline
 	}
-	return inline
+	var lines []string
+	dict, _ := d.value.(*value.Dict)
+	for key, member := range dict.All() {
+		lines = append(lines, labelled(dumped(key, yaml.Flow)+":", Datum{member}))
+	}
+	items, _ := value.AsItems(d.value)
+	for _, item := range items {
+		lines = append(lines, "- "+strings.TrimPrefix(Datum{item}.String(), "\n  "))
+	}
+	if lines == nil {
+		return inline
+	}
+	return indented(strings.Join(lines, "\n"))
+}
+
+func indented(text string) string { return "\n  " + strings.ReplaceAll(text, "\n", "\n  ") }
+
+func labelled(label string, d Datum) string {
+	text := d.String()
+	if strings.HasPrefix(text, "\n") {
+		return label + text
+	}
+	return label + " " + text
 }
 
 func dumped(v any, layout yaml.Layout) string {
@@ -94,7 +110,7 @@ func (k *PillarKey) text() string {
 	if read == "" {
 		read = "  no template read it\n"
 	}
-	heading := strings.Replace("pillar "+visible.Line(k.Key)+": "+visible.Block(k.Value.String()), ": \n", ":\n", 1)
+	heading := visible.Block(labelled("pillar "+visible.Line(k.Key)+":", k.Value))
 	return heading + "\n" + set.under("set by, in order") + read
 }
 
@@ -118,7 +134,7 @@ func (k *PillarKey) addSettings(s *section, indent string) {
 func (s *State) text() string {
 	var included, arguments section
 	for _, reason := range s.Included {
-		included.add(reason.At, "%s", visible.Line(reason.SLS+" is "+reason.By))
+		included.add(reason.At, "%s", visible.Line(reason.String()))
 	}
 	for _, argument := range s.Arguments {
 		arguments.add(argument.At, "%s: %s", visible.Line(argument.Name), argument.Value)
@@ -139,7 +155,19 @@ func linked(heading string, links []Link) string {
 		if link.Missing {
 			note += ", and there is no such state"
 		}
-		s.add(link.At, "%s (%s)", visible.Line(link.State), note)
+		s.add(link.At, "%s (%s)", visible.Line(strings.TrimPrefix(link.Module+": ", "id: ")+link.ID), note)
 	}
 	return s.under(heading)
+}
+
+func (r Reason) String() string {
+	switch r.By {
+	case byInclude:
+		return r.SLS + " is included by " + r.From
+	case byTop:
+		return r.SLS + " is given to '" + r.From + "' by the top file"
+	case byCommand:
+		return r.SLS + " is asked for by the command"
+	}
+	return r.SLS + " is given by master_tops"
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"formula/formula/internal/compile"
+	"formula/formula/internal/location"
 )
 
 // edge is a requisite: the later state waits for the earlier ones.
@@ -51,17 +52,19 @@ func (l links) fill(state *State, chunk *compile.Chunk) {
 }
 
 func (l links) add(list []Link, e edge, other *compile.Target) []Link {
-	link := Link{Requisite: strings.TrimSuffix(e.Kind, "_in"), At: l.place(e.Position)}
+	link := Link{Requisite: strings.TrimSuffix(e.Kind, "_in"), At: location.Of(l.Item(e.Position, e.Target.Pattern))}
 	if e.Kind == compile.Prerequired {
 		link.Requisite = compile.Prereq
 	}
 	if len(other.Chunks) == 0 && !e.Blank {
-		link.State, link.Missing = l.Mask(other.String()), true
+		link.Module, link.ID, link.Missing = l.Mask(other.Module), l.Mask(other.Pattern), true
 		return append(list, link)
 	}
 	for _, chunk := range other.Chunks {
-		link.State = l.Mask(chunk.Module + ": " + chunk.ID)
-		if !slices.ContainsFunc(list, func(known Link) bool { return known.State == link.State && known.Requisite == link.Requisite }) {
+		link.Module, link.ID = l.Mask(chunk.Module), l.Mask(chunk.ID)
+		if !slices.ContainsFunc(list, func(known Link) bool {
+			return known.Module == link.Module && known.ID == link.ID && known.Requisite == link.Requisite
+		}) {
 			list = append(list, link)
 		}
 	}

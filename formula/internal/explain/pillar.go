@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"formula/formula/internal/location"
 	"formula/formula/internal/secrets"
 	"formula/formula/internal/survey"
 	"formula/formula/internal/trace"
@@ -15,15 +16,15 @@ import (
 type PillarKey struct {
 	Key   string    `json:"key"`
 	Value Datum     `json:"value"`
-	Set   []Setting `json:"set"`
+	Set   []Setting `json:"set_by"`
 	// ReadBy are the lines that looked up the key or one below it. DumpedBy wrote out a mapping that holds it.
-	ReadBy   []*Place `json:"read_by"`
-	DumpedBy []*Place `json:"dumped_by"`
+	ReadBy   []*location.Place `json:"read_by"`
+	DumpedBy []*location.Place `json:"dumped_by"`
 }
 
 // Setting is one line that set or overrode a key.
 type Setting struct {
-	At *Place `json:"at"`
+	At *location.Place `json:"at"`
 	// Value is nil for a mapping, whose keys have settings of their own.
 	Value      *Datum       `json:"value,omitempty"`
 	References []*PillarKey `json:"references,omitempty"`
@@ -49,7 +50,7 @@ func (e *explainer) pillarKey(key *trace.Key) *PillarKey {
 }
 
 func (e *explainer) setting(key *trace.Key, written value.Setting) Setting {
-	setting := Setting{At: e.place(written.At)}
+	setting := Setting{At: location.Of(written.At)}
 	if _, isMapping := written.Value.(*value.Dict); !isMapping {
 		setting.Value = new(e.datum(written.Value))
 		if e.hidden[strings.TrimSpace(value.Str(key.Value))] { // what a hidden file held before is as secret
@@ -64,12 +65,12 @@ func (e *explainer) setting(key *trace.Key, written value.Setting) Setting {
 	return setting
 }
 
-func (e *explainer) places(positions []diag.Position) []*Place {
+func (e *explainer) places(positions []diag.Position) []*location.Place {
 	slices.SortFunc(positions, trace.Compare)
-	places := []*Place{}
+	places := []*location.Place{}
 	for _, at := range slices.Compact(positions) {
 		if at.File != "" {
-			places = append(places, e.place(at))
+			places = append(places, location.Of(at))
 		}
 	}
 	return places

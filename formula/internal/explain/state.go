@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"formula/formula/internal/compile"
+	"formula/formula/internal/location"
 	"formula/formula/internal/secrets"
 	"formula/formula/internal/survey"
 	"formula/jinja/pyre"
@@ -16,38 +17,49 @@ import (
 type State struct {
 	ID       string `json:"id"`
 	Function string `json:"function"`
+	Name     string `json:"name"`
 	SLS      string `json:"sls"`
 	// Source is the salt:// file that the path asked about is made from.
-	Source    string     `json:"source,omitempty"`
-	Declared  *Place     `json:"declared"`
-	Extended  []*Place   `json:"extended"`
-	Included  []Reason   `json:"included"`
-	Arguments []Argument `json:"arguments"`
-	WaitsFor  []Link     `json:"waits_for"`
-	Triggers  []Link     `json:"triggers"`
-	NeededBy  []Link     `json:"needed_by"`
+	Source    string            `json:"source,omitempty"`
+	Declared  *location.Place   `json:"declared"`
+	Extended  []*location.Place `json:"extended"`
+	Included  []Reason          `json:"included"`
+	Arguments []Argument        `json:"arguments"`
+	WaitsFor  []Link            `json:"waits_for"`
+	Triggers  []Link            `json:"triggers"`
+	NeededBy  []Link            `json:"needed_by"`
 }
 
-// Reason is one step from an SLS back to what asked for it.
+// Reason is one step from an SLS back to what asked for it. From is the SLS that includes it, or the top file's target.
 type Reason struct {
-	SLS string `json:"sls"`
-	By  string `json:"by"`
-	At  *Place `json:"at"`
+	SLS  string          `json:"sls"`
+	By   string          `json:"by"`
+	From string          `json:"from,omitempty"`
+	At   *location.Place `json:"at"`
 }
+
+// What may ask for an SLS.
+const (
+	byInclude    = "include"
+	byTop        = "top"
+	byCommand    = "command"
+	byMasterTops = "master_tops"
+)
 
 // Argument is an argument's final value, and where that is written.
 type Argument struct {
-	Name  string `json:"name"`
-	Value Datum  `json:"value"`
-	At    *Place `json:"at"`
+	Name  string          `json:"name"`
+	Value Datum           `json:"value"`
+	At    *location.Place `json:"at"`
 }
 
 // Link is a requisite between the state and another. Missing marks a target that names no state.
 type Link struct {
-	Requisite string `json:"requisite"`
-	State     string `json:"state"`
-	At        *Place `json:"at"`
-	Missing   bool   `json:"missing,omitempty"`
+	Requisite string          `json:"requisite"`
+	Module    string          `json:"module"`
+	ID        string          `json:"id"`
+	At        *location.Place `json:"at"`
+	Missing   bool            `json:"missing,omitempty"`
 }
 
 func (e *explainer) statesNamed(name string) []State {
@@ -74,17 +86,17 @@ func (e *explainer) statesNamed(name string) []State {
 
 func (e *explainer) state(chunk *compile.Chunk) State {
 	state := State{
-		ID: e.Mask(chunk.ID), Function: chunk.State(), SLS: chunk.SLS, Declared: e.place(e.Tree.Position(chunk.ID)),
-		Extended: []*Place{}, Included: e.reasons(e.Tree.File(chunk.Saltenv, chunk.SLS)),
+		ID: e.Mask(chunk.ID), Function: e.Mask(chunk.State()), Name: e.Mask(chunk.Name), SLS: chunk.SLS, Declared: location.Of(e.Tree.Position(chunk.ID)),
+		Extended: []*location.Place{}, Included: e.reasons(e.Tree.File(chunk.Saltenv, chunk.SLS)),
 	}
 	for _, extension := range e.Tree.Extensions {
 		if extension.ID == chunk.ID {
-			state.Extended = append(state.Extended, e.place(extension.Position))
+			state.Extended = append(state.Extended, location.Of(extension.Position))
 		}
 	}
 	hides := !e.ShowHidden && survey.HidesContent(chunk)
 	for key, given := range chunk.Low.All() {
-		name, at := value.Str(key), e.place(chunk.Low.Origin(key))
+		name, at := value.Str(key), location.Of(chunk.Low.Origin(key))
 		if name == "state" || name == "fun" || strings.HasPrefix(name, "__") || name == "order" && at == nil || isLink(name) {
 			continue
 		}
@@ -116,7 +128,7 @@ func (e *explainer) mayHoldContent(chunk *compile.Chunk, name string) bool {
 func (e *explainer) reasons(file *compile.File) []Reason {
 	reasons := []Reason{}
 	for ; file != nil && file.IncludedBy != nil; file = file.IncludedBy {
-		reasons = append(reasons, Reason{file.SLS, "included by " + file.IncludedBy.SLS, e.place(file.IncludedAt)})
+		reasons = append(reasons, Reason{file.SLS, byInclude, file.IncludedBy.SLS, location.Of(e.Item(file.IncludedAt, file.SLS))})
 	}
 	if file == nil {
 		return reasons
@@ -124,14 +136,14 @@ func (e *explainer) reasons(file *compile.File) []Reason {
 	includes := len(reasons)
 	for _, choice := range e.Log.Chosen {
 		if pyre.Glob(choice.SLS, file.SLS) {
-			reasons = append(reasons, Reason{file.SLS, "given to '" + e.Mask(choice.Target) + "' by the top file", e.place(choice.At)})
+			reasons = append(reasons, Reason{file.SLS, byTop, e.Mask(choice.Target), location.Of(e.Item(choice.At, choice.SLS))})
 		}
 	}
 	switch {
 	case len(reasons) > includes:
 		return reasons
 	case len(e.SLS) > 0:
-		return append(reasons, Reason{SLS: file.SLS, By: "asked for by the command"})
+		return append(reasons, Reason{SLS: file.SLS, By: byCommand})
 	}
-	return append(reasons, Reason{SLS: file.SLS, By: "given by master_tops"})
+	return append(reasons, Reason{SLS: file.SLS, By: byMasterTops})
 }

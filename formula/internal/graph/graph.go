@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"formula/formula/internal/compile"
+	"formula/formula/internal/location"
+	"formula/jinja/diag"
 	"formula/jinja/value"
 )
 
@@ -27,14 +29,14 @@ const (
 
 // Node is a state, or the target of a requisite, whose ID is then such as "sls: web".
 type Node struct {
-	Key      string `json:"key"`
-	Kind     string `json:"kind"`
-	ID       string `json:"id"`
-	Function string `json:"function,omitempty"`
-	Name     string `json:"name,omitempty"`
-	SLS      string `json:"sls,omitempty"`
-	Position string `json:"position,omitempty"`
-	InCycle  bool   `json:"cycle,omitempty"`
+	Key      string          `json:"key"`
+	Kind     string          `json:"kind"`
+	ID       string          `json:"id"`
+	Function string          `json:"function,omitempty"`
+	Name     string          `json:"name,omitempty"`
+	SLS      string          `json:"sls,omitempty"`
+	At       *location.Place `json:"at,omitempty"`
+	InCycle  bool            `json:"cycle,omitempty"`
 
 	chunk    *compile.Chunk
 	in, out  []*Edge
@@ -71,7 +73,7 @@ type builder struct {
 }
 
 // New makes the graph of a run's states. Every text goes through mask, and position says where an ID is declared.
-func New(chunks []*compile.Chunk, opts *value.Dict, mask func(string) string, position func(id string) string) *Graph {
+func New(chunks []*compile.Chunk, opts *value.Dict, mask func(string) string, position func(id any) diag.Position) *Graph {
 	b := builder{
 		Graph: Graph{[]*Node{}, []*Edge{}, [][]string{}}, mask: mask,
 		users: map[*compile.Target]int{}, standIns: map[*compile.Target]*Node{}, drawn: map[Edge]bool{},
@@ -85,7 +87,7 @@ func New(chunks []*compile.Chunk, opts *value.Dict, mask func(string) string, po
 	for i, chunk := range chunks {
 		b.add(&Node{
 			Kind: kindState, ID: mask(chunk.ID), Function: mask(chunk.State()), Name: mask(chunk.Name), SLS: mask(chunk.SLS),
-			Position: position(chunk.ID), chunk: chunk, sharesID: declared[[2]string{chunk.Module, chunk.ID}] > 1,
+			At: location.Of(position(chunk.ID)), chunk: chunk, sharesID: declared[[2]string{chunk.Module, chunk.ID}] > 1,
 		})
 		requisites[i] = append(resolver.Requisites(chunk), resolver.Listens(chunk)...)
 		for _, requisite := range requisites[i] {

@@ -15,6 +15,7 @@ import (
 
 	"formula/formula/internal/compile"
 	"formula/formula/internal/secrets"
+	"formula/jinja/diag"
 	"formula/jinja/value"
 )
 
@@ -24,7 +25,7 @@ func build(lows ...*value.Dict) *Graph {
 		chunks = append(chunks, compile.NewChunk(low))
 		chunks[i].Index = i
 	}
-	return New(chunks, value.NewDict(), secrets.Unmasked, secrets.Unmasked)
+	return New(chunks, value.NewDict(), secrets.Unmasked, func(any) diag.Position { return diag.Position{} })
 }
 
 func nop(id, sls string, arguments ...any) *value.Dict {

@@ -11,6 +11,7 @@ import (
 	"formula/formula/internal/gpg"
 	"formula/jinja/json"
 	"formula/jinja/value"
+	"formula/jinja/yaml"
 	"formula/states"
 )
 
@@ -56,6 +57,12 @@ func spellings(secret string) []string {
 	for _, ascii := range []bool{false, true} {
 		if quoted, err := json.Dump(secret, json.Options{ASCII: ascii}); err == nil {
 			all = append(all, quoted[1:len(quoted)-1])
+		}
+	}
+	if number, err := yaml.Load(secret, yaml.LoadOptions{}); err == nil && len(value.Str(number)) >= shortestLine {
+		switch number.(type) {
+		case int, float64: // pasted unquoted, 0123456 loses its zero
+			all = append(all, value.Str(number))
 		}
 	}
 	for _, whole := range []string{secret, secret + "\n"} {

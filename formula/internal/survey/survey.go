@@ -3,8 +3,6 @@ package survey
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -32,15 +30,14 @@ type Survey struct {
 	// Templates holds the sources of the templates that each state ran, and under nil those of the SLS files.
 	Templates map[*compile.Chunk][]string
 
-	folder string
+	sources map[string][]string // the lines of each file that was read
 }
 
 // Take surveys those SLS names, or with none the top file's. The run's trace must have started before its pillar was
 // loaded. If that failed, no state is compiled: each error would only follow from it.
 func Take(env *states.Env, pillarErr error, sls []string) (_ *Survey, err error) {
 	defer value.Catch(&err)
-	s := &Survey{Env: env, SLS: sls, Log: trace.Of(env.Run), Faults: Split(pillarErr)}
-	s.folder, _ = os.Getwd() // without one, paths stay whole
+	s := &Survey{Env: env, SLS: sls, Log: trace.Of(env.Run), Faults: Split(pillarErr), sources: map[string][]string{}}
 	s.Log.WatchPillar(env.Pillar)
 	s.Log.TakeSources() // the pillar's own
 	if pillarErr == nil {
@@ -92,16 +89,6 @@ func Locate(err error) (at diag.Position, message string) {
 		}
 	}
 	return at, strings.ReplaceAll(err.Error(), "\n    ", ". ")
-}
-
-// Short returns a position with its file relative to the working directory, if it lies below that.
-func (s *Survey) Short(at diag.Position) diag.Position {
-	if relative, err := filepath.Rel(s.folder, at.File); err == nil && filepath.IsLocal(relative) {
-		at.File = relative
-	} else if at.File != "" {
-		at.File = filepath.Clean(at.File)
-	}
-	return at
 }
 
 // HidesContent says whether a state asks that what it writes is not shown.

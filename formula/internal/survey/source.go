@@ -1,0 +1,63 @@
+package survey
+
+import (
+	"os"
+	"strings"
+
+	"formula/jinja/diag"
+)
+
+// Lines returns a source file's lines. It is empty for a file that cannot be read again, such as a pipe.
+func (s *Survey) Lines(file string) []string {
+	lines, known := s.sources[file]
+	if !known {
+		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+			content, _ := os.ReadFile(file)
+			lines = strings.Split(strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n"), "\n")
+		}
+		s.sources[file] = lines
+	}
+	return lines
+}
+
+// Line returns the source at a position, or "".
+func (s *Survey) Line(at diag.Position) string {
+	if lines := s.Lines(at.File); at.Line >= 1 && at.Line <= len(lines) {
+		return lines[at.Line-1]
+	}
+	return ""
+}
+
+// Item moves the position of a list's key down to the item that spells out a name, since only keys know their lines.
+func (s *Survey) Item(key diag.Position, name string) diag.Position {
+	for i, item := range s.Items(key) {
+		_, target, _ := strings.Cut(item, ": ")
+		relative := strings.HasPrefix(item, ".") && strings.HasSuffix("."+name, "."+strings.TrimLeft(item, "."))
+		if item != "" && (item == name || strings.Trim(target, `'"`) == name || relative) {
+			return diag.Position{File: key.File, Line: key.Line + 1 + i}
+		}
+	}
+	return key
+}
+
+// Items returns the block list under a key as it is written, a line each. A comment, a tag or a blank line gives "".
+func (s *Survey) Items(key diag.Position) (items []string) {
+	head, _, _ := strings.Cut(s.Line(key), " #")
+	if !strings.HasSuffix(strings.TrimSpace(head), ":") {
+		return nil
+	}
+	depth := len(head) - len(strings.TrimLeft(head, " -"))
+	for _, line := range s.Lines(key.File)[key.Line:] {
+		text := strings.TrimLeft(line, " ")
+		item, isItem := strings.CutPrefix(text, "- ")
+		switch item, _, _ = strings.Cut(item, " #"); {
+		case isItem && len(line)-len(text) >= depth:
+			items = append(items, strings.Trim(item, ` '"`))
+		case text == "" || text[0] == '#' || strings.HasPrefix(text, "{%") || strings.HasPrefix(text, "{#"):
+			items = append(items, "")
+		default:
+			return items
+		}
+	}
+	return items
+}
