@@ -11,9 +11,9 @@ type Dict struct {
 	// Ordered marks Salt's OrderedDict, whose keys the YAML emitter leaves unsorted.
 	Ordered bool
 
+	holes   int32
 	entries []entry
-	index   map[any]int // by hashKey; nil while a scan is faster
-	holes   int
+	index   index              // nil while a scan is faster
 	origins map[any]provenance // by hashKey; nil unless the run traces sources
 }
 
@@ -51,7 +51,7 @@ func (d *Dict) Len() int {
 	if d == nil {
 		return 0
 	}
-	return len(d.entries) - d.holes
+	return len(d.entries) - int(d.holes)
 }
 
 func (d *Dict) findText(key string) int {
@@ -59,7 +59,12 @@ func (d *Dict) findText(key string) int {
 		return -1
 	}
 	if d.index != nil {
-		return d.index[key] - 1
+		for i := range d.index.candidates(hashText(key)) {
+			if text, ok := d.entries[i].key.(string); ok && text == key {
+				return i
+			}
+		}
+		return -1
 	}
 	for i := range d.entries {
 		if text, ok := d.entries[i].key.(string); ok && text == key {
@@ -78,7 +83,12 @@ func (d *Dict) find(key any) int {
 	}
 	hashed := hashKey(key)
 	if d.index != nil {
-		return d.index[hashed] - 1
+		for i := range d.index.candidates(hashOf(key)) {
+			if hashKey(d.entries[i].key) == hashed {
+				return i
+			}
+		}
+		return -1
 	}
 	return slices.IndexFunc(d.entries, func(e entry) bool { return hashKey(e.key) == hashed })
 }
@@ -136,7 +146,7 @@ func (d *Dict) Set(key, v any) {
 	}
 	d.entries = append(d.entries, entry{key, v})
 	if d.index != nil {
-		d.index[hashKey(key)] = len(d.entries)
+		d.index = d.index.with(key, len(d.entries))
 	} else if len(d.entries) > longestScan {
 		d.reindex()
 	}
@@ -150,10 +160,10 @@ func (d *Dict) reindex() {
 	if len(d.entries) <= longestScan {
 		return
 	}
-	d.index = make(map[any]int, cap(d.entries))
+	d.index = newIndex(cap(d.entries))
 	for i, e := range d.entries {
 		if e.key != (hole{}) {
-			d.index[hashKey(e.key)] = i + 1
+			d.index.put(slot{hashOf(e.key), uint32(i + 1)})
 		}
 	}
 }
@@ -165,10 +175,9 @@ func (d *Dict) Delete(key any) (any, bool) {
 	if !found {
 		return nil, false
 	}
-	delete(d.index, hashKey(key))
 	delete(d.origins, hashKey(key))
 	d.entries[i] = entry{key: hole{}}
-	if d.holes++; d.holes > longestScan && d.holes > d.Len() {
+	if d.holes++; d.holes > longestScan && int(d.holes) > d.Len() {
 		d.entries, d.holes = d.liveEntries(), 0
 		d.reindex()
 	}
@@ -220,7 +229,11 @@ func (d *Dict) Copy() *Dict {
 		return NewDict()
 	}
 	copied := &Dict{Ordered: d.Ordered, entries: d.liveEntries(), origins: d.cloneOrigins()}
-	copied.reindex()
+	if d.holes == 0 {
+		copied.index = slices.Clone(d.index)
+	} else {
+		copied.reindex()
+	}
 	return copied
 }
 
