@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"slices"
 	"strings"
 
 	"formula/jinja/diag"
@@ -55,8 +56,12 @@ func (o *Output) write(text string, from mark) {
 		value.Abort(value.ErrTooLong)
 	}
 	if o.mapped && len(o.marks) < mostMarks {
+		if len(o.marks) == cap(o.marks) {
+			o.marks = slices.Grow(o.marks, len(o.marks))
+		}
 		o.marks = append(o.marks, from)
 	}
+	o.text.Grow(len(text)) // Both double. Appending alone adds a quarter at a time, and so copies a long output five times over.
 	o.text.WriteString(text)
 }
 

@@ -164,6 +164,7 @@ const (
 )
 
 func (w *writer) text(text string) {
+	w.out.Grow(len(text) + 256) // doubles the buffer before the small writes that follow, which would add only a quarter
 	w.out.WriteByte('"')
 	written := 0
 	for i := 0; i < len(text); {

@@ -2,7 +2,6 @@ package yaml
 
 import (
 	"encoding/base64"
-	"fmt"
 	"math"
 	"math/big"
 	"slices"
@@ -44,16 +43,16 @@ func Dump(v any, o DumpOptions) (text string, err error) {
 
 // node is a value on its way out.
 type node struct {
-	shape    shape
 	text     string  // of a scalar
 	children []*node // for a mapping, keys and values in turn
-	tag      string
-	anchor   string
+	anchor   int32   // from 1; 0 for none
+	shape    shape
+	set      bool // a mapping that is tagged as one
 	flow     bool
 	written  bool
 }
 
-type shape int
+type shape uint8
 
 const (
 	wordShape shape = iota // a number, boolean or null, never quoted
@@ -67,7 +66,7 @@ type representer struct {
 	DumpOptions
 	walk    value.Walk
 	seen    map[any]*node
-	anchors int
+	anchors int32
 }
 
 type tupleIdentity struct {
@@ -80,7 +79,7 @@ func (r *representer) represent(v any) *node {
 	case string:
 		return &node{shape: textShape, text: v}
 	case value.Bytes:
-		return &node{shape: binaryShape, tag: "!!binary", text: base64Lines(v)}
+		return &node{shape: binaryShape, text: base64Lines(v)}
 	case *value.List:
 		return r.collection(v, node{shape: sequenceShape}, func() []any { return v.Items })
 	case value.Tuple:
@@ -94,16 +93,16 @@ func (r *representer) represent(v any) *node {
 		}
 		return r.collection(v, node{shape: mappingShape}, func() []any { return r.pairs(v, true) })
 	case *value.Set:
-		return r.collection(v, node{shape: mappingShape, tag: "!!set"}, func() []any { return r.pairs(&v.Members, false) })
+		return r.collection(v, node{shape: mappingShape, set: true}, func() []any { return r.pairs(&v.Members, false) })
 	}
 	return &node{text: word(v)}
 }
 
 func (r *representer) collection(identity any, n node, contents func() []any) *node {
 	if known := r.seen[identity]; known != nil {
-		if known.anchor == "" {
+		if known.anchor == 0 {
 			r.anchors++
-			known.anchor = fmt.Sprintf("id%03d", r.anchors)
+			known.anchor = r.anchors
 		}
 		return known
 	}

@@ -1,6 +1,7 @@
 package yaml
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"unicode/utf8"
@@ -51,6 +52,7 @@ func emit(root *node, o DumpOptions) string {
 
 // write adds text that holds no line break.
 func (e *emitter) write(text string) {
+	e.out.Grow(len(text)) // doubles the buffer, where WriteString alone would add a quarter
 	e.out.WriteString(text)
 	e.column += utf8.RuneCountInString(text)
 	e.separated, e.inMargin = false, false
@@ -97,17 +99,19 @@ func (e *emitter) node(n *node, at place) {
 		value.Abort(value.ErrTooLong)
 	}
 	if n.written {
-		if e.token("*" + n.anchor); at.simpleKey {
+		if e.token(fmt.Sprintf("*id%03d", n.anchor)); at.simpleKey {
 			e.write(" ")
 		}
 		return
 	}
 	n.written = true
-	if n.anchor != "" {
-		e.token("&" + n.anchor)
+	if n.anchor != 0 {
+		e.token(fmt.Sprintf("&id%03d", n.anchor))
 	}
-	if n.tag != "" {
-		e.token(n.tag)
+	if n.set {
+		e.token("!!set")
+	} else if n.shape == binaryShape {
+		e.token("!!binary")
 	}
 	inner := max(at.indent, 0) + e.step
 	switch {
@@ -167,7 +171,7 @@ func (e *emitter) blockCollection(n *node, indent int) {
 
 // simpleKey writes key and its colon if they fit the usual form, and says whether they did.
 func (e *emitter) simpleKey(key *node, at place) bool {
-	if !key.written && (len(key.children) > 0 || len(key.text) > longestSimpleKey || strings.ContainsFunc(key.text, isBreak)) {
+	if !key.written && (len(key.children) > 0 || len(key.text) > longestSimpleKey || hasBreak(key.text)) {
 		return false
 	}
 	at.simpleKey = true

@@ -10,6 +10,15 @@ import (
 
 func isBreak(r rune) bool { return r == '\n' || r == '\r' || r == 0x85 || r == 0x2028 || r == 0x2029 }
 
+func hasBreak(text string) bool {
+	for _, r := range text {
+		if isBreak(r) {
+			return true
+		}
+	}
+	return false
+}
+
 func (e *emitter) printable(r rune) bool {
 	if r < utf8.RuneSelf || e.ascii {
 		return r == '\n' || r >= ' ' && r <= '~'
@@ -59,18 +68,18 @@ func canBePlain(text string, flow bool) bool {
 	if kindOf(text) != textKind || len(text) > 9 && text[4] == '-' && startsWithDigit(text) && timestamp().MatchString(text) {
 		return false
 	}
-	first, last := text[:1], text[len(text)-1]
+	first, last := text[0], text[len(text)-1]
 	switch {
-	case only(first, " #,[]{}&*!|>'\"%@`"), last == ' ', last == ':':
+	case strings.IndexByte(" #,[]{}&*!|>'\"%@`", first) >= 0, last == ' ', last == ':':
 		return false
-	case only(first, "-?") && (len(text) == 1 || text[1] == ' '):
+	case (first == '-' || first == '?') && (len(text) == 1 || text[1] == ' '):
 		return false
 	case strings.HasPrefix(text, "---"), strings.HasPrefix(text, "..."):
 		return false
 	case flow && strings.ContainsAny(text, ",?[]{}:"):
 		return false
 	}
-	return !strings.Contains(text, ": ") && !strings.Contains(text, " #") && !strings.ContainsFunc(text, isBreak)
+	return !strings.Contains(text, ": ") && !strings.Contains(text, " #") && !hasBreak(text)
 }
 
 // foldsAt says whether the space at text[i] becomes a line break.
@@ -80,6 +89,10 @@ func (e *emitter) foldsAt(text string, i int, at place) bool {
 
 // folded writes plain or single-quoted text. There one line break reads as a space, so a newline takes two.
 func (e *emitter) folded(text string, at place, indent int) {
+	if text != "" && (e.column+len(text) <= e.width || !strings.Contains(text, " ")) && !hasBreak(text) {
+		e.write(text) // most text has nowhere to fold
+		return
+	}
 	afterBreak := false
 	for i, r := range text {
 		character := text[i : i+utf8.RuneLen(r)]

@@ -98,6 +98,7 @@ func indent(rt runtime, subject any, a *struct {
 		return nil, value.ErrTooLong
 	}
 	var out strings.Builder
+	out.Grow(len(text) + len(margin)*len(lines))
 	for i, line := range lines {
 		if i > 0 {
 			out.WriteByte('\n')
