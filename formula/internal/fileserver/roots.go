@@ -100,6 +100,9 @@ func (r *Roots) describe(saltenv, root, name string) (states.File, bool) {
 	if err != nil || r.confineLink && !isInside(root, file.Path) {
 		return file, false
 	}
+	if cached, ok := r.contents.Load(file.Path); ok && !isUnchanged(cached.(cachedContent).info, info) {
+		r.contents.Delete(file.Path)
+	}
 	file.Size, file.Mode = info.Size(), info.Mode()
 	return file, true
 }
@@ -120,14 +123,14 @@ func (r *Roots) ignores(name string) bool {
 	return slices.ContainsFunc(r.ignoreGlobs, func(glob string) bool { return pyre.Glob(glob, name) })
 }
 
-// Read returns a file's content.
+// Read returns a file's content, no older than the last Find or List that gave the file.
 func (r *Roots) Read(file states.File) ([]byte, error) {
+	if cached, ok := r.contents.Load(file.Path); ok {
+		return cached.(cachedContent).content, nil
+	}
 	info, err := os.Stat(file.Path)
 	if err != nil {
 		return nil, err
-	}
-	if cached, ok := r.contents.Load(file.Path); ok && isUnchanged(cached.(cachedContent).info, info) {
-		return cached.(cachedContent).content, nil
 	}
 	content, err := os.ReadFile(file.Path)
 	if err == nil && len(content) <= largestCached {
