@@ -9,10 +9,10 @@ import (
 
 // print writes a value. Text that a macro just returned keeps its source lines, even through a filter such as indent.
 func (f *frame) print(v any) {
-	if f.autoescape {
-		v = ops.Escape(v)
+	if _, isMarkup := v.(value.Markup); f.autoescape && !isMarkup {
+		v = ops.Escape(value.Printed(v))
 	}
-	text, from := value.Str(v), mark{template: f.template, line: f.line}
+	text, from := value.Printed(v), mark{template: f.template, line: f.line}
 	if _, isDict := v.(*value.Dict); isDict && strings.Contains(text, "Undefined") {
 		refuseUndefined(v, &value.Walk{})
 	}

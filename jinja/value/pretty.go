@@ -8,48 +8,17 @@ import (
 
 const prettyWidth = 80
 
-// Pretty is Python's pprint.pformat(v, indent). Both kinds of dict print with braces, and sorted.
+// Pretty is Python's pprint.pformat(v, indent).
 func Pretty(v any, indent int) string {
-	var walk Walk
 	p := prettyPrinter{step: indent}
-	p.print(withSortedKeys(&walk, v), 0, 0)
+	p.print(v, 0, 0)
 	return p.String()
-}
-
-func withSortedKeys(walk *Walk, v any) any {
-	if dict, ok := v.(*Dict); ok {
-		walk.Enter(dict.Len())
-		defer walk.Leave()
-		dict = dict.ForDump()
-		keys, sorted := dict.Keys(), NewDict()
-		if Sort(keys) != nil {
-			keys = dict.Keys()
-		}
-		for _, key := range keys {
-			item, _ := dict.Lookup(key)
-			sorted.Set(key, withSortedKeys(walk, item))
-		}
-		return sorted
-	}
-	items, ok := AsItems(v)
-	if !ok {
-		return v
-	}
-	walk.Enter(len(items))
-	defer walk.Leave()
-	copied := make([]any, len(items))
-	for i, item := range items {
-		copied[i] = withSortedKeys(walk, item)
-	}
-	if _, ok := v.(Tuple); ok {
-		return Tuple(copied)
-	}
-	return NewList(copied...)
 }
 
 type prettyPrinter struct {
 	strings.Builder
 	step, level int
+	walk        Walk
 }
 
 func reprWidth(v any) int { return utf8.RuneCountInString(Repr(v)) }
@@ -59,13 +28,14 @@ func (p *prettyPrinter) print(v any, column, room int) {
 	if p.Len() > MaxBytes {
 		Abort(ErrTooLong)
 	}
-	if reprWidth(v) <= prettyWidth-column-room {
-		p.WriteString(Repr(v))
+	line := (&printer{exact: true, pretty: true, sorted: true}).text(v)
+	if utf8.RuneCountInString(line) <= prettyWidth-column-room {
+		p.WriteString(line)
 		return
 	}
 	switch v := v.(type) {
 	case *Dict:
-		p.items("{", "}", v.Keys(), v, column, room)
+		p.dict(v, column, room)
 	case *List:
 		p.items("[", "]", v.Items, nil, column, room)
 	case Tuple:
@@ -77,14 +47,29 @@ func (p *prettyPrinter) print(v any, column, room int) {
 	case string:
 		p.text(v, column, room)
 	default:
-		p.WriteString(Repr(v))
+		p.WriteString(line)
 	}
+}
+
+func (p *prettyPrinter) dict(dict *Dict, column, room int) {
+	const opening = "OrderedDict("
+	view := dict.ForDump()
+	if !isOrdered(dict) {
+		p.items("{", "}", sortedKeys(view), view, column, room)
+		return
+	}
+	p.WriteString(opening)
+	if view.Len() > 0 {
+		p.print(NewList(pairs(view)...), column+len(opening), room+1)
+	}
+	p.WriteString(")")
 }
 
 func (p *prettyPrinter) items(opening, closing string, items []any, values *Dict, column, room int) {
 	p.WriteString(opening + strings.Repeat(" ", max(p.step-1, 0)))
 	column += p.step
 	p.level++
+	p.walk.Enter(len(items))
 	for i, item := range items {
 		if i > 0 {
 			p.WriteString(",\n" + strings.Repeat(" ", column))
@@ -100,6 +85,7 @@ func (p *prettyPrinter) items(opening, closing string, items []any, values *Dict
 		}
 		p.print(item, start, after)
 	}
+	p.walk.Leave()
 	p.level--
 	p.WriteString(closing)
 }

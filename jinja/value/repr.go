@@ -27,7 +27,16 @@ func Str(v any) string {
 	case fmt.Stringer:
 		return v.String()
 	}
-	return Repr(v)
+	return ExactRepr(v)
+}
+
+// Printed is what {{ v }} writes: Str, but Salt has an ordered dict print with braces there.
+func Printed(v any) string {
+	switch v.(type) {
+	case *Dict, *List, Tuple:
+		return Repr(v)
+	}
+	return Str(v)
 }
 
 // Strs is Str of each item.
@@ -39,17 +48,24 @@ func Strs(items []any) []string {
 	return texts
 }
 
-// Repr is Python's repr(v). Both kinds of dict print with braces.
-func Repr(v any) string {
-	var p printer
-	p.print(v)
-	return p.String()
-}
+// Repr is Python's repr(v), but both kinds of dict print with braces.
+func Repr(v any) string { return (&printer{}).text(v) }
+
+// ExactRepr is Python's repr(v), in which an ordered dict is OrderedDict([(key, value), ...]).
+func ExactRepr(v any) string { return (&printer{exact: true}).text(v) }
 
 type printer struct {
 	strings.Builder
-	walk Walk
-	open []any // the lists and dicts being printed, to catch one that contains itself
+	exact  bool
+	pretty bool // for pprint, where data that contains itself is an error
+	sorted bool // the keys of plain dicts
+	walk   Walk
+	open   []any // the lists and dicts being printed, to catch one that contains itself
+}
+
+func (p *printer) text(v any) string {
+	p.print(v)
+	return p.String()
 }
 
 func (p *printer) print(v any) {
@@ -66,8 +82,7 @@ func (p *printer) print(v any) {
 			p.container(nil, "(", ")", v, nil)
 		}
 	case *Dict:
-		view := v.ForDump()
-		p.container(v, "{", "}", view.Keys(), view)
+		p.dict(v)
 	case *Set:
 		if v.Members.Len() == 0 {
 			p.WriteString("set()")
@@ -79,10 +94,45 @@ func (p *printer) print(v any) {
 	}
 }
 
+func (p *printer) dict(dict *Dict) {
+	view := dict.ForDump()
+	switch {
+	case p.exact && isOrdered(dict) && view.Len() == 0:
+		p.WriteString("OrderedDict()")
+	case p.exact && isOrdered(dict):
+		sorted := p.sorted
+		p.sorted = false
+		p.container(dict, "OrderedDict([", "])", pairs(view), nil)
+		p.sorted = sorted
+	case p.sorted:
+		p.container(dict, "{", "}", sortedKeys(view), view)
+	default:
+		p.container(dict, "{", "}", view.Keys(), view)
+	}
+}
+
+func isOrdered(dict *Dict) bool { return dict != nil && dict.Ordered }
+
+func pairs(dict *Dict) []any {
+	items := make([]any, 0, dict.Len())
+	for key, v := range dict.All() {
+		items = append(items, Tuple{key, v})
+	}
+	return items
+}
+
+// sortedKeys leaves keys that cannot be compared in their order.
+func sortedKeys(dict *Dict) []any {
+	if keys := dict.Keys(); Sort(keys) == nil {
+		return keys
+	}
+	return dict.Keys()
+}
+
 func (p *printer) container(identity any, opening, closing string, items []any, values *Dict) {
 	p.WriteString(opening)
 	defer p.WriteString(closing)
-	if identity != nil && slices.Contains(p.open, identity) {
+	if identity != nil && !p.pretty && slices.Contains(p.open, identity) {
 		p.WriteString("...")
 		return
 	}

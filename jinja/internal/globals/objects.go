@@ -29,7 +29,7 @@ func (n *Namespace) Repr() string {
 	shown := n.attributes
 	n.attributes = nil
 	defer func() { n.attributes = shown }()
-	return "<Namespace " + value.Repr(shown) + ">"
+	return "<Namespace " + value.ExactRepr(shown) + ">"
 }
 
 type cycler struct {

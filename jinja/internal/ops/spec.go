@@ -171,10 +171,10 @@ func convert(v any, conversion byte) string {
 		return value.Str(v)
 	}
 	if conversion == 'r' {
-		return value.Repr(v)
+		return value.ExactRepr(v)
 	}
 	var ascii strings.Builder
-	for _, r := range value.Repr(v) {
+	for _, r := range value.ExactRepr(v) {
 		switch {
 		case r < utf8.RuneSelf:
 			ascii.WriteRune(r)

@@ -88,5 +88,5 @@ func (v *View) TypeName() string {
 
 // Repr is the type's name around a list of the elements.
 func (v *View) Repr() string {
-	return v.TypeName() + "(" + value.Repr(value.NewList(v.Elements()...)) + ")"
+	return v.TypeName() + "(" + value.ExactRepr(value.NewList(v.Elements()...)) + ")"
 }
