@@ -18,6 +18,8 @@ type Run struct {
 	TraceOrigins bool
 	// Mine, if set, answers mine.get with a function's result on each host that a target matches.
 	Mine func(target, function, targetType string) (*value.Dict, error)
+	// Interfaces, if set, stands for the host's network interfaces, as network.interfaces describes them.
+	Interfaces *value.Dict
 
 	// Locker, if set, waits until no other run is changing the machine, and keeps others out until release.
 	Locker func(ctx context.Context) (release func(), err error)

@@ -29,16 +29,26 @@ func ForPlatform(name string) (*value.Dict, bool) {
 	return grains, true
 }
 
-func madeUpMachine() *value.Dict {
-	const hostname, fqdn, address = "minion", "minion.example.net", "192.0.2.10"
-	list, dict := value.NewList, value.NewDict
-	card := func(hardware, address, mask string) *value.Dict {
-		return dict("hwaddr", hardware, "inet", list(dict("address", address, "netmask", mask)))
+const madeUpAddress = "192.0.2.10"
+
+// MadeUpInterfaces are those of the machine that ForPlatform describes.
+func MadeUpInterfaces() *value.Dict {
+	card := func(name, hardware, address, mask string, broadcast any) *value.Dict {
+		inet := value.NewDict("address", address, "netmask", mask, "broadcast", broadcast, "label", name)
+		return value.NewDict("up", true, "hwaddr", hardware, "inet", value.NewList(inet))
 	}
+	return value.NewDict(
+		"lo", card("lo", "00:00:00:00:00:00", "127.0.0.1", "255.0.0.0", nil),
+		"eth0", card("eth0", "02:00:00:00:00:01", madeUpAddress, "255.255.255.0", "192.0.2.255"))
+}
+
+func madeUpMachine() *value.Dict {
+	const hostname, fqdn = "minion", "minion.example.net"
+	list, dict := value.NewList, value.NewDict
 	grains := nameParts(fqdn)
 	addIdentity(grains, dict("id", hostname, "master", "salt"))
-	grains.Update(addresses(dict("lo", card("00:00:00:00:00:00", "127.0.0.1", "255.0.0.0"), "eth0", card("02:00:00:00:00:01", address, "255.255.255.0"))))
-	grains.Update(dict("localhost", hostname, "nodename", hostname, "fqdns", list(fqdn), "fqdn_ip4", list(address), "fqdn_ip6", list(),
+	grains.Update(addresses(MadeUpInterfaces()))
+	grains.Update(dict("localhost", hostname, "nodename", hostname, "fqdns", list(fqdn), "fqdn_ip4", list(madeUpAddress), "fqdn_ip6", list(),
 		"ip_gw", true, "ip4_gw", "192.0.2.1", "ip6_gw", false, "dns", resolver("nameserver 192.0.2.1"),
 		"kernel", "Linux", "kernelrelease", "6.1.0", "kernelversion", "#1 SMP", "kernelparams", list(),
 		"cpuarch", "x86_64", "num_cpus", 2, "cpu_model", "Unknown", "cpu_flags", list(), "mem_total", 4096, "swap_total", 0,

@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"formula/formula/internal/profile"
 	"formula/jinja"
+	"formula/jinja/ambient"
 	"formula/jinja/diag"
 	"formula/jinja/value"
 	"formula/states"
@@ -59,6 +61,7 @@ func (r *Renderer) start(env *states.Env, document states.Document) (*job, error
 	}
 	inner := *env
 	inner.Context = context.WithValue(env.Context, nestingKey{}, depth+1)
+	inner.Context = ambient.Reseed(inner.Context, document.SLS+"/"+filepath.Base(document.Path))
 	document.Saltenv = cmp.Or(document.Saltenv, env.Saltenv, "base")
 	return &job{Renderer: r, Document: document, env: &inner}, nil
 }

@@ -15,18 +15,19 @@ func init() {
 	library.Filters.Alias("date_format", "strftime")
 }
 
-func dateFilter(_ runtime, subject any, a *struct {
+func dateFilter(rt runtime, subject any, a *struct {
 	Format string `default:"%Y-%m-%d"`
 }) (any, error) {
+	now := rt.Now()
 	if subject == nil {
-		return strftime(time.Now(), a.Format), nil
+		return strftime(now, a.Format), nil
 	}
 	seconds, ok := toFloat(subject)
 	if !ok || !(seconds > -62135596800 && seconds < 253402300800) { // the years 1 to 9999
 		return nil, errors.New("the date must be None or a number of seconds since 1970")
 	}
 	full, fraction := math.Modf(seconds)
-	return strftime(time.Unix(int64(full), int64(math.RoundToEven(fraction*1e6))*1000), a.Format), nil
+	return strftime(time.Unix(int64(full), int64(math.RoundToEven(fraction*1e6))*1000).In(now.Location()), a.Format), nil
 }
 
 func strftime(t time.Time, format string) string {

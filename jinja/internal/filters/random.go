@@ -2,12 +2,11 @@ package filters
 
 import (
 	"cmp"
-	cryptorand "crypto/rand"
 	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,24 +21,25 @@ func init() {
 		if len(items) == 0 {
 			return rt.Undefined("there is no random item, because the sequence is empty"), nil
 		}
-		return items[rand.IntN(len(items))], nil
+		return items[rt.Random().IntN(len(items))], nil
 	})
-	addOn(value.Iterate, "random_sample", "Picks some items at random, the same ones for the same seed.", func(_ runtime, items []any, a *struct {
+	addOn(value.Iterate, "random_sample", "Picks some items at random, the same ones for the same seed.", func(rt runtime, items []any, a *struct {
 		Size int `arg:",required"`
 		Seed any
 	}) (any, error) {
-		return listOf(sample(items, a.Size, a.Seed))
+		return listOf(sample(rt, items, a.Size, a.Seed))
 	})
-	addOn(value.Iterate, "random_shuffle", "Shuffles the items, the same way for the same seed.", func(_ runtime, items []any, a *struct{ Seed any }) (any, error) {
-		return listOf(sample(items, len(items), a.Seed))
+	addOn(value.Iterate, "random_shuffle", "Shuffles the items, the same way for the same seed.", func(rt runtime, items []any, a *struct{ Seed any }) (any, error) {
+		return listOf(sample(rt, items, len(items), a.Seed))
 	})
 	addOn(asCount, "random_str", "Makes that many random base64 characters.", randomText)
-	addOn(asCount, "random_hash", "Gives the digest of a random number up to the one given.", func(_ runtime, most int, a *struct{ HashType string }) (any, error) {
-		return hexDigest(cmp.Or(a.HashType, "md5"), strings.NewReader(strconv.FormatUint(rand.Uint64N(uint64(most)+1), 10)))
+	addOn(asCount, "random_hash", "Gives the digest of a random number up to the one given.", func(rt runtime, most int, a *struct{ HashType string }) (any, error) {
+		return hexDigest(cmp.Or(a.HashType, "md5"), strings.NewReader(strconv.FormatUint(rt.Random().Uint64N(uint64(most)+1), 10)))
 	})
 	library.Filters.Alias("rand_str", "random_hash")
-	addText(asPrinted, "gen_mac", "Adds three random bytes to the prefix of a MAC address.", func(prefix string) string {
-		return fmt.Sprintf("%s:%02X:%02X:%02X", prefix, rand.IntN(256), rand.IntN(256), rand.IntN(256))
+	addOn(asPrinted, "gen_mac", "Adds three random bytes to the prefix of a MAC address.", func(rt runtime, prefix string, _ *none) (any, error) {
+		random := rt.Random()
+		return fmt.Sprintf("%s:%02X:%02X:%02X", prefix, random.IntN(256), random.IntN(256), random.IntN(256)), nil
 	})
 }
 
@@ -50,21 +50,23 @@ func asCount(v any) (int, error) {
 	return 0, wrongType("a whole number from 0 up", v)
 }
 
-func randomText(_ runtime, length int, _ *none) (any, error) {
+func randomText(rt runtime, length int, _ *none) (any, error) {
 	if length > value.MaxBytes {
 		return nil, value.ErrTooLong
 	}
-	data := make([]byte, length)
-	_, err := cryptorand.Read(data)
-	return base64.StdEncoding.EncodeToString(data)[:length], err
+	var data []byte
+	for random := rt.Random(); len(data) < length; {
+		data = binary.LittleEndian.AppendUint64(data, random.Uint64())
+	}
+	return base64.StdEncoding.EncodeToString(data)[:length], nil
 }
 
 // sample draws as Python does, so that a seed picks the same items as under Salt.
-func sample(items []any, size int, seed any) ([]any, error) {
+func sample(rt runtime, items []any, size int, seed any) ([]any, error) {
 	if size < 0 || size > len(items) {
 		return nil, errors.New("the sample is negative, or larger than the sequence")
 	}
-	below := rand.IntN
+	below := rt.Random().IntN
 	if seed != nil {
 		digest, _ := hexDigest("sha512", strings.NewReader(value.Str(seed)))
 		source, err := twister.New(digest)

@@ -3,7 +3,9 @@ package library
 
 import (
 	"maps"
+	"math/rand/v2"
 	"slices"
+	"time"
 
 	"formula/jinja/bind"
 	"formula/jinja/value"
@@ -21,6 +23,9 @@ type Runtime interface {
 	Undefined(hint string) *value.Undefined
 	// Load reads yaml or json as the load tags do, with the render's cache and its map of source lines.
 	Load(format, text string) (any, error)
+	// Now and Random are package ambient's, for this render.
+	Now() time.Time
+	Random() *rand.Rand
 }
 
 // Entry is a filter or a test. A test returns a bool.

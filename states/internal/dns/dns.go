@@ -6,8 +6,8 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
-	"time"
 
+	"formula/jinja/ambient"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/hostnet"
@@ -65,7 +65,7 @@ type serialArgs struct {
 
 func serial(env *states.Env, args *serialArgs) (any, error) {
 	grain := strings.TrimSuffix("dnsserial_"+args.Zone, "_")
-	stored, next := env.Grains.Text(grain), time.Now().Format("20060102")+"01"
+	stored, next := env.Grains.Text(grain), ambient.Now(env.Context).Format("20060102")+"01"
 	switch number, err := strconv.Atoi(stored); {
 	case !args.Update && stored != "":
 		return env.Grains.Get(grain), nil

@@ -17,7 +17,7 @@ import (
 
 func init() {
 	states.RegisterFunction("network.interfaces", "Describes each network interface.",
-		func(*states.Env, *states.NoArgs) (any, error) { return hostnet.Interfaces() })
+		func(env *states.Env, _ *states.NoArgs) (any, error) { return interfaces(env) })
 	about("network.interface", "Lists the IPv4 settings of an interface.", func(found *value.Dict) any { return found.Get("inet") })
 	about("network.interface_ip", "Returns the first IPv4 address of an interface.", func(found *value.Dict) any {
 		address, _ := merge.Traverse(found, "inet:0:address", ":")
@@ -42,9 +42,16 @@ func init() {
 		return hostnet.CanonicalName(env.Context, name), err
 	})
 	states.RegisterFunction("network.fqdns", "Lists the names that the host's addresses resolve to.", func(env *states.Env, _ *states.NoArgs) (any, error) {
-		all, err := hostnet.Interfaces()
+		all, err := interfaces(env)
 		return value.NewDict("fqdns", hostnet.Names(env.Context, all)), err
 	})
+}
+
+func interfaces(env *states.Env) (*value.Dict, error) {
+	if env.Run.Interfaces != nil {
+		return env.Run.Interfaces.DeepCopy(), nil
+	}
+	return hostnet.Interfaces()
 }
 
 type ifaceArgs struct {
@@ -54,7 +61,7 @@ type ifaceArgs struct {
 // about registers a function of one interface. For an unknown one, Salt returns a message and does not fail.
 func about(name, doc string, pick func(found *value.Dict) any) {
 	states.RegisterFunction(name, doc, func(env *states.Env, args *ifaceArgs) (any, error) {
-		all, err := hostnet.Interfaces()
+		all, err := interfaces(env)
 		if err != nil {
 			return nil, err
 		}
@@ -77,8 +84,8 @@ type Selection struct {
 }
 
 // prefixes lists the selected addresses that are so many bytes long, or any length for 0.
-func (s Selection) prefixes(length int) ([]netip.Prefix, error) {
-	all, err := hostnet.Interfaces()
+func (s Selection) prefixes(env *states.Env, length int) ([]netip.Prefix, error) {
+	all, err := interfaces(env)
 	patterns := strings.FieldsFunc(strings.Join(s.Interface, ","), func(r rune) bool { return r == ',' || r == ' ' })
 	var found []netip.Prefix
 	for _, name := range all.Names() {
@@ -100,7 +107,7 @@ type addressesArgs struct {
 
 func addresses(length int) func(*states.Env, *addressesArgs) (any, error) {
 	return func(env *states.Env, args *addressesArgs) (any, error) {
-		found, err := args.prefixes(length)
+		found, err := args.prefixes(env, length)
 		var texts []string
 		for _, prefix := range found {
 			if args.wants(env, prefix.Addr()) {
@@ -127,8 +134,8 @@ type networksArgs struct {
 }
 
 func networks(length int) func(*states.Env, *networksArgs) (any, error) {
-	return func(_ *states.Env, args *networksArgs) (any, error) {
-		found, err := args.prefixes(length)
+	return func(env *states.Env, args *networksArgs) (any, error) {
+		found, err := args.prefixes(env, length)
 		var texts []string
 		for _, prefix := range found {
 			if text := prefix.Masked().String(); !slices.Contains(texts, text) {
@@ -148,6 +155,6 @@ func subnets(length int) func(*states.Env, *subnetsArgs) (any, error) {
 }
 
 func inSubnet(env *states.Env, args *cidrArgs) (any, error) {
-	found, err := Selection{}.prefixes(0)
+	found, err := Selection{}.prefixes(env, 0)
 	return slices.ContainsFunc(found, func(prefix netip.Prefix) bool { return contains(env, args.CIDR, prefix.Addr()) }), err
 }

@@ -3,12 +3,11 @@ package random
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"math/big"
 
 	"formula/jinja"
+	"formula/jinja/ambient"
 	"formula/jinja/twister"
 	"formula/jinja/value"
 	"formula/states"
@@ -20,12 +19,12 @@ func init() {
 	states.RegisterFunction("random.rand_int", "Draws a whole number from start to end, both included.", randInt)
 	states.RegisterFunction("random.seed", "Draws a number below a limit, always the same for one host.", seed)
 	states.RegisterFunction("random.sample", "Picks some items of a list, the same ones for the same seed.",
-		func(_ *states.Env, args *sampleArgs) (any, error) {
-			return jinja.Filter("random_sample", args.Value, args.Size, args.Seed)
+		func(env *states.Env, args *sampleArgs) (any, error) {
+			return jinja.FilterContext(env.Context, "random_sample", args.Value, args.Size, args.Seed)
 		})
 	states.RegisterFunction("random.shuffle", "Shuffles a list, the same way for the same seed.",
-		func(_ *states.Env, args *shuffleArgs) (any, error) {
-			return jinja.Filter("random_shuffle", args.Value, args.Seed)
+		func(env *states.Env, args *shuffleArgs) (any, error) {
+			return jinja.FilterContext(env.Context, "random_shuffle", args.Value, args.Seed)
 		})
 	states.RegisterFunction("random.hash", "Gives the digest of text, in hexadecimal.",
 		func(_ *states.Env, args *hashArgs) (any, error) {
@@ -52,13 +51,12 @@ type hashArgs struct {
 }
 
 // below draws a number under limit. With no seed, it cannot be guessed.
-func below(limit int, seed any) (int, error) {
+func below(env *states.Env, limit int, seed any) (int, error) {
 	if limit <= 0 {
 		return 0, errors.New("there is nothing to draw from")
 	}
 	if seed == nil {
-		drawn, _ := rand.Int(rand.Reader, big.NewInt(int64(limit))) // crypto/rand's reader does not fail
-		return int(drawn.Int64()), nil
+		return ambient.Random(env.Context).IntN(limit), nil
 	}
 	seeded, err := twister.New(seed)
 	if err != nil {
@@ -73,8 +71,8 @@ type randIntArgs struct {
 	Seed  any
 }
 
-func randInt(_ *states.Env, args *randIntArgs) (any, error) {
-	drawn, err := below(args.End-args.Start+1, args.Seed)
+func randInt(env *states.Env, args *randIntArgs) (any, error) {
+	drawn, err := below(env, args.End-args.Start+1, args.Seed)
 	return args.Start + drawn, err
 }
 
@@ -87,7 +85,7 @@ func seed(env *states.Env, args *seedArgs) (any, error) {
 	if args.Hash == nil {
 		args.Hash = env.Grains.Get("id")
 	}
-	return below(args.Range, args.Hash)
+	return below(env, args.Range, args.Hash)
 }
 
 type getStrArgs struct {
@@ -105,25 +103,23 @@ func (a *getStrArgs) alphabet() (all string) {
 	if a.Chars != "" && !a.Printable {
 		return a.Chars
 	}
-	for letters, wanted := range map[string]bool{
-		"abcdefghijklmnopqrstuvwxyz": a.Lowercase, "ABCDEFGHIJKLMNOPQRSTUVWXYZ": a.Uppercase, "0123456789": a.Digits,
-		"!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~": a.Punctuation, " \t\n\r\v\f": a.Whitespace,
-	} {
+	classes := []string{"abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789", "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", " \t\n\r\v\f"}
+	for i, wanted := range []bool{a.Lowercase, a.Uppercase, a.Digits, a.Punctuation, a.Whitespace} {
 		if wanted || a.Printable {
-			all += letters
+			all += classes[i]
 		}
 	}
 	return all
 }
 
-func getStr(_ *states.Env, args *getStrArgs) (any, error) {
+func getStr(env *states.Env, args *getStrArgs) (any, error) {
 	const longest = 1 << 20
 	if args.Length > longest {
 		return nil, fmt.Errorf("a random string can be at most %d characters long", longest)
 	}
 	alphabet, text := []rune(args.alphabet()), make([]rune, max(0, args.Length))
 	for i := range text {
-		drawn, err := below(len(alphabet), nil)
+		drawn, err := below(env, len(alphabet), nil)
 		if err != nil {
 			return nil, err
 		}
@@ -151,5 +147,9 @@ type shadowHashArgs struct {
 }
 
 func shadowHash(env *states.Env, args *shadowHashArgs) (any, error) {
-	return env.Call("shadow.gen_password", value.Positional(cmp.Or(args.Password, rand.Text()), args.CryptSalt, args.Algorithm))
+	password, err := getStr(env, &getStrArgs{Length: 32, Uppercase: true, Digits: true})
+	if err != nil {
+		return nil, err
+	}
+	return env.Call("shadow.gen_password", value.Positional(cmp.Or(args.Password, value.Str(password)), args.CryptSalt, args.Algorithm))
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"formula/jinja"
+	"formula/jinja/ambient"
 	"formula/jinja/value"
 	"formula/states"
 )
@@ -18,7 +19,9 @@ type timeArgs struct {
 
 func init() {
 	states.RegisterFunction("status.time", "Returns the local time, in a strftime format.",
-		func(_ *states.Env, args *timeArgs) (any, error) { return jinja.Filter("strftime", nil, args.Format) })
+		func(env *states.Env, args *timeArgs) (any, error) {
+			return jinja.FilterContext(env.Context, "strftime", nil, args.Format)
+		})
 	states.RegisterFunction("system.get_system_date", "Returns the local date.", now("Mon 01/02/2006"))
 	states.RegisterFunction("system.get_system_time", "Returns the local time of day.", now("03:04:05 PM"))
 	states.RegisterFunction("system.get_system_date_time", "Returns the local date and time.", now(time.DateTime))
@@ -29,7 +32,9 @@ func init() {
 }
 
 func now(layout string) func(*states.Env, *states.NoArgs) (any, error) {
-	return func(*states.Env, *states.NoArgs) (any, error) { return time.Now().Format(layout), nil }
+	return func(env *states.Env, _ *states.NoArgs) (any, error) {
+		return ambient.Now(env.Context).Format(layout), nil
+	}
 }
 
 func loadavg(*states.Env, *states.NoArgs) (any, error) {
