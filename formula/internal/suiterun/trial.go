@@ -15,6 +15,7 @@ import (
 	"formula/formula/internal/engine"
 	"formula/formula/internal/grains"
 	"formula/formula/internal/suite"
+	"formula/jinja/ambient"
 	"formula/jinja/diag"
 	"formula/jinja/value"
 	"formula/jinja/yaml"
@@ -134,7 +135,11 @@ func (t *trial) open(ctx context.Context, onMachine bool) (*states.Env, error) {
 	}
 	o := engine.Options{Opts: opts, Log: t.Log, Host: t.host(), Files: t.files, PillarFiles: t.suite.PillarFiles, Run: &states.Run{TraceOrigins: t.traced}}
 	if !onMachine {
-		o.Grains = t.fixedGrains(opts)
+		o.Grains, o.Run.Interfaces = t.fixedGrains(opts), grains.MadeUpInterfaces()
+	}
+	repeatable := !onMachine && (t.Snapshot || t.Update)
+	if repeatable {
+		ctx, o.Files = ambient.Fix(ctx, stoppedClock()), asCommitted{t.files}
 	}
 	env, err := engine.New(ctx, o)
 	if err != nil {
@@ -142,7 +147,7 @@ func (t *trial) open(ctx context.Context, onMachine bool) (*states.Env, error) {
 	}
 	env.Renderer, env.Saltenv = t.renderer, t.suite.Saltenv // one renderer parses each template once for all suites
 	if !onMachine {
-		env.Modules = freshMachine{env.Modules, t.Snapshot || t.Update}
+		env.Modules = madeUpMachine{env.Modules, repeatable}
 	}
 	if _, err := env.Modules.Sync(env); err != nil {
 		return nil, err
