@@ -83,8 +83,8 @@ type Modules interface {
 	FunctionNames(env *Env) []string
 	StateNames(env *Env) []string
 	// Sync loads the file roots' own modules and grains, as saltutil.sync_* and a highstate do.
-	// It returns their names by kind ("modules", "states", "grains").
-	Sync(env *Env) (*value.Dict, error)
+	// It returns their names by kind ("modules", "states", "grains"). Given no kinds, it does all.
+	Sync(env *Env, kinds ...string) (*value.Dict, error)
 }
 
 // Sources reads pillar and grains afresh.

@@ -65,4 +65,6 @@ func union(a, b []string) []string {
 	return slices.Compact(all)
 }
 
-func (m modules) Sync(env *states.Env) (*value.Dict, error) { return m.sources.sync(env) }
+func (m modules) Sync(env *states.Env, kinds ...string) (*value.Dict, error) {
+	return m.sources.sync(env, kinds)
+}

@@ -3,6 +3,7 @@ package engine
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -49,21 +50,34 @@ func (s *synced) loadsGrains() bool {
 	return s.hasGrains
 }
 
-// replace returns the digests that were there.
-func (s *synced) replace(digests *value.Dict) (old *value.Dict) {
+// replace takes the digests of those kinds, or of all if none is given. It returns the whole record, before and after.
+func (s *synced) replace(scanned *value.Dict, kinds []string) (old, now *value.Dict) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	old, s.digests, s.hasGrains = s.digests, digests, namesGrains(digests)
-	return old
+	takes := func(kind string) bool { return len(kinds) == 0 || slices.Contains(kinds, kind) }
+	old, now = s.digests, value.NewDict()
+	for _, name := range union(old.Names(), scanned.Names()) {
+		from := old
+		if kind, _, _ := strings.Cut(name, "."); takes(kind) {
+			from = scanned
+		}
+		if from.Has(name) {
+			now.Set(name, from.Get(name))
+		}
+	}
+	if s.digests = now; takes("grains") {
+		s.hasGrains = namesGrains(now)
+	}
+	return old, now
 }
 
 // sync returns by kind the files that are new or changed, and reloads grains if theirs are among them.
-func (s *sources) sync(env *states.Env) (*value.Dict, error) {
-	digests, err := python.Of(env).Rescan(env)
+func (s *sources) sync(env *states.Env, kinds []string) (*value.Dict, error) {
+	scanned, err := python.Of(env).Rescan(env)
 	if err != nil {
 		return nil, err
 	}
-	old := s.synced.replace(digests)
+	old, digests := s.synced.replace(scanned, kinds)
 	changed := value.NewDict("modules", value.NewList(), "states", value.NewList(), "grains", value.NewList(), "utils", value.NewList())
 	for _, name := range digests.Names() {
 		if kind, _, _ := strings.Cut(name, "."); old.Get(name) != digests.Get(name) {

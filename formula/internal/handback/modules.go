@@ -180,7 +180,7 @@ func (m *Modules) FunctionNames(env *states.Env) []string { return m.names(env, 
 func (m *Modules) StateNames(env *states.Env) []string { return m.names(env, stateKind) }
 
 // Sync has the client take custom modules from the environments that the top file gives this host, as a highstate does.
-func (m *Modules) Sync(env *states.Env) (*value.Dict, error) {
+func (m *Modules) Sync(env *states.Env, _ ...string) (*value.Dict, error) {
 	defer m.forget()
 	saltenvs := []string{cmp.Or(env.Opts.Text("saltenv"), "base")}
 	if matches, _ := top.States(env, ""); matches.Len() > 0 { // a run that needs the top file reports its faults

@@ -53,7 +53,11 @@ func applySLS(env *states.Env, args *applyArgs) (any, error) {
 		return refuse(env, reasons...), nil
 	}
 	if value.Truth(args.SyncMods) {
-		if _, err := env.Modules.Sync(env); err != nil {
+		kinds := value.Strs(splitInput(args.SyncMods))
+		if args.SyncMods == true || slices.Contains(kinds, "all") {
+			kinds = nil
+		}
+		if _, err := env.Modules.Sync(env, kinds...); err != nil {
 			return nil, err
 		}
 	}

@@ -37,9 +37,9 @@ type runningArgs struct {
 func init() {
 	states.RegisterFunction("saltutil.sync_all", "Loads the file roots' own modules, states and grains, and lists them.", syncAll)
 	for kind := range strings.FieldsSeq(kinds) {
-		states.RegisterFunction("saltutil.sync_"+kind, "Does as saltutil.sync_all, and lists that one kind.",
+		states.RegisterFunction("saltutil.sync_"+kind, "Does as saltutil.sync_all, for that one kind.",
 			func(env *states.Env, args *syncArgs) (any, error) {
-				synced, err := sync(env)
+				synced, err := sync(env, kind)
 				return synced.Get(kind), err
 			})
 	}
@@ -58,8 +58,8 @@ func init() {
 	states.RegisterFunction("saltutil.running", "Lists the other jobs: none, since there is no minion process.", noJobs)
 }
 
-func sync(env *states.Env) (*value.Dict, error) {
-	loaded, err := env.Modules.Sync(env)
+func sync(env *states.Env, only ...string) (*value.Dict, error) {
+	loaded, err := env.Modules.Sync(env, only...)
 	synced := value.NewDict()
 	for kind := range strings.FieldsSeq(kinds) {
 		synced.Set(kind, value.NewList(value.OneOrMany(loaded.Get(kind))...))

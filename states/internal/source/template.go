@@ -53,10 +53,14 @@ func (t Templating) Render(env *states.Env, file *File, own *value.Dict) (*File,
 	if own == nil {
 		own = value.NewDict()
 	}
+	given := value.NewDict()
 	for _, layer := range []any{t.Defaults, t.Context} {
 		if variables, ok := layer.(*value.Dict); ok {
-			own.Update(variables)
+			given.Update(variables)
 		}
+	}
+	if own.Update(given); t.Template == "py" {
+		own.Set("context", given)
 	}
 	text, err := env.Renderer.Text(env, t.Template, states.Document{
 		Content: content, Path: file.Path, Name: file.served.Name, Saltenv: env.Saltenv, Context: own,
