@@ -3,6 +3,7 @@ package python
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"formula/jinja/bind"
@@ -13,9 +14,9 @@ import (
 // module is what loading a source gave.
 type module struct {
 	*source
-	virtualName string
-	functions   *value.Dict // name -> its description
-	outputters  *value.Dict
+	names      []string    // its virtual name, and any aliases
+	functions  *value.Dict // name -> its description
+	outputters *value.Dict
 	// absent is why Salt would not have it either. Its other fields are then empty.
 	absent error
 }
@@ -50,7 +51,7 @@ func (r *Runtime) loadAfresh(env *states.Env, s *source) (*module, error) {
 	if found.Has("declined") {
 		return &module{absent: fmt.Errorf("%s: %s", s.path, found.Text("declined"))}, nil
 	}
-	m := &module{source: s, virtualName: found.Text("name"), functions: found.Child("functions"), outputters: found.Child("outputters")}
+	m := &module{source: s, names: value.Strs(value.OneOrMany(found.Get("names"))), functions: found.Child("functions"), outputters: found.Child("outputters")}
 	s.loaded.Store(m)
 	return m, nil
 }
@@ -73,14 +74,30 @@ func (r *Runtime) find(env *states.Env, kind Kind, name string) (*module, *Unava
 			why.Reason, why.OnlyHere = errors.Join(why.Reason, err), true
 		case m.absent != nil:
 			why.Reason = errors.Join(why.Reason, m.absent)
-		case m.virtualName == moduleName && m.functions.Has(function):
+		case slices.Contains(m.names, moduleName) && m.functions.Has(function):
 			return m, nil
 		}
 	}
 	if why.Reason == nil {
-		return nil, nil
+		return r.findUnclaimed(env, kind, f, name), nil
 	}
 	return nil, &why
+}
+
+// findUnclaimed looks for a name that a __virtual__ works out. It is the last resort, so that no built-in call starts Python.
+func (r *Runtime) findUnclaimed(env *states.Env, kind Kind, f *folder, name string) *module {
+	if kind == Modules && states.RegisteredFunction(name) != nil || kind == States && states.RegisteredState(name) != nil {
+		return nil
+	}
+	moduleName, function, _ := strings.Cut(name, ".")
+	for _, s := range f.modules {
+		if strings.Contains(s.text, "__virtual__") && strings.Contains(s.text, "def "+function) {
+			if m, err := r.load(env, s); err == nil && slices.Contains(m.names, moduleName) && m.functions.Has(function) {
+				return m
+			}
+		}
+	}
+	return nil
 }
 
 // Names loads every file of a kind, and lists its functions. For one that cannot be run here, it lists the likely ones,
@@ -92,8 +109,10 @@ func (r *Runtime) Names(env *states.Env, kind Kind) (names []string) {
 			names = append(names, s.guessedNames()...)
 			continue
 		}
-		for _, function := range m.functions.Names() {
-			names = append(names, m.virtualName+"."+function)
+		for _, moduleName := range m.names {
+			for _, function := range m.functions.Names() {
+				names = append(names, moduleName+"."+function)
+			}
 		}
 	}
 	return names

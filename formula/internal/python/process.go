@@ -152,7 +152,7 @@ func (p *process) call(env *states.Env, method string, params *value.Dict) (*val
 	reply, err := p.peer.Call(env.Context, method, params)
 	if env.Context.Err() != nil {
 		p.stop(syscall.SIGTERM)
-		return nil, fmt.Errorf("Python was stopped: %w", context.Cause(env.Context))
+		return nil, fmt.Errorf("Python was cut short: %w", context.Cause(env.Context))
 	}
 	if err != nil && !canSend(params) {
 		return nil, err

@@ -170,7 +170,7 @@ func (r *Runtime) allNames(env *states.Env, params *value.Dict) (any, error) {
 	case States:
 		return value.ListOf(env.Modules.StateNames(env)), nil
 	}
-	return value.ListOf(r.Names(env, Utils)), nil
+	return value.ListOf(r.Names(env, Kind(params.Text("kind")))), nil
 }
 
 // builtIn lists the functions of one of formula's own modules.

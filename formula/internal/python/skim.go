@@ -14,19 +14,24 @@ var (
 	nameLiteral = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?m)(?:^\w+(?:\s*:\s*str)?\s*=|__virtualname__\s*=|\breturn\b|\belse\b|\band\b)[ \t(]*u?['"](\w+)['"]`)
 	})
+	aliases    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`__virtual_aliases__\s*=[^)\]]*`) })
+	word       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`['"](\w+)['"]`) })
 	definition = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^def +([A-Za-z]\w*)`) })
 )
 
 // claimedNames are the module names under which the file may load. The last is the likeliest.
 func (s *source) claimedNames() []string {
 	names := []string{s.stem()}
-	if !strings.Contains(s.text, "__virtual__") {
+	if !strings.Contains(s.text, "__virtual") {
 		return names
+	}
+	for _, match := range word().FindAllStringSubmatch(aliases().FindString(s.text), -1) {
+		names = append(names, match[1])
 	}
 	likeliest := s.stem()
 	for _, match := range nameLiteral().FindAllStringSubmatch(s.text, -1) {
 		names = append(names, match[1])
-		if strings.HasPrefix(match[0], "__virtualname__") {
+		if strings.HasPrefix(match[0], "__virtualname__") && strings.Contains(s.text, "__virtual__") {
 			likeliest = match[1]
 		}
 	}

@@ -1,8 +1,8 @@
 """The tables that a module gets as dunder names, for code that asks for them itself."""
 
-from typing import Any
+from typing import Any, Dict
 
-from sidecar import data, loader
+from sidecar import data, link, loader
 
 
 def minion_mods(*_: Any, **__: Any) -> loader.Table:
@@ -15,3 +15,10 @@ def utils(*_: Any, **__: Any) -> loader.Table:
 
 def grains(*_: Any, **__: Any) -> data.View:
     return data.grains
+
+
+def raw_mod(_opts: Any, name: str, *_: Any, **__: Any) -> Dict[str, Any]:
+    """The functions of one of the formula's own modules, under the name of its file."""
+    if not link.ask("source", name="_modules/" + name):
+        return {}
+    return {f"{name}.{key}": function for key, function in loader.load("_modules/" + name).functions.items()}

@@ -6,6 +6,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, Callable, Dict, Optional
 
+LOADED = "salt.loaded."  # how the names of a formula's own modules begin
+
 
 class Partial(ModuleType):
     """A module of which formula has only a part. Its submodules need no import, since Salt has them loaded."""
@@ -41,8 +43,10 @@ class Library:
 
     def find_spec(self, name: str, *_: object) -> Optional[ModuleSpec]:
         stem = self.folder + name.replace(".", "/")
-        if name.startswith("standins"):
+        if name.startswith(("standins", LOADED)):
             return None
+        if name.startswith("salt.ext.six.") or (name.startswith("six.") and isinstance(sys.modules["six"], Partial)):
+            return self.attribute(name)
         for path in (stem + ".py", stem + "/__init__.py"):
             if path in self.sources:
                 return self.spec(name, path)
@@ -51,6 +55,14 @@ class Library:
 
             return find_module(name)
         return None
+
+    def attribute(self, name: str) -> ModuleSpec:
+        """Imports a module that its parent has as an attribute, as the parts of six.moves are."""
+        parent, _, last = name.rpartition(".")
+        found = getattr(sys.modules[parent], last, None)
+        if not isinstance(found, ModuleType):
+            raise ModuleNotFoundError(f"formula does not provide {name}", name=name)
+        return Loader(lambda _: sys.modules.update({name: found})).spec(name)
 
     def spec(self, name: str, path: str) -> ModuleSpec:
         def fill(module: ModuleType) -> None:

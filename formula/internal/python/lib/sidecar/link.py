@@ -104,6 +104,12 @@ class Link:
 connection: Link
 
 
+def serve(requests: BinaryIO, replies: BinaryIO, answer: Callable[[str, Dict[str, Any]], bytes]) -> None:
+    global connection
+    connection = Link(requests, replies, answer)
+    connection.serve()
+
+
 def current() -> Call:
     return connection.current()
 

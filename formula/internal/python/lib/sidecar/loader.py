@@ -4,9 +4,10 @@ import importlib
 import sys
 import threading
 from types import FunctionType, ModuleType
-from typing import Any, Callable, Dict, Iterator, Mapping, NamedTuple, Optional
+from typing import Any, Callable, Dict, Iterator, List, Mapping, NamedTuple, Optional
 
 from sidecar import builtin, data, link, sources
+from sidecar.importer import LOADED
 
 Function = Callable[..., Any]
 
@@ -16,13 +17,13 @@ class Declined(Exception):
 
 
 class Loaded(NamedTuple):
-    name: str
+    names: List[str]
     module: ModuleType
     functions: Dict[str, Function]
 
 
 class Table(Mapping[str, Function]):
-    """__salt__, __states__ or __utils__. One Python function calls another directly, so objects and exceptions pass."""
+    """__salt__, __states__ and their kin. One Python function calls another directly, so objects and exceptions pass."""
 
     def __init__(self, kind: str) -> None:
         self._kind = kind
@@ -34,16 +35,16 @@ class Table(Mapping[str, Function]):
         found = link.ask("find", kind=self._kind, name=name)
         if isinstance(found, str):
             return load(found).functions[name.partition(".")[2]]
-        function = builtin.proxy(self._kind, name) if found else self._from_salt_utils(name)
+        function = builtin.proxy(self._kind, name) if found else self._from_library(name)
         if function is None:
-            raise KeyError(name)
+            raise sources.NotAvailable(name)
         return function
 
-    def _from_salt_utils(self, name: str) -> Optional[Function]:
-        if self._kind != "utils":
+    def _from_library(self, name: str) -> Optional[Function]:
+        if self._kind not in ("utils", "serializers"):
             return None
         module, _, function = name.partition(".")
-        return getattr(getattr(importlib.import_module("salt.utils"), module, None), function, None)
+        return getattr(getattr(importlib.import_module("salt." + self._kind), module, None), function, None)
 
     def __setitem__(self, name: str, function: Function) -> None:
         self._added[name] = function
@@ -79,11 +80,12 @@ shared = {
     "__salt__": salt, "__utils__": utils, "__context__": context, "__proxy__": {},
     "__grains__": data.grains, "__pillar__": data.pillar, "__opts__": data.opts,
 }  # fmt: skip
+for_states = {"__states__": states, "__serializers__": Table("serializers"), "__low__": data.low, "__instance_id__": "formula"}
 
 
 def dunders(file: str) -> Dict[str, Any]:
     if file.startswith("_states/"):
-        return dict(shared, __states__=states, __low__=data.low, __env__=link.current().saltenv, __instance_id__="formula")
+        return dict(shared, **for_states, __env__=link.current().saltenv)
     return shared
 
 
@@ -111,7 +113,8 @@ def load(file: str) -> Loaded:
 def load_afresh(file: str) -> Loaded:
     folder, stem = file.split("/")
     importlib.invalidate_caches()
-    spec = finder.spec(f"salt.loaded.ext.{folder[1:]}.{stem}", link.ask("source", name=file))
+    package = "module" if folder == "_modules" else folder[1:]  # Salt's names, which show in logs
+    spec = finder.spec(f"{LOADED}ext.{package}.{stem}", link.ask("source", name=file))
     module = sys.modules[spec.name] = ModuleType(spec.name)
     module.__spec__, module.__package__ = spec, spec.parent
     if spec.submodule_search_locations is not None:
@@ -127,7 +130,7 @@ def load_afresh(file: str) -> Loaded:
         names["__salt__"] = own["__salt__"]
     if isinstance(names.get("__init__"), FunctionType):
         names["__init__"](names["__opts__"])
-    return Loaded(virtual_name(names, stem), module, public_functions(names))
+    return Loaded([virtual_name(names, stem), *names.get("__virtual_aliases__", ())], module, public_functions(names, folder))
 
 
 def virtual_name(names: Dict[str, Any], stem: str) -> str:
@@ -141,14 +144,19 @@ def virtual_name(names: Dict[str, Any], stem: str) -> str:
     return str(names.get("__virtualname__", stem) if verdict is True else verdict)
 
 
-def public_functions(names: Dict[str, Any]) -> Dict[str, Function]:
+def public_functions(names: Dict[str, Any], folder: str) -> Dict[str, Function]:
     aliases = names.get("__func_alias__", {})
     return {
         aliases.get(name, name): names[name]
         for name in sorted(names.get("__load__", names))
-        if not name.startswith("_") and is_function(names[name]) and getattr(names[name], "__available__", True)
+        if not name.startswith("_") and is_offered(names[name], folder)
     }
 
 
-def is_function(candidate: object) -> bool:
-    return isinstance(candidate, FunctionType) or type(candidate).__name__ in ("partial", "_lru_cache_wrapper")
+def is_offered(candidate: Any, folder: str) -> bool:
+    """What a file imports from a library is not its own. What it imports from the formula is, unless it would run as a grain."""
+    if not isinstance(candidate, FunctionType) and type(candidate).__name__ not in ("partial", "_lru_cache_wrapper"):
+        return False
+    home = candidate.__module__ or ""
+    is_own = home.startswith(LOADED) or (folder != "_grains" and hasattr(sys.modules.get(home), "__served__"))
+    return (is_own or folder == "_utils") and getattr(candidate, "__available__", True)

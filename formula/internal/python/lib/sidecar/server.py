@@ -38,7 +38,7 @@ def load(params: Params) -> Params:
     except loader.Declined as reason:
         return {"declined": str(reason)}
     return {
-        "name": module.name,
+        "names": module.names,
         "functions": {name: describe(function) for name, function in module.functions.items()},
         "outputters": vars(module.module).get("__outputter__"),
     }
@@ -106,5 +106,4 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
         os.set_inheritable(stream.fileno(), False)
     sys.stdout = sys.stderr = io.TextIOWrapper(io.FileIO(2, "w", closefd=False), "utf-8", "backslashreplace", write_through=True)
     sys.meta_path.insert(len(sys.meta_path) - 1, loader.finder)  # before the stand-ins
-    link.connection = link.Link(requests, replies, answer)
-    link.connection.serve()
+    link.serve(requests, replies, answer)

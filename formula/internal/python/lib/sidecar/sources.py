@@ -11,6 +11,10 @@ from sidecar.importer import Loader
 texts: Dict[str, bytes] = {}  # by path, for the lines that errors quote
 
 
+class NotAvailable(KeyError):
+    """There is no such function or state."""
+
+
 def execute(module: ModuleType, path: str, source: bytes) -> None:
     texts[path], module.__file__ = source, path
     if b"logging" in source:
@@ -29,7 +33,7 @@ class Finder:
     def find_spec(self, name: str, *_: object) -> Optional[ModuleSpec]:
         parent, _dot, last = name.rpartition(".")
         if parent:
-            folders = [vars(sys.modules[parent]).get("__served__")]
+            folders = [vars(sys.modules[parent]).get("__served__", "")]
         else:
             folders = [file.partition("/")[0] for file in self.loading[-1:]] + ["_utils"]
         for folder in filter(None, folders):
@@ -59,8 +63,11 @@ def describe(error: BaseException) -> Dict[str, Any]:
     if isinstance(error, SyntaxError) and error.filename in texts:
         places.append((error.filename, error.lineno or 0))
         text = error.msg
+    kind = type(error).__name__
+    if isinstance(error, NotAvailable):
+        kind, text = "KeyError", text + " is not available"
     frames = [[path, number, line_of(path, number)] for path, number in reversed(places) if path in texts]
-    return {"message": type(error).__name__ + (text and ": " + text), "frames": frames, "lacking": is_lacking(error)}
+    return {"message": kind + (text and ": " + text), "frames": frames, "lacking": is_lacking(error)}
 
 
 def is_lacking(error: BaseException) -> bool:

@@ -7,10 +7,11 @@ import itertools
 import shlex
 import sys
 from importlib import import_module
-from typing import Any, Iterator
+from typing import Any, Iterator, List, Optional
 
 from salt.utils.stringutils import to_bytes, to_str
 
+__path__: List[str] = []
 PY2, PY3 = False, True
 string_types, integer_types, class_types = (str,), (int,), (type,)
 text_type, binary_type = str, bytes
@@ -34,8 +35,27 @@ def itervalues(mapping: Any) -> Iterator[Any]:
 iterkeys = iter
 
 
+def with_metaclass(metaclass: type, *bases: type) -> Any:
+    return metaclass("Base", bases, {})
+
+
+def add_metaclass(metaclass: type) -> Any:
+    return lambda cls: metaclass(cls.__name__, (cls,), {"__module__": cls.__module__})
+
+
+def raise_from(error: BaseException, cause: Optional[BaseException]) -> None:
+    raise error from cause
+
+
+def reraise(kind: type, error: Optional[BaseException], trace: Any = None) -> None:
+    raise (error or kind()).with_traceback(trace)
+
+
 class _Moves(type(sys)):  # type: ignore[misc]
-    modules = (("configparser", "configparser"), ("http_client", "http.client"), ("queue", "queue"), ("cPickle", "pickle"))
+    modules = (
+        ("configparser", "configparser"), ("http_client", "http.client"), ("queue", "queue"), ("cPickle", "pickle"),
+        ("urllib_parse", "urllib.parse"), ("urllib_error", "urllib.error"),
+    )  # fmt: skip
 
     def __getattr__(self, name: str) -> Any:
         if name == "urllib":
@@ -46,7 +66,8 @@ class _Moves(type(sys)):  # type: ignore[misc]
         raise AttributeError(f"formula does not provide six.moves.{name}")
 
 
-moves = sys.modules["six.moves"] = _Moves("six.moves")
+moves: Any = _Moves("six.moves")
+moves.__path__ = []
 vars(moves).update({name: getattr(builtins, name) for name in ("range", "map", "filter", "zip", "input")})
 vars(moves).update(xrange=range, reduce=functools.reduce, zip_longest=itertools.zip_longest, shlex_quote=shlex.quote)
 vars(moves).update(StringIO=io.StringIO, cStringIO=io.StringIO, builtins=builtins)

@@ -5,4 +5,4 @@ import sys
 
 import six
 
-sys.modules.update({"salt.ext.ipaddress": ipaddress, "salt.ext.six": six, "salt.ext.six.moves": six.moves})
+sys.modules.update({"salt.ext.ipaddress": ipaddress, "salt.ext.six": six})

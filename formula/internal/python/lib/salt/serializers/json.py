@@ -1,7 +1,7 @@
-import json
 from typing import Any
 
 from salt.serializers import DeserializationError, SerializationError
+from salt.utils import json
 
 available = True
 

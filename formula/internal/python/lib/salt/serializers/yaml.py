@@ -14,5 +14,5 @@ def deserialize(source: Any, **_: Any) -> Any:
 
 
 def serialize(data: Any, **options: Any) -> str:
-    text = str(yaml.safe_dump(data, **options))
+    text = str(yaml.safe_dump(data, **{"allow_unicode": False, **options}))
     return text[: -len("\n...\n")] if text.endswith("\n...\n") else text[:-1]

@@ -11,10 +11,14 @@ def _moved(module: str, name: str) -> Callable[..., Any]:
 for _module, _names in {
     "args": "clean_kwargs shlex_split",
     "data": "is_true traverse_dict_and_list compare_dicts repack_dictlist is_dictlist",
-    "files": "fopen flopen mkstemp safe_rm",
-    "path": "which which_bin",
+    "decorators": "memoize",
+    "files": "fopen flopen mkstemp safe_rm rm_rf",
+    "functools": "namespaced_function alias_function",
+    "hashutils": "get_hash",
+    "path": "which which_bin check_or_die",
     "platform": "is_windows is_linux is_darwin is_sunos is_freebsd is_proxy",
     "stringutils": "to_str to_bytes to_unicode",
     "versions": "version_cmp warn_until",
 }.items():
     globals().update({_name: _moved(_module, _name) for _name in _names.split()})
+compare_versions = _moved("versions", "compare")

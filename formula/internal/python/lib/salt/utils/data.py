@@ -14,7 +14,7 @@ def is_true(value: Any = None) -> bool:
 def traverse_dict_and_list(data: Any, key: Any, default: Any = None, delimiter: str = ":") -> Any:
     """Each step is a key, an index, or a key of a dict inside a list."""
     for step in key.split(delimiter) if isinstance(key, str) else key if isinstance(key, (list, tuple)) else [key]:
-        spellings = [step, int(step)] if str(step).lstrip("-").isdigit() else [step]
+        spellings: List[Any] = [step, int(step)] if str(step).lstrip("-").isdigit() else [step]
         holders = data if isinstance(data, list) else [data]
         found = [holder[name] for holder in holders if isinstance(holder, Mapping) for name in spellings if name in holder]
         if not found and isinstance(data, list) and len(spellings) == 2 and -len(data) <= spellings[1] < len(data):

@@ -3,7 +3,9 @@ from os import readlink
 from os.path import islink
 from typing import Iterable, Optional
 
-__all__ = ["islink", "join", "os_walk", "readlink", "which", "which_bin"]
+from salt.exceptions import CommandNotFoundError
+
+__all__ = ["check_or_die", "islink", "join", "os_walk", "readlink", "which", "which_bin"]
 
 os_walk = os.walk
 
@@ -19,6 +21,11 @@ def which(exe: Optional[str] = None) -> Optional[str]:
 
 def which_bin(exes: Iterable[str]) -> Optional[str]:
     return next(filter(None, map(which, exes)), None)
+
+
+def check_or_die(command: Optional[str]) -> None:
+    if not which(command):
+        raise CommandNotFoundError(f"'{command}' is not in the path")
 
 
 def join(first: str, *rest: str) -> str:

@@ -1,0 +1,30 @@
+"""The host's addresses, from the network module."""
+
+import socket
+from typing import List, Optional
+
+from salt.utils.validate import net
+from sidecar import builtin
+
+for _name in ("interfaces", "interface", "interface_ip", "hw_addr", "ip_addrs", "ip_addrs6", "subnets", "subnets6", "calc_net"):
+    globals()[_name] = builtin.proxy("modules", "network." + _name, True)
+get_fqhostname = builtin.proxy("modules", "network.get_fqdn", True)
+
+
+def is_ipv4(ip: str) -> bool:
+    return net.ipv4_addr(ip) and "/" not in ip
+
+
+def is_ipv6(ip: str) -> bool:
+    return net.ipv6_addr(ip) and "/" not in ip
+
+
+def is_ip(ip: str) -> bool:
+    return is_ipv4(ip) or is_ipv6(ip)
+
+
+def host_to_ips(host: str) -> Optional[List[str]]:
+    try:
+        return [str(address[0]) for *_, address in socket.getaddrinfo(host, 0, type=socket.SOCK_STREAM)]
+    except OSError:
+        return None
