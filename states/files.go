@@ -25,8 +25,8 @@ type FileServer interface {
 // File is a file or folder of a FileServer.
 type File struct {
 	Saltenv string
-	Name    string // below the roots
-	Path    string // on the serving machine; for messages, since that may be another machine
+	Name    string      // below the roots
+	Path    string      // on the serving machine; for messages, since that may be another machine
 	Size    int64       // List may give -1, and then no permissions, where only Find knows them
 	Mode    fs.FileMode // of the target, for a link
 	Link    string      // where it points, if it is a symbolic link

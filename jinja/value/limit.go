@@ -22,7 +22,7 @@ type abort struct{ err error }
 // for runaway data and for a strict Undefined deep inside, so that their callers need no error path.
 func Abort(err error) { panic(abort{err}) }
 
-// Catch, when deferred, turns an Abort into *err. Each render, function call and state has one.
+// Catch turns an Abort into *err, when it is deferred. Each render, function call and state has one.
 func Catch(err *error) {
 	switch caught := recover().(type) {
 	case nil:

@@ -30,7 +30,7 @@ func (t *trial) note(err error, fallback diag.Position, warning bool) {
 	for _, fault := range faults(err) {
 		finding := Finding{At: cmp.Or(fallback, t.suite.At), Message: fault.Error(), Warning: warning}
 		if located := firstLocated(fault); located != nil {
-			finding.At, finding.Message = located.Position, strings.TrimPrefix(located.Error(), located.Position.String()+": ")
+			finding.At, finding.Message = located.Position, strings.TrimPrefix(located.Error(), located.String()+": ")
 		}
 		shorten := strings.NewReplacer(append(slices.Clone(t.shown), t.set.Dir+"/", "")...)
 		finding.At.File, finding.Message = shorten.Replace(finding.At.File), strings.TrimRight(shorten.Replace(finding.Message), "\n")
@@ -42,7 +42,7 @@ func (t *trial) note(err error, fallback diag.Position, warning bool) {
 
 // faults takes apart an error that holds several.
 func faults(err error) (all []error) {
-	if uncompiled, ok := errors.AsType[*compile.Error](err); ok && error(uncompiled) == err {
+	if uncompiled, ok := err.(*compile.Error); ok { //nolint:errorlint // one that is joined with others is reached below
 		for _, problem := range uncompiled.Problems {
 			all = append(all, problem)
 		}
