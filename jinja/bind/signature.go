@@ -57,7 +57,7 @@ func (s *Signature) Has(name string) bool {
 
 // Fit returns the error, if any, of giving v for the parameter of that name. It is nil if there is none of that name.
 func (s *Signature) Fit(name string, v any) error {
-	if i, ok := s.byName[name]; ok {
+	if i, ok := s.byName[name]; ok && s.defaults.IsValid() { // parameters that are only listed have no types
 		return s.Parameters[i].assign(reflect.New(s.defaults.Type()).Elem(), v)
 	}
 	return nil
