@@ -40,6 +40,8 @@ type checker struct {
 	switches     map[diag.Position][]string // the arguments on each line that a state may take as a boolean
 	faulty       map[*compile.Chunk]bool    // those with an error, whose files' errors would only repeat it
 	fileSilences map[string][]string
+	hidden       map[diag.Position]bool // the lines that hold the content of a hidden file
+	printed      vocabulary             // each "key True" and "key False" of the rendered files
 	suggestions  int
 }
 
@@ -54,7 +56,7 @@ func Run(s *survey.Survey, o Options) (_ []Finding, err error) {
 	defer value.Catch(&err)
 	c := &checker{
 		Survey: s, Options: o, seen: map[findingKey]bool{}, faulty: map[*compile.Chunk]bool{},
-		fileSilences: map[string][]string{}, switches: map[diag.Position][]string{},
+		fileSilences: map[string][]string{}, switches: map[diag.Position][]string{}, hidden: map[diag.Position]bool{},
 	}
 	if c.ignored, err = parseIgnored(slices.Concat(o.Ignore, value.Strs(value.OneOrMany(s.Env.Opts.Get("check_ignore"))))); err != nil {
 		return nil, err

@@ -24,6 +24,7 @@ func (c *checker) checkFaults() {
 			rule = renderError
 		case sls != nil:
 			at = c.whereNamed(at, sls[1]+sls[2])
+			c.unrendered = append(c.unrendered, absent(sls[1]+sls[2]))
 		case target != nil:
 			module, _, _ := strings.Cut(target[2], ":")
 			if c.mayBeUnrendered(&compile.Target{Module: module, Pattern: target[3]}) {

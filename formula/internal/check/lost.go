@@ -57,11 +57,20 @@ func (c *checker) guess(file *compile.File) unrendered {
 	return u
 }
 
+// absent stands for an SLS that is not there, such as another formula's. IDs commonly hold their formula's name.
+func absent(sls string) unrendered {
+	formula, _, _ := strings.Cut(sls, ".")
+	return unrendered{sls: sls, source: anyModule, names: []string{"*" + formula + "*"}}
+}
+
+// anyModule is what a declaration looks like in a guess if a template prints its module.
+const anyModule = " *."
+
 func (u unrendered) mayDeclare(target *compile.Target) bool {
 	if u.opaque || target.Module == "sls" {
 		return u.opaque || pyre.Glob(target.Pattern, u.sls)
 	}
-	hasModule := target.Module == "id" || slices.ContainsFunc([]string{target.Module + ".", target.Module + ":", " *.", " *:"}, func(text string) bool {
+	hasModule := target.Module == "id" || slices.ContainsFunc([]string{target.Module + ".", target.Module + ":", anyModule, " *:"}, func(text string) bool {
 		return strings.Contains(u.source, text)
 	})
 	return hasModule && (strings.ContainsAny(target.Pattern, "*?[") || strings.Contains(u.source, target.Pattern) ||

@@ -12,7 +12,7 @@ import (
 // for a branch, an SLS or a host that this run left out.
 type mentions struct {
 	words   vocabulary
-	topKeys map[string]bool
+	topKeys vocabulary
 }
 
 // largestTemplate spares reading the archives and programs that file roots also hold.
@@ -20,11 +20,12 @@ const largestTemplate = 512 << 10
 
 var (
 	topKeyLookup   = regexp.MustCompile(`(?:pillar|config)(?:__)?(?:\.(?:get|items?|fetch|keys))?(?:['"]\])?[.\[(: ]\s*['"]?([\w-]+)`)
+	dashed         = regexp.MustCompile(`\w+(?:-\w+)+`)
 	pillarArgument = regexp.MustCompile(`_pillar: .*`)
 )
 
 func (c *checker) findMentions() mentions {
-	m := mentions{vocabulary{}, map[string]bool{}}
+	m := mentions{vocabulary{}, vocabulary{}}
 	for _, saltenv := range c.Env.Files.Environments() {
 		files, _ := c.Env.Files.List(saltenv, "")
 		for _, file := range files {
@@ -49,6 +50,9 @@ func (m mentions) add(name, source string) {
 	}
 	for _, text := range code {
 		m.words.add(text)
+		for _, name := range dashed.FindAllString(text, -1) {
+			m.words[name] = true
+		}
 		if strings.Contains(text, "pillar") || strings.Contains(text, "config") {
 			for _, match := range topKeyLookup.FindAllStringSubmatch(text, -1) {
 				m.topKeys[match[1]] = true
@@ -61,6 +65,9 @@ func (m mentions) add(name, source string) {
 func (m mentions) has(key *trace.Key) bool {
 	if key.Parent == nil {
 		return m.topKeys[key.Name]
+	}
+	if dashed.FindString(key.Name) == key.Name {
+		return m.words[key.Name]
 	}
 	return m.words.has(key.Name)
 }

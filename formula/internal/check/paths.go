@@ -81,8 +81,11 @@ func (c *checker) isSequence(a, b claim) bool {
 		(c.waitsFor(a.chunk, b.chunk, map[*compile.Chunk]bool{}) || c.waitsFor(b.chunk, a.chunk, map[*compile.Chunk]bool{}))
 }
 
+// mostLinks bounds each search, so that many conflicts in a long chain of requisites stay quick.
+const mostLinks = 200
+
 func (c *checker) waitsFor(later, earlier *compile.Chunk, seen map[*compile.Chunk]bool) bool {
-	if seen[later] {
+	if seen[later] || len(seen) > mostLinks {
 		return false
 	}
 	seen[later] = true

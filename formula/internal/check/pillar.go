@@ -28,18 +28,31 @@ func (c *checker) checkPillar() {
 	cutShort := len(c.Faults) > 0 || slices.ContainsFunc(c.Rendered, func(r preview.Rendered) bool { return r.Err != nil })
 	sources := slices.Concat(slices.Collect(maps.Values(c.Templates))...)
 	slices.Sort(sources)
-	asked := slices.Sorted(maps.Keys(tagWords(slices.Compact(sources))))
-	for _, key := range slices.DeleteFunc(unread, c.findMentions().has) {
-		suggestion := c.suggest(func() string {
-			if near := nearMiss(key.Name, asked); near != "" && !slices.Contains(asked, key.Name) {
-				return "; did you mean '" + near + "'?"
+	mentioned := c.findMentions()
+	ran, all, top := tagWords(slices.Compact(sources)).sorted(), mentioned.words.sorted(), mentioned.topKeys.sorted()
+	for _, key := range slices.DeleteFunc(unread, mentioned.has) {
+		near := c.suggest(func() string {
+			if key.Parent == nil {
+				return nearMiss(key.Name, top)
+			} else if len(key.Name) < longName { // among all words, a short one is near some other by chance
+				return nearMiss(key.Name, ran)
 			}
-			return ""
+			return nearMiss(key.Name, all)
 		})
-		if suggestion != "" || !cutShort {
-			c.report(unreadPillar, place{at: key.Origin(), subject: key.Name}, "nothing read the pillar key '%s'%s", key.Path(), suggestion)
+		p := place{at: key.Origin(), subject: key.Name}
+		if near != "" {
+			c.report(unreadPillar, p, "nothing read the pillar key '%s'; did you mean '%s'?", key.Path(), near)
+		} else if !cutShort && !isInUnopenedMapping(key) {
+			c.report(unreadPillar, p, "nothing read the pillar key '%s'", key.Path())
 		}
 	}
+}
+
+// isInUnopenedMapping finds the entries of a section that was only handed on. Their names are often the user's own,
+// such as those of sites or hosts, and an SLS outside the run loops over them.
+func isInUnopenedMapping(key *trace.Key) bool {
+	return key.Parent != nil && key.Parent.Parent != nil &&
+		!slices.ContainsFunc(key.Parent.Children, func(sibling *trace.Key) bool { return len(sibling.Reads()) > 0 })
 }
 
 func (c *checker) unreadKeys() (unread []*trace.Key) {

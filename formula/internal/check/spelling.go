@@ -1,6 +1,7 @@
 package check
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -69,3 +70,5 @@ func tagWords(sources []string) vocabulary {
 func (v vocabulary) has(name string) bool {
 	return !slices.ContainsFunc(words(name), func(word string) bool { return !v[word] })
 }
+
+func (v vocabulary) sorted() []string { return slices.Sorted(maps.Keys(v)) }

@@ -81,14 +81,23 @@ func (c *checker) checkUnavailable(chunk *compile.Chunk, err error) {
 
 // isInPython finds a state of the formula's own whose module declines to load on this machine.
 func (c *checker) isInPython(chunk *compile.Chunk) bool {
-	saltenv := chunk.Env(c.Env).Saltenv
-	files, _ := c.Env.Files.List(saltenv, "_states")
+	return c.pythonHas(chunk, "def "+chunk.Function+"(", "def "+chunk.Function+"_(")
+}
+
+// isTakenInPython finds an argument that a state of the formula's own picks out of its **kwargs.
+func (c *checker) isTakenInPython(chunk *compile.Chunk, name string) bool {
+	return c.pythonHas(chunk, `"`+name+`"`)
+}
+
+// pythonHas looks for any of the texts in the source of a state's module, in which all quotes count as double.
+func (c *checker) pythonHas(chunk *compile.Chunk, texts ...string) bool {
+	files, _ := c.Env.Files.List(chunk.Env(c.Env).Saltenv, "_states")
 	return slices.ContainsFunc(files, func(file states.File) bool {
 		content, _ := c.Env.Files.Read(file)
-		text := strings.ReplaceAll(string(content), `'`, `"`)
+		source := strings.ReplaceAll(string(content), `'`, `"`)
 		named := file.Name == "_states/"+chunk.Module+".py" || strings.HasPrefix(file.Name, "_states/"+chunk.Module+"/") ||
-			strings.Contains(text, `"`+chunk.Module+`"`)
-		return named && (strings.Contains(text, "def "+chunk.Function+"(") || strings.Contains(text, "def "+chunk.Function+"_("))
+			strings.Contains(source, `__virtualname__ = "`+chunk.Module+`"`) || strings.Contains(source, `return "`+chunk.Module+`"`)
+		return named && slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(source, text) })
 	})
 }
 
@@ -110,7 +119,7 @@ func (c *checker) checkSpelling(chunk *compile.Chunk, signature *bind.Signature)
 		switch refused := signature != nil && !signature.TakesExtra(); {
 		case refused:
 			near = diag.Nearest(name, known)
-		case near == "" || passesArgumentsOn(chunk) || c.isTemplateVariable(chunk, name):
+		case near == "" || passesArgumentsOn(chunk) || c.isTemplateVariable(chunk, name) || c.isTakenInPython(chunk, name):
 			continue
 		case signature == nil && strings.TrimRight(name, "sd") != near && len(near) < len("onchanges"):
 			continue // its own arguments are unknown, and one may well be called "match" or "create"

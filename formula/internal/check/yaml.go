@@ -19,13 +19,20 @@ import (
 )
 
 func (c *checker) checkYAML() {
+	for _, chunk := range c.Chunks {
+		if survey.HidesContent(chunk) {
+			for _, argument := range []string{"contents", "content", "text", "repl", "value"} {
+				c.hidden[chunk.Low.Origin(argument)] = true
+			}
+		}
+	}
 	scalars := map[string][]yaml.Scalar{} // every SLS of a formula loads the same defaults
 	rendered := map[string]bool{}
 	for _, text := range c.Log.YAML {
 		c.checkPasted(text)
 		rendered[text.Position(1).File] = true
 		if _, known := scalars[text.String()]; !known {
-			scalars[text.String()] = slices.DeleteFunc(yaml.TypedScalars(text.String()), func(s yaml.Scalar) bool { return !surprises(s) })
+			scalars[text.String()] = c.withoutHabit(slices.DeleteFunc(yaml.TypedScalars(text.String()), func(s yaml.Scalar) bool { return !surprises(s) }))
 		}
 		for _, scalar := range scalars[text.String()] {
 			c.reportSurprise(scalar, text.Position(scalar.Line))
@@ -43,13 +50,47 @@ func (c *checker) checkYAML() {
 
 // checkClass looks at a file of reclass, which no renderer reads, and in which 0644 is octal.
 func (c *checker) checkClass(file string) {
+	var found []yaml.Scalar
 	for _, scalar := range yaml.TypedScalars(strings.Join(c.Lines(file), "\n")) {
 		inSLS := scalar.Value
 		scalar.Value, _ = yaml.Load(scalar.Text, yaml.LoadOptions{Plain: true})
 		if _, isText := scalar.Value.(string); !isText && (surprises(scalar) || value.Repr(scalar.Value) != value.Repr(inSLS)) {
-			c.reportSurprise(scalar, diag.Position{File: file, Line: scalar.Line})
+			found = append(found, scalar)
 		}
 	}
+	for _, scalar := range c.withoutHabit(found) {
+		c.reportSurprise(scalar, diag.Position{File: file, Line: scalar.Line})
+	}
+}
+
+// habit is how many of yes, no, on and off in one file show that its author writes booleans so.
+const habit = 4
+
+// withoutHabit keeps, of a file's many such booleans, only those that reach a rendered file as True or False.
+func (c *checker) withoutHabit(scalars []yaml.Scalar) []yaml.Scalar {
+	isSwitch := func(s yaml.Scalar) bool { return !s.IsKey && (s.Value == true || s.Value == false) }
+	if len(scalars)-len(slices.DeleteFunc(slices.Clone(scalars), isSwitch)) < habit {
+		return scalars
+	}
+	return slices.DeleteFunc(scalars, func(s yaml.Scalar) bool { return isSwitch(s) && !c.isPrinted(s) })
+}
+
+var printedBoolean = regexp.MustCompile(`(\w+)[ \t=:"']+(True|False)\b`)
+
+// isPrinted looks for the last word of a scalar's key, followed by its value, in the rendered files.
+func (c *checker) isPrinted(s yaml.Scalar) bool {
+	if c.printed == nil {
+		c.printed = vocabulary{}
+		for _, rendered := range c.Rendered {
+			for _, file := range rendered.Files {
+				for _, match := range printedBoolean.FindAllSubmatch(file.Content, -1) {
+					c.printed[string(match[1])+" "+string(match[2])] = true
+				}
+			}
+		}
+	}
+	key := words(s.Key)
+	return len(key) > 0 && c.printed[key[len(key)-1]+" "+value.Str(s.Value)]
 }
 
 // textArguments are those in which a yes or a no is more likely a word.
@@ -68,17 +109,11 @@ func (c *checker) noteSwitches(chunk *compile.Chunk, signature *bind.Signature) 
 func (c *checker) reportSurprise(s yaml.Scalar, at diag.Position) {
 	switch p := (place{at: at, subject: s.Key}); {
 	case at.File == "", slices.Contains(c.switches[at], s.Key):
-	case c.Mask(s.Text) != s.Text || !c.ShowHidden && c.isHiddenContent(at):
+	case c.Mask(s.Text) != s.Text || !c.ShowHidden && c.hidden[at]:
 		c.report(yamlSurprise, p, "YAML reads an unquoted secret as another value; quote it")
 	default:
 		c.report(yamlSurprise, p, "YAML reads the unquoted %s as %s; quote it if it is text", s.Text, value.Repr(s.Value))
 	}
-}
-
-func (c *checker) isHiddenContent(at diag.Position) bool {
-	return slices.ContainsFunc(c.Chunks, func(chunk *compile.Chunk) bool {
-		return chunk.Low.Origin("contents") == at && survey.HidesContent(chunk)
-	})
 }
 
 // surprises says whether a scalar's value is likely not what its author meant.

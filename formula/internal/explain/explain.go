@@ -4,6 +4,7 @@ package explain
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"formula/formula/internal/location"
@@ -24,7 +25,7 @@ type Answer struct {
 	Problems []Problem `json:"problems"`
 }
 
-// Problem is an error in a pillar file, a top file or an SLS.
+// Problem is an error in a pillar file, a top file, an SLS or a file's template.
 type Problem struct {
 	At      *location.Place `json:"at"`
 	Message string          `json:"message"`
@@ -40,6 +41,15 @@ func Problems(s *survey.Survey, mask func(text string) string) []Problem {
 	for _, fault := range s.Faults {
 		at, message := survey.Locate(fault)
 		problems = append(problems, Problem{location.Of(at), mask(message)})
+	}
+	for _, rendered := range s.Rendered {
+		for _, fault := range survey.Split(rendered.Err) {
+			at, message := survey.Locate(fault)
+			problem := Problem{location.Of(at), mask(message)}
+			if problem.At != nil && !slices.ContainsFunc(problems, func(known Problem) bool { return known.String() == problem.String() }) {
+				problems = append(problems, problem)
+			}
+		}
 	}
 	return problems
 }

@@ -6,6 +6,7 @@ import (
 
 	"formula/formula/internal/compile"
 	"formula/formula/internal/location"
+	"formula/jinja/diag"
 )
 
 // edge is a requisite: the later state waits for the earlier ones.
@@ -52,7 +53,7 @@ func (l links) fill(state *State, chunk *compile.Chunk) {
 }
 
 func (l links) add(list []Link, e edge, other *compile.Target) []Link {
-	link := Link{Requisite: strings.TrimSuffix(e.Kind, "_in"), At: location.Of(l.Item(e.Position, e.Target.Pattern))}
+	link := Link{Requisite: strings.TrimSuffix(e.Kind, "_in"), At: location.Of(l.written(e))}
 	if e.Kind == compile.Prerequired {
 		link.Requisite = compile.Prereq
 	}
@@ -69,4 +70,13 @@ func (l links) add(list []Link, e edge, other *compile.Target) []Link {
 		}
 	}
 	return list
+}
+
+// written finds a requisite's item, which names its later state if it was an _in requisite.
+func (l links) written(e edge) diag.Position {
+	names := []string{e.Target.Pattern}
+	for _, chunk := range slices.Concat(e.later.Chunks, e.earlier.Chunks) {
+		names = append(names, chunk.ID, chunk.Name)
+	}
+	return l.Item(e.Position, names...)
 }

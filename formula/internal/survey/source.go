@@ -2,6 +2,7 @@ package survey
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"formula/jinja/diag"
@@ -28,16 +29,21 @@ func (s *Survey) Line(at diag.Position) string {
 	return ""
 }
 
-// Item moves the position of a list's key down to the item that spells out a name, since only keys know their lines.
-func (s *Survey) Item(key diag.Position, name string) diag.Position {
+// Item moves the position of a list's key down to the item that spells out one of the names, since only keys know their lines.
+func (s *Survey) Item(key diag.Position, names ...string) diag.Position {
 	for i, item := range s.Items(key) {
-		_, target, _ := strings.Cut(item, ": ")
-		relative := strings.HasPrefix(item, ".") && strings.HasSuffix("."+name, "."+strings.TrimLeft(item, "."))
-		if item != "" && (item == name || strings.Trim(target, `'"`) == name || relative) {
+		if item != "" && slices.ContainsFunc(names, func(name string) bool { return spells(item, name) }) {
 			return diag.Position{File: key.File, Line: key.Line + 1 + i}
 		}
 	}
 	return key
+}
+
+// spells knows a bare name, a requisite's "module: name", and a relative include.
+func spells(item, name string) bool {
+	_, target, isPair := strings.Cut(item, ": ")
+	return item == name || isPair && strings.Trim(target, `'"`) == name ||
+		item[0] == '.' && strings.HasSuffix("."+name, "."+strings.TrimLeft(item, "."))
 }
 
 // Items returns the block list under a key as it is written, a line each. A comment, a tag or a blank line gives "".
