@@ -35,6 +35,7 @@ import (
 	_ "formula/states/internal/pkg"
 	_ "formula/states/internal/random"
 	_ "formula/states/internal/saltutil"
+	_ "formula/states/internal/saltversion"
 	_ "formula/states/internal/service"
 	_ "formula/states/internal/slsutil"
 	_ "formula/states/internal/ssh"

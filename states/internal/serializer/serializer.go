@@ -30,12 +30,14 @@ func Find(name string) (Format, error) {
 		return Format{name, dumpJSON, func(text string, _ *Options) (any, error) { return json.Load(text) }}, nil
 	case "python":
 		return Format{name, dumpPython, nil}, nil
+	case "toml":
+		return Format{name, dumpTOML, nil}, nil
 	case "configparser":
 		return Format{name, dumpINI, loadINI}, nil
 	case "keyvalue":
 		return Format{name, dumpKeyValue, loadKeyValue}, nil
 	}
-	return Format{}, fmt.Errorf("The %s serializer could not be found: formula has yaml, json, python, configparser and keyvalue", name)
+	return Format{}, fmt.Errorf("The %s serializer could not be found: formula has yaml, json, toml, python, configparser and keyvalue", name)
 }
 
 // Options are a serializer's keywords. Each is taken once, so that what is left was not understood.
