@@ -61,7 +61,7 @@ func (c *Chunk) Arguments(state *states.State) *value.Dict {
 	arguments := value.WithCapacity(c.Low.Len())
 	for key, given := range c.Low.All() {
 		if name := value.Str(key); !IsKeyword(name) || signature.Has(name) {
-			arguments.Set(key, value.DeepCopy(given))
+			arguments.Set(key, value.CopyWithAliases(given))
 			arguments.CopyOrigin(key, c.Low)
 		}
 	}
