@@ -110,7 +110,7 @@ func (f *applyFlags) applyOnHosts(ctx context.Context, p *project) error {
 		Roster: all, Opts: p.Opts, Log: p.Log, PillarFiles: p.PillarFiles, ExtraGrains: p.ExtraGrains, MaxProcs: f.maxProcs, Watch: board.Watch,
 	}
 	p.announce("applying")
-	job := fleet.Job{Before: &fleet.Job{Function: "saltutil.sync_all"}}
+	var job fleet.Job
 	job.Function, job.Args = p.call("state.sls", "state.highstate")
 	outcomes, err := controller.Run(ctx, hosts, job)
 	if err != nil {

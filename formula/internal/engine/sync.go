@@ -73,7 +73,7 @@ func (s *synced) replace(scanned *value.Dict, kinds []string) (old, now *value.D
 
 // sync returns by kind the files that are new or changed, and reloads grains if theirs are among them.
 func (s *sources) sync(env *states.Env, kinds []string) (*value.Dict, error) {
-	scanned, err := python.Of(env).Rescan(env)
+	scanned, err := python.Of(env).Rescan(env, kinds)
 	if err != nil {
 		return nil, err
 	}

@@ -41,8 +41,6 @@ type Job struct {
 	Function string
 	Args     value.Args
 	Raw      string
-	// Before, if set, is called first in the same run, and its failure is the job's.
-	Before *Job
 }
 
 // Outcome is what came of a job on one host. Err is set if the function did not return.

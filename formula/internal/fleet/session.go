@@ -94,7 +94,7 @@ func (s *session) converse(ctx context.Context, folder string, choose func() (Jo
 	opts.Set("master_tops", tops)
 	_, err = s.peer.Call(ctx, "open", value.NewDict(
 		"protocol", rpc.Protocol, "exact", true, "progress", s.observer != nil, "log_level", s.Opts.Get("log_level"),
-		"opts", opts, "extra_grains", s.extraGrains(), "serves", value.NewList("files", "pillar", "mine")))
+		"opts", opts, "extra_grains", s.extraGrains(), "custom_grains", true, "serves", value.NewList("files", "pillar", "mine")))
 	if err != nil {
 		return Outcome{Err: err}
 	}
@@ -106,11 +106,6 @@ func (s *session) converse(ctx context.Context, folder string, choose func() (Jo
 }
 
 func (s *session) call(ctx context.Context, job Job) Outcome {
-	if job.Before != nil {
-		if first := s.call(ctx, *job.Before); first.Err != nil || first.Retcode != 0 {
-			return first
-		}
-	}
 	answer, err := s.peer.Call(ctx, "call", value.NewDict("function", job.Function, "args", value.NewList(job.Args.Positional...), "kwargs", job.Args.Keywords))
 	reply, _ := answer.(*value.Dict)
 	retcode, ok := reply.Get("retcode").(int)

@@ -118,11 +118,14 @@ func (f *folder) digests() *value.Dict {
 	return digests
 }
 
-// Rescan reads the file roots' Python again, and returns a digest of each file, by names such as modules.greet.
+// Rescan reads the file roots' Python of those kinds again, or of all, and returns a digest of each file, by names such as modules.greet.
 // If a file has changed since it was read, the next call starts a new Python.
-func (r *Runtime) Rescan(env *states.Env) (*value.Dict, error) {
+func (r *Runtime) Rescan(env *states.Env, kinds []string) (*value.Dict, error) {
 	all := value.NewDict()
 	for _, kind := range []Kind{Modules, States, Grains, Utils} {
+		if len(kinds) > 0 && !slices.Contains(kinds, string(kind)) {
+			continue
+		}
 		_, wasRead := r.folders.Load(kind)
 		f, err := r.folder(env, kind)
 		if wasRead {

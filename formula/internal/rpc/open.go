@@ -33,17 +33,18 @@ func hello(p *helloParams) (any, error) {
 }
 
 type openParams struct {
-	Protocol    int `arg:",required"`
-	Opts        *value.Dict
-	Grains      *value.Dict
-	ExtraGrains *value.Dict
-	Pillar      *value.Dict
-	Serves      []string
-	Exact       bool
-	Progress    bool
-	LockOwner   int
-	LogLevel    string      `default:"warning"`
-	Later       *value.Dict `arg:",extra"`
+	Protocol     int `arg:",required"`
+	Opts         *value.Dict
+	Grains       *value.Dict
+	ExtraGrains  *value.Dict
+	CustomGrains bool
+	Pillar       *value.Dict
+	Serves       []string
+	Exact        bool
+	Progress     bool
+	LockOwner    int
+	LogLevel     string      `default:"warning"`
+	Later        *value.Dict `arg:",extra"`
 }
 
 func (p *openParams) serves(service string) bool { return slices.Contains(p.Serves, service) }
@@ -87,6 +88,11 @@ func (s *server) start(p *openParams) error {
 	}
 	if p.serves("grains") {
 		env.Sources = clientGrains{env.Sources, s}
+	}
+	if p.CustomGrains {
+		if _, err := env.Modules.Sync(env, "grains"); err != nil {
+			return err
+		}
 	}
 	s.env.Store(env)
 	if p.Pillar != nil {
