@@ -51,8 +51,21 @@ var registerTags = sync.OnceValue(func() error {
 		pongo2.RegisterTag(leafTag, parseNode), pongo2.RegisterTag(blockTag, parseNode), pongo2.RegisterTag(rootTag, parseRoot))
 })
 
-// build has pongo2 parse the skeleton. Each gets a set of its own, because a shared set races.
-func (s *skeleton) build() (tree body, err error) {
+// smallTrees holds the tree of each short skeleton. A tree has none of its template's content, so plain files all share one.
+var smallTrees sync.Map
+
+const longestShared = 256
+
+func (s *skeleton) build() (body, error) {
+	if s.Len() > longestShared {
+		return s.parse()
+	}
+	build, _ := smallTrees.LoadOrStore(s.String(), sync.OnceValues(s.parse))
+	return build.(func() (body, error))()
+}
+
+// parse has pongo2 read the skeleton. Each gets a set of its own, because a shared set races.
+func (s *skeleton) parse() (tree body, err error) {
 	if err := registerTags(); err != nil {
 		return nil, err
 	}
