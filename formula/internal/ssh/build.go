@@ -25,6 +25,10 @@ func (c *Client) buildFor(system, machine string) (build, error) {
 	if system != "Linux" || architecture == "" {
 		return build{}, fmt.Errorf("the host runs %s on %s, and formula is built for Linux on x86_64 and aarch64", system, machine)
 	}
+	return c.build(architecture)
+}
+
+func (c *Client) build(architecture string) (build, error) {
 	find, _ := c.builds.LoadOrStore(architecture, sync.OnceValues(func() (build, error) { return findBuild(architecture) }))
 	return find.(func() (build, error))()
 }

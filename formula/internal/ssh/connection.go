@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -47,6 +48,7 @@ func (c *Client) connect(ctx context.Context, h *roster.Host, terminal bool) (*C
 	if err != nil {
 		return nil, err
 	}
+	go c.build(runtime.GOARCH) //nolint:errcheck // Hashes the likely binary while ssh logs in. The handshake gets any error.
 	defer context.AfterFunc(ctx, func() { connection.kill(context.Cause(ctx)) })()
 	if err := c.shakeHands(ctx, connection); err != nil {
 		return nil, connection.Fail(err)
