@@ -15,6 +15,9 @@ import (
 // ErrNoFormula is what Formula wraps for a folder that holds none.
 var ErrNoFormula = errors.New("no formula")
 
+// ErrSeveral is what Formula wraps for a folder that holds more than one, and names none.
+var ErrSeveral = errors.New("several formulas")
+
 // Formula returns the name of the formula in dir: the one that metadata.yml or FORMULA names,
 // or else the one folder with an init.sls.
 func Formula(dir string) (string, error) {
@@ -41,7 +44,7 @@ func Formula(dir string) (string, error) {
 	case err != nil || len(names) == 0:
 		return "", fmt.Errorf("%w in %s: no folder there has an init.sls", ErrNoFormula, dir)
 	case len(names) > 1:
-		return "", fmt.Errorf("%s has no top.sls, and several formulas (%s); name one, as in: formula apply %s", dir, strings.Join(names, ", "), names[0])
+		return "", fmt.Errorf("%s has no top.sls, and %w (%s); name one, as in: formula apply %s", dir, ErrSeveral, strings.Join(names, ", "), names[0])
 	}
 	return names[0], nil
 }

@@ -69,6 +69,20 @@ func (d Dependency) repository() string {
 	return strings.TrimSuffix(path.Base(d.Source), ".git")
 }
 
+// checkoutNames are what a checkout of the dependency may be called.
+// NAME-formula and salt-formula-NAME are different formulas, so a source that is one rules the other out.
+func (d Dependency) checkoutNames() []string {
+	repository := d.repository()
+	names := []string{repository}
+	if !strings.HasPrefix(repository, "salt-formula") {
+		names = append(names, d.Name+"-formula")
+	}
+	if !strings.HasSuffix(repository, "-formula") {
+		names = append(names, "salt-formula-"+d.Name, "salt-formulas-"+d.Name)
+	}
+	return append(names, d.Name)
+}
+
 func bareName(repository string) string {
 	return strings.TrimSuffix(strings.TrimPrefix(repository, "salt-formula-"), "-formula")
 }

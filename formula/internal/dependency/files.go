@@ -29,7 +29,7 @@ type Files struct {
 	server  *fileserver.Roots
 	pending []Dependency
 	reached map[string]bool // by name
-	missing []error
+	missing []Missing
 	read    map[string]string // path -> name
 }
 
@@ -76,14 +76,14 @@ func (f *Files) reach(name string) {
 	}
 	dir, err := f.store.locate(f.ctx, *chosen, name)
 	if err != nil {
-		f.missing = append(f.missing, diag.Errorf(chosen.At,
-			"the dependency '%s' is missing: %w\nCheck it out beside this formula, or name its checkout with --file-root.", chosen.Name, err))
+		f.missing = append(f.missing, Missing{name, diag.Errorf(chosen.At,
+			"the dependency '%s' is missing: %w\nCheck it out beside this formula, or name its checkout with --file-root.", chosen.Name, err)})
 		return
 	}
 	further, err := Declared(dir)
 	f.pending = append(f.pending, further...)
 	if err = errors.Join(err, f.addRoots(dir)); err != nil {
-		f.missing = append(f.missing, err)
+		f.missing = append(f.missing, Missing{name, err})
 	}
 }
 
@@ -103,8 +103,14 @@ func (f *Files) Roots() []string {
 	return slices.Clone(f.roots)
 }
 
-// Missing says why each dependency that was reached for could not be had.
-func (f *Files) Missing() []error {
+// Missing is a top-level folder or SLS that was reached for, and why its dependency could not be had.
+type Missing struct {
+	Name string
+	Err  error
+}
+
+// Missing returns them in the order that they were reached for.
+func (f *Files) Missing() []Missing {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	return slices.Clone(f.missing)

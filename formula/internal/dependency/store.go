@@ -29,7 +29,7 @@ const cloneTimeout = 5 * time.Minute
 // locate returns a checkout that has the top-level folder or SLS name.
 func (s *Store) locate(ctx context.Context, d Dependency, name string) (string, error) {
 	for _, folder := range append(s.Folders[:len(s.Folders):len(s.Folders)], filepath.Dir(s.Checkout)) {
-		for _, repository := range []string{d.repository(), d.Name + "-formula", "salt-formula-" + d.Name, "salt-formulas-" + d.Name, d.Name} {
+		for _, repository := range d.checkoutNames() {
 			if dir := filepath.Join(folder, repository); filepath.IsLocal(repository) && holds(dir, name) {
 				return dir, nil
 			}

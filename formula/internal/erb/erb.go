@@ -4,9 +4,10 @@ package erb
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"regexp"
-	"strconv"
 	"strings"
+	"sync"
 
 	"formula/jinja/diag"
 )
@@ -15,22 +16,30 @@ import (
 type Document struct {
 	Text   string
 	faults []error // of the <%= %> tags that a placeholder stands in for
+	file   string
 }
 
-const placeholder = "unevaluated-erb-"
+// Surroundings are what Ruby would ask the machine.
+type Surroundings struct {
+	Lookup func(name string) (string, bool) // ENV
+	Exists func(path string) bool           // File.exist?
+}
 
 // Check returns the fault of the first tag in a part of Text that could not be evaluated.
 // Such a tag is harmless in a part that nothing reads, such as the driver's settings.
 func (d *Document) Check(part string) error {
 	for i, fault := range d.faults {
-		if strings.Contains(part, placeholderFor(i)) {
+		if strings.Contains(part, d.placeholder(i)) {
 			return fault
 		}
 	}
 	return nil
 }
 
-func placeholderFor(index int) string { return placeholder + strconv.Itoa(index) + "-tag" }
+// placeholder is safe anywhere in YAML, and differs between files.
+func (d *Document) placeholder(index int) string {
+	return fmt.Sprintf("unevaluated-erb-%x-%d-tag", crc32.ChecksumIEEE([]byte(d.file)), index)
+}
 
 // condition is an open if statement.
 type condition struct {
@@ -41,16 +50,14 @@ type condition struct {
 type expansion struct {
 	Document
 	scope
-	file       string
-	line       int
-	out        strings.Builder
-	open       []condition
-	assignment *regexp.Regexp
+	line int
+	out  strings.Builder
+	open []condition
 }
 
-// Expand evaluates the tags of source, in which ENV is what lookup gives.
-func Expand(file, source string, lookup func(name string) (string, bool)) (*Document, error) {
-	e := &expansion{scope: scope{lookup, map[string]any{}}, file: file, line: 1, assignment: regexp.MustCompile(`(?s)^([a-z_@]\w*)\s*=([^=~].*)$`)}
+// Expand evaluates the tags of source.
+func Expand(file, source string, around Surroundings) (*Document, error) {
+	e := &expansion{Document: Document{file: file}, scope: scope{around, map[string]any{}}, line: 1}
 	for {
 		text, rest, found := strings.Cut(source, "<%")
 		if strings.HasPrefix(rest, "-") {
@@ -129,11 +136,18 @@ func (e *expansion) tag(tag string) error {
 func (e *expansion) print(code string) {
 	result, err := e.evaluate(code)
 	if err != nil {
-		result = placeholderFor(len(e.faults))
+		result = e.placeholder(len(e.faults))
 		e.faults = append(e.faults, e.unsupported(code))
 	}
 	e.out.WriteString(toText(result))
 }
+
+var (
+	assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^([a-z_@]\w*)\s*=([^=~].*)$`) })
+	opensBlock = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(case|while|until|for|begin|def)\b|\bdo(\s*\|[^|]*\|)?$`)
+	})
+)
 
 func (e *expansion) statement(code string) error {
 	keyword, rest, _ := strings.Cut(code, " ")
@@ -159,12 +173,16 @@ func (e *expansion) statement(code string) error {
 	if strings.HasPrefix(code, "#") {
 		return nil
 	}
-	parts := e.assignment.FindStringSubmatch(code)
-	if parts == nil {
-		return errUnsupported
-	}
-	if !e.active() {
+	if !e.active() { // what does not run need only be paired with its end
+		if opensBlock().MatchString(code) {
+			e.open = append(e.open, condition{line: e.line, taken: true})
+		}
 		return nil
+	}
+	parts := assignment().FindStringSubmatch(code)
+	if parts == nil {
+		_, err := e.evaluate(code)
+		return err
 	}
 	// A variable that cannot be worked out is a fault only where it is read.
 	if result, err := e.evaluate(parts[2]); err == nil {

@@ -11,7 +11,7 @@ var errUnsupported = errors.New("unsupported Ruby")
 
 // scope is what an expression can read. Its values are nil, booleans and strings, which stand for numbers too.
 type scope struct {
-	lookup    func(name string) (string, bool)
+	Surroundings
 	variables map[string]any
 }
 
@@ -132,6 +132,12 @@ func (p *parser) atom() any {
 		return word == "true"
 	case word == "ENV":
 		return p.environment()
+	case word == "File":
+		p.expect(".")
+		p.failed = !p.accept("exist?") && !p.accept("exists?") || p.failed
+		p.expect("(")
+		defer p.expect(")")
+		return p.Exists(toText(p.choice()))
 	case word == "(":
 		defer p.expect(")")
 		return p.choice()
@@ -149,7 +155,7 @@ func (p *parser) atom() any {
 
 func (p *parser) environment() any {
 	if p.accept("[") {
-		text, set := p.lookup(toText(p.choice()))
+		text, set := p.Lookup(toText(p.choice()))
 		p.expect("]")
 		return pick(set, text, nil)
 	}
@@ -157,7 +163,7 @@ func (p *parser) environment() any {
 	method := p.next()
 	p.expect("(")
 	defer p.expect(")")
-	text, set := p.lookup(toText(p.choice()))
+	text, set := p.Lookup(toText(p.choice()))
 	switch {
 	case method == "key?" || method == "has_key?" || method == "include?":
 		return set

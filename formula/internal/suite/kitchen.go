@@ -28,6 +28,18 @@ func findKitchen(dir string) string {
 	return ""
 }
 
+// findLocal returns the file that Test Kitchen lays over the main one, if there is one.
+func findLocal(dir, main string) string {
+	if named := os.Getenv("KITCHEN_LOCAL_YAML"); named != "" {
+		return below(dir, named)
+	}
+	extension := filepath.Ext(main)
+	if local := strings.TrimSuffix(main, extension) + ".local" + extension; exists(local) {
+		return local
+	}
+	return ""
+}
+
 // below resolves a path of the kitchen file.
 func below(dir, path string) string {
 	if filepath.IsAbs(path) {
@@ -39,16 +51,25 @@ func below(dir, path string) string {
 // kitchen is a kitchen-salt file on its way to being a Set.
 type kitchen struct {
 	*Set
-	file     string
-	document *erb.Document
-	common   *value.Dict
+	documents []*erb.Document
+	common    *value.Dict
 }
 
 func fromKitchen(dir, file, formula string) (set *Set, err error) {
 	defer value.Catch(&err)
-	k := &kitchen{Set: &Set{Dir: dir, Formula: formula, Source: strings.TrimPrefix(file, dir+"/")}, file: file}
-	if err := k.read(); err != nil {
+	k := &kitchen{Set: &Set{Dir: dir, Formula: formula, Source: strings.TrimPrefix(file, dir+"/")}}
+	if k.common, err = k.read(file); err != nil {
 		return nil, err
+	} else if k.common == nil {
+		return nil, diag.Errorf(diag.Position{File: file, Line: 1}, "expected a mapping with suites and platforms")
+	}
+	if local := findLocal(dir, file); local != "" {
+		over, err := k.read(local)
+		if err != nil {
+			return nil, err
+		}
+		k.common = k.common.DeepCopy() // or a change would reach each alias
+		merge.Update(k.common, over.Copy(), false)
 	}
 	suites, err := k.named("suites")
 	if err != nil {
@@ -69,24 +90,38 @@ func fromKitchen(dir, file, formula string) (set *Set, err error) {
 	return k.Set, nil
 }
 
-func (k *kitchen) read() error {
-	content, err := os.ReadFile(k.file)
+// read gives nil for a file with nothing in it.
+func (k *kitchen) read(file string) (*value.Dict, error) {
+	content, err := os.ReadFile(file)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	text, err := diag.Text(k.file, content)
+	text, err := diag.Text(file, content)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if k.document, err = erb.Expand(k.file, text, os.LookupEnv); err != nil {
-		return err
+	document, err := erb.Expand(file, text, erb.Surroundings{Lookup: os.LookupEnv, Exists: func(path string) bool { return exists(below(k.Dir, path)) }})
+	if err != nil {
+		return nil, err
 	}
-	origin := func(line int) diag.Position { return diag.Position{File: k.file, Line: line} }
-	data, err := yaml.Load(k.document.Text, yaml.LoadOptions{File: k.file, Plain: true, Origin: origin})
-	if k.common, _ = data.(*value.Dict); err == nil && k.common == nil {
-		return diag.Errorf(origin(1), "expected a mapping with suites and platforms")
+	k.documents = append(k.documents, document)
+	origin := func(line int) diag.Position { return diag.Position{File: file, Line: line} }
+	data, err := yaml.Load(document.Text, yaml.LoadOptions{File: file, Plain: true, Origin: origin})
+	fields, isMapping := data.(*value.Dict)
+	if err == nil && data != nil && !isMapping {
+		return nil, diag.Errorf(origin(1), "expected a mapping with suites and platforms")
 	}
-	return err
+	return fields, err
+}
+
+// checkERB fails if text owes something to Ruby that could not be evaluated.
+func (k *kitchen) checkERB(text string) error {
+	for _, document := range k.documents {
+		if err := document.Check(text); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // named returns the suites or the platforms.
@@ -99,7 +134,7 @@ func (k *kitchen) named(key string) ([]*value.Dict, error) {
 			return nil, diag.Errorf(k.common.Origin(key), "each of the %s must be a mapping with a name", key)
 		}
 		name := value.Str(fields.Get("name"))
-		if err := k.document.Check(name); err != nil {
+		if err := k.checkERB(name); err != nil {
 			return nil, err
 		}
 		if seen[name] && key == "suites" {
@@ -139,7 +174,7 @@ func (k *kitchen) addSuite(declared *value.Dict, platforms []*value.Dict) error 
 		identity := s.identity()
 		if same := seen[identity]; same != nil {
 			same.Platform.Aliases = append(same.Platform.Aliases, name)
-		} else if err := k.document.Check(identity); err != nil {
+		} else if err := k.checkERB(identity); err != nil {
 			return err
 		} else {
 			seen[identity], k.Suites = s, append(k.Suites, s)

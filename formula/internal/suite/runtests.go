@@ -21,6 +21,8 @@ func fromTestPillars(dir, formula string) (*Set, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return set, err
 	}
+	script, _ := os.ReadFile(filepath.Join(dir, runTestsScript)) // there need be none
+	metaUnchecked := len(script) > 0 && !bytes.Contains(script, []byte("cp.get_template"))
 	for _, entry := range entries {
 		name, isSLS := strings.CutSuffix(entry.Name(), ".sls")
 		if !isSLS || entry.IsDir() || name == "top" || strings.HasPrefix(entry.Name(), ".") {
@@ -38,7 +40,7 @@ func fromTestPillars(dir, formula string) (*Set, error) {
 		s := withPillarFile(dir, formula, name, file)
 		s.Settings, s.Grains = value.NewDict("id", name), value.NewDict("noservices", false)
 		s.Pillar = Tree{Data: value.NewDict("top.sls", value.NewDict()), Roots: []string{folder}}
-		s.Meta, s.OnlyShown = formula+"/meta", true
+		s.Meta, s.MetaUnchecked, s.OnlyShown = formula+"/meta", metaUnchecked, true
 		if mocks := filepath.Join(dir, "tests/mock_bin"); exists(mocks) {
 			s.MockBin = mocks
 		}

@@ -41,7 +41,10 @@ type Suite struct {
 	// OnlyShown is set where the formula's own test stops at state.show_sls, before extend and the _in requisites.
 	OnlyShown bool
 
-	Meta     string   // a folder below the roots whose files must all render
+	// Meta is a folder below the roots whose files must all render. MetaUnchecked is set where the formula's own test skips them.
+	Meta          string
+	MetaUnchecked bool
+
 	MockBin  string   // leads PATH
 	Profiles []string // InSpec profiles, which may have _mapdata reference files
 }
@@ -110,8 +113,10 @@ func discover(q Query) (*Set, error) {
 		return fromKitchen(q.Dir, kitchenFile, name)
 	case !exists(q.Dir, examplePillar) && (unnamed == nil || errors.Is(unnamed, checkout.ErrNoFormula)):
 		return nil, fmt.Errorf("no suite in %s: it has no tests/pillar/*.sls that configures the formula, no kitchen.yml and no %s", q.Dir, examplePillar)
+	case errors.Is(unnamed, checkout.ErrSeveral):
+		return nil, fmt.Errorf("%s has several formulas; name the one to test in metadata.yml or FORMULA, as 'name: NAME'", q.Dir)
 	case unnamed != nil:
-		return nil, fmt.Errorf("cannot tell which formula to test; name it in metadata.yml or FORMULA: %w", unnamed)
+		return nil, unnamed
 	}
 	example := withPillarFile(q.Dir, name, examplePillar, filepath.Join(q.Dir, examplePillar))
 	return &Set{Dir: q.Dir, Formula: name, Source: examplePillar, Suites: []*Suite{example}}, nil

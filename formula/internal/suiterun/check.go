@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,7 +30,10 @@ type product struct {
 
 // check compiles a suite on its platform, and applies nothing.
 func (s *session) check(ctx context.Context, each *suite.Suite, folder string) *Result {
-	t := &trial{session: s, suite: each, folder: folder, Result: Result{Title: each.Title()}}
+	t := &trial{session: s, suite: each, folder: folder, Result: Result{Title: each.Title(), Name: each.Name}}
+	if each.Listed {
+		t.Platform = each.Platform.Name
+	}
 	if err := t.prepare(ctx); err != nil {
 		t.fail(err)
 		return &t.Result
@@ -83,11 +87,22 @@ func hasModules(root string) bool {
 	})
 }
 
-// leadWithMissing puts the missing dependencies before the faults that follow from them.
+// leadWithMissing puts the missing dependencies first. Of the faults that only say so again, it keeps one for each, for its line.
 func (t *trial) leadWithMissing() {
 	failed, consequences := t.Failed(), t.Findings
 	t.Findings = nil
-	t.note(errors.Join(t.files.Missing()...), t.suite.At, !failed)
+	for _, missing := range t.files.Missing() {
+		t.note(missing.Err, t.suite.At, !failed)
+		names := regexp.MustCompile(`^[^\n]*(sls found for '|Specified SLS |the template '|salt://)` + regexp.QuoteMeta(missing.Name) + `[./' ]`)
+		seen := map[bool]bool{}
+		consequences = slices.DeleteFunc(consequences, func(f Finding) bool {
+			if !names.MatchString(f.Message) {
+				return false
+			}
+			defer func() { seen[f.Warning] = true }()
+			return seen[f.Warning]
+		})
+	}
 	t.Findings = append(t.Findings, consequences...)
 }
 
@@ -116,7 +131,10 @@ func (t *trial) build(ctx context.Context, made *product) (err error) {
 	for _, chunk := range chunks {
 		broken(chunk, made.renderParts(env, chunk))
 	}
-	return made.renderMeta(env, t.suite.Meta)
+	err = made.renderMeta(env, t.suite.Meta)
+	made.noteUnknown(err)
+	t.note(err, t.suite.At, t.suite.MetaUnchecked && !t.Strict)
+	return nil
 }
 
 // compile only warns of a fault that comes after the point where the formula's own test stops.

@@ -56,7 +56,7 @@ func (s *session) sandboxOptions(name string) sandbox.Options {
 }
 
 func (s *session) converge(ctx context.Context, each *suite.Suite) *Result {
-	t := &trial{session: s, suite: each, Result: Result{Title: convergeTitle(each.Name)}}
+	t := &trial{session: s, suite: each, Result: Result{Title: convergeTitle(each.Name), Name: convergeTitle(each.Name)}}
 	message, err := json.Marshal(request{s.query, s.Options, each.Title()})
 	if err == nil {
 		message, err = sandbox.Run(ctx, s.sandboxOptions(ConvergeName), message)

@@ -17,6 +17,12 @@ type Finding struct {
 	Warning bool
 }
 
+// fault is the finding without the imports that led to it, since a broken map.jinja is one fault however many files import it.
+func (f Finding) fault() Finding {
+	f.Message, _, _ = strings.Cut(f.Message, "\n  from ")
+	return f
+}
+
 // Failed says whether anything worse than a warning was found.
 func (r *Result) Failed() bool {
 	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return !f.Warning })
@@ -34,7 +40,7 @@ func (t *trial) note(err error, fallback diag.Position, warning bool) {
 		}
 		shorten := strings.NewReplacer(append(slices.Clone(t.shown), t.set.Dir+"/", "")...)
 		finding.At.File, finding.Message = shorten.Replace(finding.At.File), strings.TrimRight(shorten.Replace(finding.Message), "\n")
-		if !slices.Contains(t.Findings, finding) {
+		if !slices.ContainsFunc(t.Findings, func(f Finding) bool { return f.fault() == finding.fault() }) {
 			t.Findings = append(t.Findings, finding)
 		}
 	}

@@ -35,14 +35,14 @@ func (t *trial) compareWithProfile(profile string, dump []byte) {
 	folder := filepath.Join(profile, "files/_mapdata")
 	reference := filepath.Join(folder, t.suite.Platform.Finger()+".yaml")
 	content, err := os.ReadFile(reference)
-	if errors.Is(err, fs.ErrNotExist) {
+	ignored := ignoredKeys(profile)
+	want, wantErr := canonical(reference, content, ignored)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && wantErr == nil && want == "" { // an empty one only holds the place
 		if _, err := os.Stat(folder); err == nil {
-			t.note(errors.New("there is no reference file for the platform, so its map data is not compared"), diag.Position{File: folder}, true)
+			t.note(errors.New("there is no reference data for the platform, so its map data is not compared"), diag.Position{File: folder}, true)
 		}
 		return
 	}
-	ignored := ignoredKeys(profile)
-	want, wantErr := canonical(reference, content, ignored)
 	got, gotErr := canonical(mapdataDump, dump, ignored)
 	if err = errors.Join(err, wantErr, gotErr); err == nil && want != got {
 		err = errors.New("map.jinja differs from the reference file\n" + textdiff.Unified(want, got, "reference", "now"))
@@ -57,7 +57,7 @@ func canonical(name string, content []byte, ignored [][]string) (string, error) 
 		return "", err
 	}
 	data, err := yaml.Load(text, yaml.LoadOptions{File: name, Plain: true})
-	if err != nil {
+	if err != nil || data == nil {
 		return "", err
 	}
 	data = value.DeepCopy(data) // with no aliases

@@ -15,26 +15,24 @@ import (
 // Failed says whether any suite failed.
 func (o *Outcome) Failed() bool { return slices.ContainsFunc(o.Results, (*Result).Failed) }
 
-// mostTitles is how many suites are named beside a finding that they share.
-const mostTitles = 3
-
 // String is the report: each finding once, with the suites that have it, and then the totals.
 func (o *Outcome) String() string {
 	var findings []Finding
-	titles := map[Finding][]string{}
+	sharing := map[Finding][]*Result{}
 	for _, result := range o.Results {
 		for _, finding := range result.Findings {
-			if titles[finding] == nil {
+			fault := finding.fault()
+			if sharing[fault] == nil {
 				findings = append(findings, finding)
 			}
-			titles[finding] = append(titles[finding], result.Title)
+			sharing[fault] = append(sharing[fault], result)
 		}
 	}
 	var text strings.Builder
 	for _, warnings := range []bool{false, true} {
 		for _, finding := range findings {
 			if finding.Warning == warnings {
-				text.WriteString(finding.describe(titles[finding]...))
+				text.WriteString(finding.describe(o.nameSuites(sharing[finding.fault()])))
 			}
 		}
 	}
@@ -45,7 +43,7 @@ func (o *Outcome) String() string {
 			fmt.Fprintf(&text, "Left out %s: %s.\n", result.Title, result.Skipped)
 		}
 	}
-	text.WriteString(leftOut(o.Set))
+	text.WriteString(o.soundPlatforms() + leftOut(o.Set))
 	if o.Coverage != nil {
 		text.WriteString(o.Coverage.String())
 	}
@@ -53,13 +51,10 @@ func (o *Outcome) String() string {
 	return printable(text.String() + o.totals(warnings))
 }
 
-func (f Finding) describe(titles ...string) string {
-	kind, suites := "error", strings.Join(titles[:min(len(titles), mostTitles)], ", ")
+func (f Finding) describe(suites string) string {
+	kind := "error"
 	if f.Warning {
 		kind = "warning"
-	}
-	if len(titles) > mostTitles {
-		suites += fmt.Sprintf(" and %d more", len(titles)-mostTitles)
 	}
 	return fmt.Sprintf("%s: %s in %s:\n  %s\n", f.At, kind, suites, strings.ReplaceAll(f.Message, "\n", "\n  "))
 }

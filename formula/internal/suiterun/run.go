@@ -37,7 +37,10 @@ type Options struct {
 
 // Result is what became of one suite.
 type Result struct {
-	Title    string
+	Title string
+	// Name and Platform are the parts of Title. Platform is "" where the suite lists none.
+	Name, Platform string
+
 	Findings []Finding
 	Skipped  string // why it did not run
 	Updated  string // the snapshot that was written
