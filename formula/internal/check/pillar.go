@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"formula/formula/internal/preview"
 	"formula/formula/internal/trace"
 	"formula/jinja/value"
@@ -34,10 +36,12 @@ func (c *checker) checkPillar() {
 		near := c.suggest(func() string {
 			if key.Parent == nil {
 				return nearMiss(key.Name, top)
-			} else if len(key.Name) < longName { // among all words, a short one is near some other by chance
-				return nearMiss(key.Name, ran)
 			}
-			return nearMiss(key.Name, all)
+			near := nearMiss(key.Name, all) // among all words, a short name or two slips find one by chance
+			if len(key.Name) < longName || levenshtein.ComputeDistance(key.Name, near) > 1 {
+				near = nearMiss(key.Name, ran)
+			}
+			return near
 		})
 		p := place{at: key.Origin(), subject: key.Name}
 		if near != "" {
