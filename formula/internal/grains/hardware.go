@@ -17,6 +17,9 @@ func addHardware(grains *value.Dict, h *host.Host) {
 	grains.SetLazy("osarch", func() any { return packageArchitecture(h, family, machine) })
 	addLazily(grains, func() *value.Dict { return memory(read("/proc/meminfo")) }, "mem_total", "swap_total")
 	addLazily(grains, disks, "disks", "ssds")
+	if h.Which("lvm") != "" {
+		grains.SetLazy("lvm", func() any { return logicalVolumes(h) })
+	}
 	if !exists(firmware) {
 		return
 	}
@@ -100,4 +103,13 @@ func is32Bit(program string) bool {
 	var header [5]byte
 	_, err = file.Read(header[:])
 	return err == nil && string(header[:]) == "\x7fELF\x01"
+}
+
+// logicalVolumes lists them by volume group.
+func logicalVolumes(h *host.Host) *value.Dict {
+	groups := value.NewDict()
+	for group := range strings.FieldsSeq(output(h, "lvm", "vgs", "-o", "vg_name", "--noheadings")) {
+		groups.Set(group, value.ListOf(strings.Fields(output(h, "lvm", "lvs", "-o", "lv_name", "--noheadings", group))))
+	}
+	return groups
 }
