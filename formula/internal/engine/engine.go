@@ -70,7 +70,8 @@ func New(ctx context.Context, o Options) (*states.Env, error) {
 			return nil, err
 		}
 	}
-	python.Of(env) // later envs may have a shorter life, or the pillar roots for files
+	// Python is bound to this env: later ones may have a shorter life, or the pillar roots for files.
+	python.Of(env).HandsBack = o.Modules != nil
 	if o.RememberSync {
 		sources.synced.recall(o.Opts)
 	}

@@ -14,6 +14,9 @@ import (
 
 // Runtime is the Python of one run. It is safe for parallel states.
 type Runtime struct {
+	// HandsBack is set, before any call, if a calling Salt runs _modules and _states. Templates here then call those.
+	HandsBack bool
+
 	bound sync.Once
 	ctx   context.Context
 	files states.FileServer

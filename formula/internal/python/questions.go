@@ -143,7 +143,11 @@ func (r *Runtime) serveSource(env *states.Env, params *value.Dict) (any, error) 
 // whoHas returns the name of the file that has a function, or else whether formula can call it.
 func (r *Runtime) whoHas(env *states.Env, params *value.Dict) (any, error) {
 	kind, name := Kind(params.Text("kind")), params.Text("name")
-	m, why := r.find(env, kind, name)
+	var m *module
+	var why *Unavailable
+	if !r.HandsBack || kind == Utils {
+		m, why = r.find(env, kind, name)
+	}
 	var err error
 	switch {
 	case m != nil:
