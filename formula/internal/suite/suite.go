@@ -111,7 +111,8 @@ func discover(q Query) (*Set, error) {
 	switch {
 	case kitchenFile != "":
 		return fromKitchen(q.Dir, kitchenFile, name)
-	case !exists(q.Dir, examplePillar) && (unnamed == nil || errors.Is(unnamed, checkout.ErrNoFormula)):
+	case !exists(q.Dir, examplePillar) && (unnamed == nil || errors.Is(unnamed, checkout.ErrNoFormula) ||
+		errors.Is(unnamed, checkout.ErrSeveral) && !exists(q.Dir, "tests/pillar")):
 		return nil, fmt.Errorf("no suite in %s: it has no tests/pillar/*.sls that configures the formula, no kitchen.yml and no %s", q.Dir, examplePillar)
 	case errors.Is(unnamed, checkout.ErrSeveral):
 		return nil, fmt.Errorf("%s has several formulas; name the one to test in metadata.yml or FORMULA, as 'name: NAME'", q.Dir)

@@ -120,6 +120,7 @@ func (t *trial) build(ctx context.Context, made *product) (err error) {
 		return err
 	}
 	made.chunks = chunks
+	t.checkRequisites(tree, chunks, env.Opts)
 	broken := func(chunk *compile.Chunk, err error) {
 		made.noteUnknown(err)
 		t.note(err, tree.Position(chunk.ID), !t.Strict)

@@ -134,10 +134,18 @@ func (t *trial) apply(ctx context.Context, again bool) error {
 	for _, tag := range results.Names() {
 		result := results.Child(tag)
 		if fault := judge(tag, result, again); fault != nil {
-			t.note(fault, tree.Position(result.Text("__id__")), false)
+			t.note(t.withNetworkHint(fault, tag, result), tree.Position(result.Text("__id__")), false)
 		}
 	}
 	return err
+}
+
+func (t *trial) withNetworkHint(fault error, tag string, result *value.Dict) error {
+	module, _, _ := strings.Cut(tag, "_|-")
+	if t.Network || result.Get("result") != false || !slices.Contains([]string{"pkg", "pkgrepo", "pip", "git"}, module) {
+		return fault
+	}
+	return fmt.Errorf("%w\nThe sandbox has only loopback; --network shares this machine's network.", fault)
 }
 
 // judge says what is wrong with a state's result, if anything.
