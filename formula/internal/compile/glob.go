@@ -76,9 +76,22 @@ func (x *textIndex) textsAt(offsets []int) []string {
 }
 
 // literalParts returns pieces of text that everything matching the glob must hold, boundaries included.
-func literalParts(pattern string) []string {
-	if open, end := strings.Index(pattern, "["), strings.LastIndex(pattern, "]"); open >= 0 && end > open {
-		pattern = pattern[:open] + "*" + pattern[end+1:]
+func literalParts(pattern string) (parts []string) {
+	for rest := boundary + pattern + boundary; rest != ""; {
+		end := strings.IndexAny(rest, "*?[")
+		if end < 0 {
+			return append(parts, rest)
+		}
+		if end > 0 {
+			parts = append(parts, rest[:end])
+		}
+		wildcard := rest[end]
+		if rest = rest[end+1:]; wildcard == '[' {
+			set := strings.TrimPrefix(rest, "!")
+			if closing := strings.IndexByte(set[1:], ']'); closing >= 0 { // a ] that comes first is a member
+				rest = set[closing+2:]
+			}
+		}
 	}
-	return strings.FieldsFunc(boundary+pattern+boundary, func(r rune) bool { return r == '*' || r == '?' })
+	return parts
 }
