@@ -25,6 +25,7 @@ var shapes = []shape{
 	{"distinct-globs", "Requisites, each a different glob", chain("s{i}: {test.nop: [name: /srv/{i}/x, require: [test: '*/{next}/*']]}")},
 	{"shared-glob", "Half the states name the other half by one glob", besideLibrary("", "s{i}: {test.nop: [onchanges: [test: 'l*']]}")},
 	{"shared-sls", "Half the states name the other half by `sls`", besideLibrary("", "s{i}: {test.nop: [require: [sls: lib]]}")},
+	{"watch-sls", "Half the states watch the other half by `sls`, and react", besideLibrary("", "s{i}: {module.wait: [name: test.ping, watch: [sls: lib]]}")},
 	{"watch-in", "`watch_in` of one state", besideLibrary("", "s{i}: {test.succeed_with_changes: [watch_in: [test: l0]]}")},
 	{"listen", "`listen`", besideLibrary("", "s{i}: {test.nop: [listen: [test: l{i}]]}")},
 	{"extend", "`extend`", besideLibrary("extend:\n", "  l{i}: {test: [comment: x]}")},

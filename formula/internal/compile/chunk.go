@@ -59,8 +59,9 @@ func (c *Chunk) Arguments(state *states.State) *value.Dict {
 	}
 	signature := state.Signature()
 	arguments := value.WithCapacity(c.Low.Len())
-	for key, given := range c.Low.All() {
+	for _, key := range c.Low.Keys() { // All would work out a reaction's lazy list of changes, for each of many watchers
 		if name := value.Str(key); !IsKeyword(name) || signature.Has(name) {
+			given, _ := c.Low.Lookup(key)
 			arguments.Set(key, value.CopyWithAliases(given))
 			arguments.CopyOrigin(key, c.Low)
 		}
@@ -90,7 +91,7 @@ func (c *Chunk) UnknownArguments(state *states.State) error {
 	}
 	signature := state.Signature()
 	var faults []string
-	for key := range c.Low.All() {
+	for _, key := range c.Low.Keys() {
 		if name := value.Str(key); !IsKeyword(name) && !signature.Has(name) {
 			known := append(signature.Names(), Require, Watch, OnChanges, "require_in", "watch_in", "onlyif", "unless", "creates")
 			faults = append(faults, fmt.Sprintf("'%s' is an invalid keyword argument for '%s'%s", name, c.State(), diag.DidYouMean(name, known)))
