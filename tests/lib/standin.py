@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import collections
 import datetime
+import functools
 import hashlib
 import json
 import logging
@@ -20,6 +21,7 @@ from typing import Any
 
 ROOT, CACHE, CONFIG = Path("/srv/salt"), Path("/var/cache/salt/minion"), Path("/etc/salt/standin.json")
 SITE: Any = json.loads(CONFIG.read_text(), object_pairs_hook=collections.OrderedDict) if CONFIG.exists() else {}
+KINDS = ("modules", "states", "grains", "returners")
 
 
 class CommandExecutionError(Exception):
@@ -114,10 +116,15 @@ def note(text: str) -> None:
         print(text, file=notes)
 
 
+def sync(kind: str, saltenvs: Any = None, refresh: bool = True) -> list[str]:
+    shutil.rmtree(CACHE / "extmods" / kind, ignore_errors=True)
+    if (ROOT / f"_{kind}").exists():
+        shutil.copytree(ROOT / f"_{kind}", CACHE / "extmods" / kind)
+    return ["grains.custom"] if kind == "grains" and "synced_grains" in SITE else []
+
+
 def sync_all(saltenvs: Any = None, refresh: bool = True) -> Any:
-    for kind in ("modules", "states"):
-        shutil.copytree(ROOT / f"_{kind}", CACHE / "extmods" / kind, dirs_exist_ok=True)
-    return {"grains": ["grains.custom"] if "synced_grains" in SITE else []}
+    return {kind: sync(kind) for kind in KINDS}
 
 
 def minion_functions(opts: Any) -> dict[str, Any]:
@@ -127,6 +134,7 @@ def minion_functions(opts: Any) -> dict[str, Any]:
         "saltutil.running": lambda: SITE.get("jobs", []),
         "saltutil.refresh_grains": lambda: note("grains refreshed"),
         "saltutil.sync_all": sync_all,
+        **{f"saltutil.sync_{kind}": functools.partial(sync, kind) for kind in KINDS},
         "state.single": lambda fun, name, test=False, **args: single({**opts, "test": test}, fun, {"name": name, **args}),
     }
 

@@ -474,8 +474,17 @@ class _Minion:
                     yield from re.findall(r"(?m)^__virtualname__ *= *.(\w+)", source)
 
     def on_modules_sync(self, params: Any) -> Any:
+        """Skip sync_all if we can: it starts a file client for each of Salt's 18 kinds."""
         self.engines.clear()
-        return __salt__["saltutil.sync_all"](params["saltenvs"], refresh=False)
+        saltenvs, synced = params["saltenvs"], self.opts["extension_modules"]
+        served = (name for saltenv in saltenvs for name in self.files.file_list(saltenv, ""))
+        kinds = {name[1:].partition("/")[0] for name in served if name.startswith("_")}
+        kept = glob.glob(os.path.join(glob.escape(synced), "*", "*"))
+        kinds.update(os.path.basename(os.path.dirname(path)) for path in kept)
+        kinds.discard("formula")
+        if not kinds <= {"grains", "modules", "states", "utils"}:
+            return __salt__["saltutil.sync_all"](saltenvs, refresh=False)
+        return {kind: __salt__[f"saltutil.sync_{kind}"](saltenvs, refresh=False) for kind in sorted(kinds)}
 
     def on_modules_list(self, params: Any) -> Any:
         return {"names": list(self.loader(params))}
