@@ -87,6 +87,24 @@ type Unmasking struct {
 	UnmaskRuntime bool
 }
 
+// remark is the line that unmask adds to a state's comment, or "".
+func (u Unmasking) remark(p provider, name string, test bool) string {
+	s, isSystemd := p.(systemd)
+	if !isSystemd || !u.Unmask {
+		return ""
+	}
+	tense, outcome := "was", "unmasked"
+	if !s.masked(name, u.UnmaskRuntime) {
+		tense = "was already"
+	} else if test {
+		tense = "would be"
+	}
+	if u.UnmaskRuntime {
+		outcome = "runtime unmasked"
+	}
+	return fmt.Sprintf("\nService %s %s %s", name, tense, outcome)
+}
+
 // prepare readies a service for a change: the init system reads its definition afresh, and it is unmasked as asked.
 func (u Unmasking) prepare(p provider, name string) error {
 	err := p.refresh(name)

@@ -73,22 +73,26 @@ func (g goal) check(env *states.Env, args *runArgs) (states.Plan, error) {
 	if !g.running {
 		args.Unmasking = Unmasking{}
 	}
+	unmasking := args.remark(p, args.Name, env.Test)
 	if running, err := p.running(args.Name, args.Sig); err != nil || running != g.running {
-		return states.Predict(fmt.Sprintf(g.predicted, args.Name), nil, func(w host.Writer) (states.Result, error) {
-			return g.reach(env, w, p, args)
+		return states.Predict(fmt.Sprintf(g.predicted, args.Name)+unmasking, nil, func(w host.Writer) (states.Result, error) {
+			result, err := g.reach(env, w, p, args)
+			result.Comment += unmasking
+			return result, err
 		}), err
 	}
-	return g.keep(p, args, stale)
+	return g.keep(p, args, stale, unmasking)
 }
 
 // keep is the plan for a service that already runs, or is already stopped.
-func (g goal) keep(p provider, args *runArgs, stale bool) (states.Plan, error) {
+func (g goal) keep(p provider, args *runArgs, stale bool, unmasking string) (states.Plan, error) {
 	if enable, given := args.atBoot(); given {
 		if plan, err := bootPlan(p, args.Name, enable, "in the desired state", args.Unmasking); err != nil || plan.Apply != nil {
 			return plan, err
 		}
 	}
 	plan := states.Settled(g.already, args.Name)
+	plan.Comment += unmasking
 	if stale || args.Unmask {
 		plan.Apply = func(host.Writer) (states.Result, error) { return plan.Result, args.prepare(p, args.Name) }
 	}
