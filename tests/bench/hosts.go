@@ -72,7 +72,7 @@ func fleet([]string) (err error) {
 	var runs []fleetRun
 	for _, n := range hostCounts {
 		run := fleetRun{Hosts: n}
-		if run.Formula, err = typical(highstate(n)); err != nil {
+		if run.Formula, err = best(highstate(n)); err != nil {
 			return err
 		}
 		if run.Formula.Results != n*statesPerHost {

@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -64,33 +64,29 @@ func runOnce(argv []string) (cost, error) {
 	return ask[cost](exec.Command(self, append([]string{"once"}, argv...)...))
 }
 
-// A command is run at least leastRuns times, and a quick one until it has filled leastSeconds.
+// A command is run three times: more often if that takes under leastSeconds, and less often if it would take over mostSeconds.
 const (
-	leastRuns    = 3
-	leastSeconds = 0.5
+	usualRuns                 = 3
+	leastSeconds, mostSeconds = 0.5, 4
 )
 
-// typical is the median time of a command, and the most memory that it used.
-func typical(argv []string) (cost, error) {
-	var runs []cost
-	var seconds, peak float64
-	for len(runs) < leastRuns || seconds < leastSeconds {
+// best is the shortest time of a command, since noise only adds, and the most memory that it used.
+func best(argv []string) (cost, error) {
+	found, spent := cost{Seconds: math.Inf(1)}, 0.0
+	for runs := 0; spent < leastSeconds || runs < usualRuns && spent < mostSeconds; runs++ {
 		one, err := runOnce(argv)
 		if err != nil {
 			return cost{}, err
 		}
-		runs, seconds, peak = append(runs, one), seconds+one.Seconds, max(peak, one.Megabytes)
+		found, spent = cost{min(found.Seconds, one.Seconds), max(found.Megabytes, one.Megabytes), one.Results}, spent+one.Seconds
 	}
-	slices.SortFunc(runs, func(a, b cost) int { return cmp.Compare(a.Seconds, b.Seconds) })
-	median := runs[len(runs)/2]
-	median.Megabytes = peak
-	return median, nil
+	return found, nil
 }
 
-// warm is typical, after a first run that fills caches and makes the changes.
+// warm is best, after a first run that fills caches and makes the changes.
 func warm(argv []string) (cost, error) {
 	if _, err := runOnce(argv); err != nil {
 		return cost{}, err
 	}
-	return typical(argv)
+	return best(argv)
 }

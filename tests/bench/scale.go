@@ -91,7 +91,7 @@ func (b bench) scale() (all []series, err error) {
 			if err != nil {
 				return nil, err
 			}
-			c, err := typical(argv)
+			c, err := best(argv)
 			if err != nil {
 				return nil, fmt.Errorf("%s at %d: %w", s.name, size, err)
 			}
