@@ -10,6 +10,7 @@ import (
 var unsupported = []string{
 	"providers", "disable_modules", "whitelist_modules", "module_dirs", "states_dirs", "grains_dirs", "render_dirs",
 	"state_aggregate", "snapper_states", "sudo_user", "id_function", "use_master_when_local", "proxy_host",
+	"utils_dirs", "extmod_whitelist", "extmod_blacklist", "module_executors", "exclude_ext_pillar",
 }
 
 func refuseUnsupported(opts *value.Dict) error {
