@@ -26,6 +26,8 @@ type Renderer struct {
 	mutex     sync.Mutex
 	templates map[templateKey]parsedTemplate
 	yaml      jinja.YAMLCache
+
+	parameters parameterStore
 }
 
 // New makes the renderer of one run.
