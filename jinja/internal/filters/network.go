@@ -35,13 +35,13 @@ func init() {
 	}
 }
 
-type addressOptions struct{ Options []string }
+type addressOptions struct{ Options string }
 
 // find gives the addresses among items that fit the options, IPv4 first. Version 0 is both.
 func (o addressOptions) find(items []any, version int) (found []address) {
 	for _, item := range items {
 		a, ok := parseAddress(item)
-		for option := range strings.SplitSeq(strings.Join(o.Options, ","), ",") {
+		for option := range strings.SplitSeq(o.Options, ",") {
 			ok = ok && a.is(strings.TrimSpace(option))
 		}
 		if ok && (version == 0 || version == a.version()) {
