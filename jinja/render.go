@@ -22,6 +22,7 @@ type render struct {
 	current  *frame // left where it was by an abort, which is how an error finds its position
 	depth    int
 	steps    uint
+	memory   memoryWatch
 	base     layer
 	globals  *layer // what a template sees without context
 	loaded   map[string]*loaded
@@ -66,6 +67,8 @@ func newRender(options Options) *render {
 
 func (r *render) run(t *Template) (err error) {
 	defer value.Catch(&err)
+	r.memory.start()
+	defer r.memory.stop()
 	r.execute(t, r.globals)
 	return nil
 }
@@ -92,6 +95,9 @@ func (f *frame) leave() {
 func (r *render) step() {
 	if r.steps++; r.steps%64 == 0 {
 		check(r.Context.Err())
+	}
+	if r.memory.due.Load() {
+		r.memory.look()
 	}
 	if r.steps > maxSteps {
 		fail("the template makes more than the limit of %d loop passes and calls", maxSteps)

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"math/big"
 	"slices"
+	"unicode/utf8"
 )
 
 // Markup is text that Jinja treats as already escaped.
@@ -163,10 +164,16 @@ func Iterate(v any) ([]any, error) {
 	case *Set:
 		return v.Members.Keys(), nil
 	case string, Markup:
+		if utf8.RuneCountInString(Str(v)) > MaxItems {
+			return nil, ErrTooMany
+		}
 		for _, r := range Str(v) {
 			items = append(items, string(r))
 		}
 	case Bytes:
+		if len(v) > MaxItems {
+			return nil, ErrTooMany
+		}
 		for _, b := range []byte(v) {
 			items = append(items, int(b))
 		}
