@@ -102,7 +102,7 @@ func (p place) layPrograms(t *testing.T, c testCase) {
 			leaveOut(t, "it needs %s on PATH", name)
 		}
 		if !strings.HasPrefix(path, "/usr/local/bin/") {
-			links[name] = path
+			links[filepath.Base(name)] = path
 		}
 	}
 	for name, target := range links {
