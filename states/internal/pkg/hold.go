@@ -34,8 +34,13 @@ func init() {
 // holdMark is one package's hold: as wanted already, pending, or done once it has changes.
 type holdMark struct {
 	name, selection string
-	wanted          bool
+	wanted, onDnf   bool
 	changes         *value.Dict
+}
+
+func (s *session) newMark(name, selection string, wanted bool) *holdMark {
+	_, onDnf := s.manager.(dnf)
+	return &holdMark{name: name, selection: selection, wanted: wanted, onDnf: onDnf}
 }
 
 func (m *holdMark) pending() bool { return m.changes == nil && (m.selection == "hold") != m.wanted }
@@ -44,6 +49,8 @@ func (m *holdMark) comment() string {
 	already, would, did := "is already set not to be held", "is set not to be held", "is no longer being held"
 	if m.wanted {
 		already, would, did = "is already set to be held", "is set to be held", "is now being held"
+	} else if m.onDnf {
+		already, would, did = "is not being held", "is set to be unheld", "is no longer held"
 	}
 	switch {
 	case m.changes != nil:
@@ -59,7 +66,7 @@ type holdMarks []*holdMark
 func (s *session) planHolds(names []string, wanted bool) (marks holdMarks, err error) {
 	selections, err := s.selections()
 	for _, name := range names {
-		marks = append(marks, &holdMark{name: name, selection: selections[name], wanted: wanted})
+		marks = append(marks, s.newMark(name, selections[name], wanted))
 	}
 	return marks, err
 }
@@ -160,7 +167,7 @@ func (s *session) holdState(name string, held, freeOthers bool) (plan states.Pla
 	var lines []string
 	seen := map[string]bool{}
 	for i, name := range names {
-		m := &holdMark{name: name, selection: selections[name], wanted: held && i < len(targets)}
+		m := s.newMark(name, selections[name], held && i < len(targets))
 		if !seen[name] && m.pending() {
 			marks = append(marks, m)
 			lines = append(lines, "The following package would be "+map[bool]string{true: "held", false: "unheld"}[m.wanted]+": "+name)
