@@ -76,7 +76,11 @@ func (l *Live) Finish(results *value.Dict, test bool) error {
 			l.StateFinished(tag, results.Child(tag))
 		}
 		if result := results.Child(tag); verdictOf(result) == failed {
-			fmt.Fprintf(&failures, "%s %s in %s\n", colors.paint(red, "Failed:"), title(tag), printable(result.Text("__sls__")))
+			fmt.Fprintf(&failures, "%s %s", colors.paint(red, "Failed:"), title(tag))
+			if sls := result.Text("__sls__"); sls != "" { // a state that could not be called has none
+				fmt.Fprintf(&failures, " in %s", printable(sls))
+			}
+			failures.WriteByte('\n')
 		}
 	}
 	totals := Count(results)
