@@ -9,7 +9,7 @@ import (
 // unsupported are the settings that change Salt's results when they are set, and that formula does not act on.
 var unsupported = []string{
 	"providers", "disable_modules", "whitelist_modules", "module_dirs", "states_dirs", "grains_dirs", "render_dirs",
-	"state_aggregate", "snapper_states", "sudo_user", "id_function", "use_master_when_local", "proxy_host",
+	"state_aggregate", "snapper_states", "sudo_user", "id_function", "use_master_when_local",
 	"utils_dirs", "extmod_whitelist", "extmod_blacklist", "module_executors", "exclude_ext_pillar",
 }
 

@@ -93,6 +93,9 @@ func (c *Common) change(env *states.Env, settings, command, packages []string) (
 		defer os.Remove(files[i])
 	}
 	proxy, _ := value.AsText(c.Proxy)
+	if proxy == "" && c.Proxy != false {
+		proxy = source.ConfiguredProxy(env)
+	}
 	return c.run(env, append(settings, each("PIP_PROXY=", proxy)...),
 		slices.Concat(command, each("--log=", c.Log), each("--timeout=", c.Timeout), each("--requirement=", files...), []string{"--"}, packages)...)
 }

@@ -117,6 +117,9 @@ func (k *keySettings) receive(env *states.Env, keyring string) error {
 		if _, err := (cmd.Tool{}).Output(env, append(gpg, "--list-keys", "--", id)...); err == nil {
 			continue
 		}
+		if source.ConfiguredProxy(env) != "" {
+			return errors.New("formula does not reach a key server through proxy_host; give the key as key_url or key_text")
+		}
 		if _, err := (cmd.Tool{}).Output(env, append(gpg, "--keyserver", k.Keyserver, "--recv-keys", "--", id)...); err != nil {
 			return fmt.Errorf("key retrieval failed: %w", err)
 		}

@@ -78,15 +78,24 @@ func (c watchedConn) Read(p []byte) (int, error) {
 	return c.Conn.Read(p)
 }
 
-// proxies reads the minion's proxy_host, or else the usual variables.
+// ConfiguredProxy is the URL that the minion's proxy_host and its kin give, or "".
+func ConfiguredProxy(env *states.Env) string {
+	name := env.Opts.Text("proxy_host")
+	if name == "" || !env.Opts.Flag("proxy_port") {
+		return ""
+	}
+	proxy := url.URL{Scheme: "http", Host: net.JoinHostPort(strings.TrimPrefix(name, "http://"), env.Opts.Text("proxy_port"))}
+	if user := env.Opts.Text("proxy_username"); user != "" {
+		proxy.User = url.UserPassword(user, env.Opts.Text("proxy_password"))
+	}
+	return proxy.String()
+}
+
+// proxies are the configured one, or else those of the usual variables.
 func proxies(env *states.Env) *httpproxy.Config {
-	if name := env.Opts.Text("proxy_host"); name != "" && env.Opts.Flag("proxy_port") {
-		proxy := url.URL{Scheme: "http", Host: net.JoinHostPort(strings.TrimPrefix(name, "http://"), env.Opts.Text("proxy_port"))}
-		if user := env.Opts.Text("proxy_username"); user != "" {
-			proxy.User = url.UserPassword(user, env.Opts.Text("proxy_password"))
-		}
+	if proxy := ConfiguredProxy(env); proxy != "" {
 		except := strings.Join(value.Strs(value.OneOrMany(env.Opts.Get("no_proxy"))), ",")
-		return &httpproxy.Config{HTTPProxy: proxy.String(), HTTPSProxy: proxy.String(), NoProxy: except}
+		return &httpproxy.Config{HTTPProxy: proxy, HTTPSProxy: proxy, NoProxy: except}
 	}
 	variable := func(name string) string {
 		if text := env.Host.Environ.Get(name); text != "" {
