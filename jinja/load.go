@@ -70,7 +70,7 @@ func (r *render) parse(format string, output *Output) (data any, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot load %s: %w", format, err)
 	}
-	data = value.DeepCopy(data) // This also turns each alias into a copy, as Salt does.
+	data = value.Unaliased(data) // as in Salt; it also keeps the cached document from changing
 	if r.Tracer != nil {
 		r.Tracer.Loaded(format, output, data)
 	}

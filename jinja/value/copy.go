@@ -3,31 +3,37 @@ package value
 import "sync"
 
 // DeepCopy copies v and all that it holds. Lazy values stay lazy.
+// What is anchored is copied once, however often v holds it, as Python's deepcopy does.
 func DeepCopy(v any) any { return new(copier).copy(v) }
 
 // DeepCopy copies d and all that it holds.
 func (d *Dict) DeepCopy() *Dict { return new(copier).dict(d) }
 
-// CopyWithAliases is DeepCopy, except that a dict or list that v holds twice is copied once, so YAML still aliases it.
-func CopyWithAliases(v any) any {
-	switch v.(type) {
-	case *Dict, *List, Tuple:
-		return (&copier{copies: map[any]any{}}).copy(v)
+// Unaliased is a DeepCopy in which each use of an anchor has a copy of its own.
+func Unaliased(v any) any { return (&copier{expand: true}).copy(v) }
+
+// Anchor marks a dict or list that a YAML document may hold more than once. Marking these spares every other copy a lookup.
+func Anchor(v any) {
+	switch v := v.(type) {
+	case *Dict:
+		v.anchored = true
+	case *List:
+		v.anchored = true
 	}
-	return DeepCopy(v)
 }
 
 type copier struct {
 	walk   Walk
-	copies map[any]any // by original; nil if aliases are not kept
+	expand bool
+	copies map[any]any // of what is anchored, by original
 }
 
 func (c *copier) copy(v any) any {
 	switch v := v.(type) {
 	case *Dict:
-		return c.once(v, func() any { return c.dict(v) })
+		return c.once(v, v != nil && v.anchored, func() any { return c.dict(v) })
 	case *List:
-		return c.once(v, func() any { return &List{Items: c.items(v.Items)} })
+		return c.once(v, v.anchored, func() any { return &List{Items: c.items(v.Items)} })
 	case Tuple:
 		return Tuple(c.items(v))
 	case *Set:
@@ -38,12 +44,16 @@ func (c *copier) copy(v any) any {
 	return v
 }
 
-func (c *copier) once(original any, build func() any) any {
-	if c.copies == nil {
+func (c *copier) once(original any, anchored bool, build func() any) any {
+	if !anchored || c.expand {
 		return build()
+	}
+	if c.copies == nil {
+		c.copies = map[any]any{}
 	}
 	if c.copies[original] == nil {
 		c.copies[original] = build()
+		Anchor(c.copies[original])
 	}
 	return c.copies[original]
 }

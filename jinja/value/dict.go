@@ -11,10 +11,11 @@ type Dict struct {
 	// Ordered marks Salt's OrderedDict, whose keys the YAML emitter leaves unsorted.
 	Ordered bool
 
-	holes   int32
-	entries []entry
-	index   index              // nil while a scan is faster
-	origins map[any]provenance // by hashKey; nil unless the run traces sources
+	anchored bool
+	holes    int32
+	entries  []entry
+	index    index              // nil while a scan is faster
+	origins  map[any]provenance // by hashKey; nil unless the run traces sources
 }
 
 type entry struct{ key, value any }

@@ -20,7 +20,11 @@ type Markup string
 type Bytes string
 
 // List is a mutable sequence, shared by reference.
-type List struct{ Items []any }
+type List struct {
+	Items []any
+
+	anchored bool
+}
 
 // Tuple is an immutable sequence.
 type Tuple []any

@@ -86,6 +86,7 @@ func (l *loader) anchored(n *syntax.Node, usedAt int) (_ any, err error) {
 		before := l.values
 		known.value, err = l.construct(n)
 		known.size = l.values - before
+		value.Anchor(known.value)
 		return known.value, err
 	case known.node != n:
 		return nil, errorAt(max(n.Line, known.node.Line), "found duplicate anchor '&%s'; the first is on line %d", n.Anchor, min(n.Line, known.node.Line))

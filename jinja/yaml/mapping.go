@@ -109,6 +109,7 @@ func (l *loader) merge(sources []*value.Dict, own *value.Dict, line int) (*value
 			if !l.Plain && dict.Has(key) {
 				return nil, conflict(line, key)
 			}
+			value.Anchor(item) // the source holds it too
 			dict.Set(key, item)
 			dict.CopyOrigin(key, source)
 		}

@@ -62,7 +62,7 @@ func (c *Chunk) Arguments(state *states.State) *value.Dict {
 	for _, key := range c.Low.Keys() { // All would work out a reaction's lazy list of changes, for each of many watchers
 		if name := value.Str(key); !IsKeyword(name) || signature.Has(name) {
 			given, _ := c.Low.Lookup(key)
-			arguments.Set(key, value.CopyWithAliases(given))
+			arguments.Set(key, value.DeepCopy(given))
 			arguments.CopyOrigin(key, c.Low)
 		}
 	}

@@ -21,7 +21,7 @@ func Text(chunks []*compile.Chunk) (string, error) {
 			switch key {
 			case "state", "fun", "order", "__id__", "__sls__", "__env__":
 			default:
-				arguments.Append(value.NewDict(key, value.DeepCopy(argument))) // a copy, or YAML would alias it
+				arguments.Append(value.NewDict(key, value.Unaliased(argument)))
 			}
 		}
 		declaration, err := yaml.Dump(value.NewDict(chunk.ID, value.NewDict(chunk.State(), arguments)), yaml.DumpOptions{Flow: yaml.Block, Width: -1})

@@ -68,7 +68,7 @@ func fromKitchen(dir, file, formula string) (set *Set, err error) {
 		if err != nil {
 			return nil, err
 		}
-		k.common = k.common.DeepCopy() // or a change would reach each alias
+		k.common = value.Unaliased(k.common).(*value.Dict) // or a change would reach each alias
 		merge.Update(k.common, over.Copy(), false)
 	}
 	suites, err := k.named("suites")
@@ -207,7 +207,7 @@ func layered(layers []*value.Dict, keys ...string) *value.Dict {
 	merged := value.NewDict()
 	for _, layer := range layers {
 		for _, key := range keys {
-			merge.Update(merged, layer.Child(key).DeepCopy(), false)
+			merge.Update(merged, value.Unaliased(layer.Child(key)).(*value.Dict), false)
 		}
 	}
 	return merged

@@ -60,7 +60,7 @@ func canonical(name string, content []byte, ignored [][]string) (string, error) 
 	if err != nil || data == nil {
 		return "", err
 	}
-	data = value.DeepCopy(data) // with no aliases
+	data = value.Unaliased(data)
 	for _, keys := range ignored {
 		parent, _ := data.(*value.Dict)
 		for _, key := range keys[:len(keys)-1] {

@@ -94,7 +94,7 @@ func link(root, name, target string) error {
 }
 
 func writeYAML(path string, data any) error {
-	text, err := yaml.Dump(value.DeepCopy(data), yaml.DumpOptions{Flow: yaml.Block, Width: -1, Unsorted: true})
+	text, err := yaml.Dump(value.Unaliased(data), yaml.DumpOptions{Flow: yaml.Block, Width: -1, Unsorted: true})
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(path), 0o700)
 	}
