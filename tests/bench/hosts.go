@@ -39,7 +39,11 @@ func (b bench) hosts() ([]fleetRun, error) {
 		fmt.Fprintln(os.Stderr, "left out: hosts needs root, and Debian's openssh-server and sudo")
 		return nil, nil
 	}
-	seed := filepath.Join(b.scratch, "seed")
+	seed, err := os.MkdirTemp("/tmp", "formula-bench") // not TMPDIR, which may be the /dev/shm that the sandbox covers
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(seed)
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
