@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -68,7 +69,7 @@ func printWith(out io.Writer, outputter string, data any, options output.Options
 	if err != nil || text == "" {
 		return err
 	}
-	return write(out, text+"\n")
+	return cmp.Or(write(out, text), write(out, "\n")) // joining them would copy all of a large run's output
 }
 
 // write takes a reader that has gone away as no fault.

@@ -2,6 +2,7 @@
 package fileserver
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"formula/jinja/pyre"
 	"formula/jinja/value"
@@ -33,8 +35,19 @@ type Roots struct {
 
 // cachedContent is reused while the file looks the same, since a state may rewrite a file under the roots.
 type cachedContent struct {
-	info    fs.FileInfo
+	stamp   stamp
 	content []byte
+}
+
+// stamp tells one version of a file from another.
+type stamp struct {
+	device, inode  uint64
+	size, modified int64
+}
+
+func stampOf(info fs.FileInfo) stamp {
+	stat := info.Sys().(*syscall.Stat_t)
+	return stamp{stat.Dev, stat.Ino, info.Size(), info.ModTime().UnixNano()}
 }
 
 // largestCached keeps a run's memory from growing with the files that it copies.
@@ -100,7 +113,7 @@ func (r *Roots) describe(saltenv, root, name string) (states.File, bool) {
 	if err != nil || r.confineLink && !isInside(root, file.Path) {
 		return file, false
 	}
-	if cached, ok := r.contents.Load(file.Path); ok && !isUnchanged(cached.(cachedContent).info, info) {
+	if cached, ok := r.contents.Load(file.Path); ok && cached.(cachedContent).stamp != stampOf(info) {
 		r.contents.Delete(file.Path)
 	}
 	file.Size, file.Mode = info.Size(), info.Mode()
@@ -134,13 +147,12 @@ func (r *Roots) Read(file states.File) ([]byte, error) {
 	}
 	content, err := os.ReadFile(file.Path)
 	if err == nil && len(content) <= largestCached {
-		r.contents.Store(file.Path, cachedContent{info, content})
+		if len(content) < cap(content)/2 { // ReadFile gives the smallest file 512 bytes
+			content = bytes.Clone(content)
+		}
+		r.contents.Store(file.Path, cachedContent{stampOf(info), content})
 	}
 	return content, err
-}
-
-func isUnchanged(before, now fs.FileInfo) bool {
-	return os.SameFile(before, now) && before.Size() == now.Size() && before.ModTime().Equal(now.ModTime())
 }
 
 // Open streams a file.
