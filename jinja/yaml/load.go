@@ -84,10 +84,12 @@ func (l *loader) anchored(n *syntax.Node, usedAt int) (_ any, err error) {
 		known = &anchor{node: n}
 		l.anchors[n.Anchor] = known
 		before := l.values
-		known.value, err = l.construct(n)
+		if known.value, err = l.construct(n); err != nil {
+			return nil, err
+		}
 		known.size = l.values - before
 		value.Anchor(known.value)
-		return known.value, err
+		return known.value, nil
 	case known.node != n:
 		return nil, errorAt(max(n.Line, known.node.Line), "found duplicate anchor '&%s'; the first is on line %d", n.Anchor, min(n.Line, known.node.Line))
 	case known.size == 0:

@@ -101,7 +101,7 @@ func TestArgumentsKeepWhatYAMLWouldLose(t *testing.T) {
 }
 
 func FuzzLoad(f *testing.F) {
-	for _, seed := range []string{"a: [1, {b: 0644}]\nc: |\n  text\n", "- &a {x: 1}\n- {<<: *a, y: !}\n", `[a?b, "\/", 1:30.5, !!binary aGk=]`} {
+	for _, seed := range []string{"a: [1, {b: 0644}]\nc: |\n  text\n", "- &a {x: 1}\n- {<<: *a, y: !}\n", `[a?b, "\/", 1:30.5, !!binary aGk=]`, "&a {k: 1, k: 2}", "&a [{k:}]"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
