@@ -11,6 +11,7 @@ var unsupported = []string{
 	"providers", "disable_modules", "whitelist_modules", "module_dirs", "states_dirs", "grains_dirs", "render_dirs",
 	"state_aggregate", "snapper_states", "sudo_user", "id_function", "use_master_when_local",
 	"utils_dirs", "extmod_whitelist", "extmod_blacklist", "module_executors", "exclude_ext_pillar",
+	"stateconf_end_marker", "stateconf_start_state", "stateconf_goal_state", "stateconf_state_func",
 }
 
 func refuseUnsupported(opts *value.Dict) error {
