@@ -2,6 +2,7 @@ package host
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,7 +79,15 @@ func (h *Host) Run(ctx context.Context, c Command) (Exit, error) {
 		defer cancel()
 	}
 	var stdout, stderr capture
-	if c.Stdout == nil {
+	var outlet *pipe
+	if c.Stdout == nil && c.MergeErr && c.Stdin == nil {
+		var err error
+		if outlet, err = newPipe(); err != nil {
+			return Exit{}, fmt.Errorf("cannot collect a command's output: %w", err)
+		}
+		defer outlet.close()
+		c.Stdout = outlet.write
+	} else if c.Stdout == nil {
 		c.Stdout = &stdout
 	}
 	var errorsTo io.Writer = &stderr
@@ -89,7 +98,11 @@ func (h *Host) Run(ctx context.Context, c Command) (Exit, error) {
 	if err != nil {
 		return Exit{}, err
 	}
-	err = process.Wait()
+	wait := supervise(ctx, process)
+	if outlet != nil {
+		err = outlet.drain(&stdout, wait)
+	}
+	err = cmp.Or(wait(), err)
 	exit := Exit{Code: exitCode(process.ProcessState), Stdout: stdout.text.String(), Stderr: stderr.text.String(), PID: process.Process.Pid}
 	var failed *exec.ExitError
 	switch {
@@ -120,18 +133,18 @@ func (h *Host) start(ctx context.Context, c Command, stderr io.Writer) (*exec.Cm
 		return nil, err
 	}
 	for attempt := 0; ; attempt++ {
-		process := exec.CommandContext(ctx, l.path)
+		if ctx.Err() != nil {
+			return nil, fmt.Errorf("%s was not started: %w", c.Argv[0], context.Cause(ctx))
+		}
+		process := exec.Command(l.path)
 		process.Args, process.Env, process.Dir = l.argv, l.environ, l.dir
 		process.Stdin, process.Stdout, process.Stderr = c.Stdin, c.Stdout, stderr
 		// A session of its own is a process group to stop, and has no terminal to prompt on.
 		process.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: l.credential}
-		process.Cancel = func() error { return syscall.Kill(-process.Process.Pid, syscall.SIGTERM) }
 		process.WaitDelay = grace
 		switch err := process.Start(); {
 		case err == nil:
 			return process, nil
-		case ctx.Err() != nil:
-			return nil, fmt.Errorf("%s was not started: %w", c.Argv[0], context.Cause(ctx))
 		case errors.Is(err, syscall.ETXTBSY) && attempt < 50:
 			// A parallel state's fork holds a script that was just written open, until its own exec.
 			time.Sleep(2 * time.Millisecond)

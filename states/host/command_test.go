@@ -78,13 +78,39 @@ func TestAnEndedContextStartsNothing(t *testing.T) {
 
 func TestADaemonThatHoldsThePipesIsLeftRunning(t *testing.T) {
 	t.Parallel()
-	out, err := New(nil).Output(t.Context(), shell("sleep 3600 & echo $!")...)
-	pid, _ := strconv.Atoi(strings.TrimSpace(out))
-	if err != nil || pid == 0 {
-		t.Fatalf("got %q, %v", out, err)
+	for _, merged := range []bool{false, true} {
+		exit, err := New(nil).Run(t.Context(), Command{Argv: shell("sleep 3600 & echo $!"), MergeErr: merged})
+		pid, _ := strconv.Atoi(strings.TrimSpace(exit.Stdout))
+		if err != nil || pid == 0 {
+			t.Fatalf("got %+v, %v", exit, err)
+		}
+		if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
+			t.Errorf("the daemon had gone: %v", err)
+		}
 	}
-	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
-		t.Errorf("the daemon had gone: %v", err)
+}
+
+func TestMergedOutput(t *testing.T) {
+	t.Parallel()
+	for script, want := range map[string]Exit{
+		"echo a; echo b >&2; exit 3":              {Code: 3, Stdout: "a\nb\n"},
+		"echo a; sleep 0.3; echo b":               {Stdout: "a\nb\n"},
+		"(sleep 0.3; echo late) &":                {Stdout: "late\n"},
+		"echo a; exec >&- 2>&-; sleep .3; exit 4": {Code: 4, Stdout: "a\n"},
+	} {
+		exit, err := New(nil).Run(t.Context(), Command{Argv: shell(script), MergeErr: true})
+		if want.PID = exit.PID; err != nil || exit != want {
+			t.Errorf("%s gave %+v, %v", script, exit, err)
+		}
+	}
+}
+
+func TestATimeoutEndsACommandThatIgnoresIt(t *testing.T) {
+	t.Parallel()
+	for _, script := range []string{"trap '' TERM; sleep 3600", "sleep 3600 &"} {
+		if _, err := New(nil).Run(t.Context(), Command{Argv: shell(script), MergeErr: true, Timeout: 200 * time.Millisecond}); !errors.Is(err, ErrTimeout) {
+			t.Errorf("%s gave %v", script, err)
+		}
 	}
 }
 
