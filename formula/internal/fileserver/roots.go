@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"formula/jinja/pyre"
@@ -31,6 +32,7 @@ type Roots struct {
 	confineLink bool // fileserver_followsymlinks is off
 
 	contents sync.Map // path -> cachedContent
+	stored   atomic.Int64
 }
 
 // cachedContent is reused while the file looks the same, since a state may rewrite a file under the roots.
@@ -50,8 +52,11 @@ func stampOf(info fs.FileInfo) stamp {
 	return stamp{stat.Dev, stat.Ino, info.Size(), info.ModTime().UnixNano()}
 }
 
-// largestCached keeps a run's memory from growing with the files that it copies.
-const largestCached = 1 << 20
+// These keep a run's memory from growing with the files that it copies or includes.
+const (
+	largestCached = 1 << 20
+	mostCached    = 4096
+)
 
 // New serves folders, a dict like file_roots, under the fileserver settings of opts.
 func New(folders, opts *value.Dict) (*Roots, error) {
@@ -149,6 +154,9 @@ func (r *Roots) Read(file states.File) ([]byte, error) {
 	if err == nil && len(content) <= largestCached {
 		if len(content) < cap(content)/2 { // ReadFile gives the smallest file 512 bytes
 			content = bytes.Clone(content)
+		}
+		if r.stored.Add(1)%mostCached == 0 {
+			r.contents.Clear()
 		}
 		r.contents.Store(file.Path, cachedContent{stampOf(info), content})
 	}

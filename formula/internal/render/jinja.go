@@ -84,6 +84,9 @@ func (j *job) jinja(source string) (*jinja.Output, error) {
 	return output, err
 }
 
+// mostTemplates bounds the parsed templates that are kept. So many are nearly all SLS files, which are rendered once.
+const mostTemplates = 4096
+
 type templateKey struct {
 	path   string
 	syntax jinja.Syntax
@@ -111,6 +114,9 @@ func (r *Renderer) parse(key templateKey, source string) (*jinja.Template, error
 	template, err := jinja.Parse(key.path, source, key.syntax)
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	if len(r.templates) >= mostTemplates && r.OnBranch == nil { // coverage tells templates apart by their address
+		clear(r.templates)
+	}
 	r.templates[key] = parsedTemplate{source, template}
 	return template, err
 }
