@@ -64,16 +64,16 @@ func runOnce(argv []string) (cost, error) {
 	return ask[cost](exec.Command(self, append([]string{"once"}, argv...)...))
 }
 
-// A command is run three times: more often if that takes under leastSeconds, and less often if it would take over mostSeconds.
+// A command is run at least leastRuns times, and a quick one until it has filled leastSeconds.
 const (
-	usualRuns                 = 3
-	leastSeconds, mostSeconds = 0.5, 4
+	leastRuns    = 3
+	leastSeconds = 0.5
 )
 
 // best is the shortest time of a command, since noise only adds, and the most memory that it used.
 func best(argv []string) (cost, error) {
 	found, spent := cost{Seconds: math.Inf(1)}, 0.0
-	for runs := 0; spent < leastSeconds || runs < usualRuns && spent < mostSeconds; runs++ {
+	for runs := 0; runs < leastRuns || spent < leastSeconds; runs++ {
 		one, err := runOnce(argv)
 		if err != nil {
 			return cost{}, err
