@@ -38,7 +38,7 @@ func status(code int) error {
 // standIns are the programs whose place the binary takes when it is run under their name.
 var standIns = map[string]func(ctx context.Context, args []string) error{}
 
-// gcPercent lets most runs end before their first collection, and cuts a third from the processor time of large ones.
+// gcPercent lets most runs end before their first collection, and cuts a fifth from the processor time of large ones.
 const gcPercent = 250
 
 // Main runs a command line and returns its exit status.
