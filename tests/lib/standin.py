@@ -182,6 +182,7 @@ def main(function: str, *words: str) -> int:
     install_salt(grains)
     opts = {"id": "minion", "file_client": "remote", "fileserver_backend": ["roots"], "test": False, "grains": grains}
     opts.update(extension_modules=str(CACHE / "extmods"), pillar={"stale": True}, file_roots={"base": [str(ROOT)]})
+    opts.update(utils_dirs=[str(CACHE / "extmods/utils")])
     opts.update(SITE.get("opts", {}), not_for_msgpack=[datetime.date.min, {1}, object(), 1 << 70])
     if not CACHE.exists():
         sync_all()

@@ -357,8 +357,11 @@ class _Minion:
             serves.append("pillar")
         if not local or list(self.opts["fileserver_backend"]) != ["roots"]:
             serves.append("files")
-        # The minion has acted on sudo_user, and the other two only choose how it works.
-        spent = ("grains", "sudo_user", "use_master_when_local", "state_aggregate")
+        # The minion acts on these itself, and formula would refuse them. Salt always sets utils_dirs.
+        spent = (
+            "grains", "sudo_user", "use_master_when_local", "state_aggregate", "id_function", "module_executors",
+            "utils_dirs", "extmod_whitelist", "extmod_blacklist", "exclude_ext_pillar",
+        )
         self.connection.call(
             "open",
             protocol=_PROTOCOL,
