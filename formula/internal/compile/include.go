@@ -29,8 +29,12 @@ func (l *loader) include(from *File, item any, at diag.Position) {
 		return
 	}
 	for _, sls := range l.expand(saltenv, pattern) {
-		if l.File(saltenv, sls) == nil && !l.load(&File{IncludedBy: from, IncludedAt: at}, saltenv, sls) {
-			l.reportMissing(saltenv, sls, at)
+		if l.File(saltenv, sls) == nil {
+			file := &File{IncludedBy: from, IncludedAt: at}
+			if !l.load(file, saltenv, sls) {
+				l.reportMissing(saltenv, sls, at)
+			}
+			l.follow(file)
 		}
 		if file := l.File(saltenv, sls); file != nil {
 			from.Includes = append(from.Includes, file)

@@ -56,7 +56,9 @@ func Document(env *states.Env, document states.Document) (tree *Tree, err error)
 	defer value.Catch(&err)
 	l := newLoader(env, nil)
 	tree = l.Tree
-	l.render(&File{}, document)
+	file := &File{}
+	l.render(file, document)
+	l.follow(file)
 	l.merge(l.Files)
 	return tree, l.takeError()
 }
@@ -66,10 +68,11 @@ func (l *loader) loadMatches(saltenv, pattern string) {
 		if l.File(saltenv, sls) != nil {
 			continue
 		}
-		first := len(l.Files)
-		if !l.load(&File{}, saltenv, sls) {
+		first, file := len(l.Files), &File{}
+		if !l.load(file, saltenv, sls) {
 			l.report(diag.Position{}, "No matching sls found for '%s' in env '%s'%s", pattern, saltenv, l.suggest(saltenv, sls))
 		}
+		l.follow(file)
 		l.merge(l.Files[first:])
 	}
 }
@@ -101,7 +104,12 @@ func (l *loader) render(file *File, document states.Document) {
 	file.isInit = strings.HasSuffix(document.Name, "/init.sls")
 	l.Files = append(l.Files, file)
 	l.files[fileKey{file.Saltenv, file.SLS}] = file
-	if file.data = l.renderData(file, document); file.data == nil {
+	file.data = l.renderData(file, document)
+}
+
+// follow brings in a rendered file's includes. It stands apart from load, whose large frame a chain of includes would pile up.
+func (l *loader) follow(file *File) {
+	if file.data == nil {
 		return
 	}
 	includes, at := l.takeList(file, "include", "Include")
