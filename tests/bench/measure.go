@@ -83,6 +83,32 @@ func best(argv []string) (cost, error) {
 	return found, nil
 }
 
+// inTurns times commands that grow tenfold, in rounds, and keeps each one's best round. All but the last count the mean of ten runs:
+// a short run alone can fall in a fast spell of the machine, which a long one never fits into.
+func inTurns(commands [][]string) ([]cost, error) {
+	found := make([]cost, len(commands))
+	for round := range leastRuns {
+		for i, argv := range commands {
+			runs, mean := 10, 0.0
+			if i == len(commands)-1 {
+				runs = 1
+			}
+			for range runs {
+				one, err := runOnce(argv)
+				if err != nil {
+					return nil, err
+				}
+				mean += one.Seconds / float64(runs)
+				found[i].Megabytes, found[i].Results = max(found[i].Megabytes, one.Megabytes), one.Results
+			}
+			if round == 0 || mean < found[i].Seconds {
+				found[i].Seconds = mean
+			}
+		}
+	}
+	return found, nil
+}
+
 // warm is best, after a first run that fills caches and makes the changes.
 func warm(argv []string) (cost, error) {
 	if _, err := runOnce(argv); err != nil {

@@ -85,19 +85,17 @@ func (b bench) scale() (all []series, err error) {
 		if !b.begin("scale/" + s.name) {
 			continue
 		}
-		measured := series{Name: s.name, About: s.about}
-		for _, size := range sizes {
-			argv, err := s.files(size).lay(filepath.Join(b.scratch, "tree"), b.formula, "state.apply s")
-			if err != nil {
+		commands := make([][]string, len(sizes))
+		for i, size := range sizes {
+			if commands[i], err = s.files(size).lay(filepath.Join(b.scratch, fmt.Sprint("tree", i)), b.formula, "state.apply s"); err != nil {
 				return nil, err
 			}
-			c, err := best(argv)
-			if err != nil {
-				return nil, fmt.Errorf("%s at %d: %w", s.name, size, err)
-			}
-			measured.Costs = append(measured.Costs, c)
 		}
-		all = append(all, measured)
+		costs, err := inTurns(commands)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", s.name, err)
+		}
+		all = append(all, series{Name: s.name, About: s.about, Costs: costs})
 	}
 	return all, nil
 }
