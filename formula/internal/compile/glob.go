@@ -20,7 +20,7 @@ type textIndex struct {
 }
 
 const (
-	scansBeforeIndexing = 16
+	scansBeforeIndexing = 3 // the array costs about as much as that many
 	boundary            = "\x00"
 )
 
