@@ -96,6 +96,11 @@ func (p place) layPrograms(t *testing.T, c testCase) {
 	if *saltCall != "" {
 		links = map[string]string{"salt-call": *saltCall, "salt-ssh": filepath.Join(filepath.Dir(*saltCall), "salt-ssh")}
 	}
+	for _, module := range c.setting("imports") {
+		if exec.Command("/usr/bin/python3", "-c", "import "+module).Run() != nil {
+			leaveOut(t, "it needs /usr/bin/python3 with %s", module)
+		}
+	}
 	for _, name := range c.setting("needs") {
 		path, err := exec.LookPath(name)
 		if err != nil {
