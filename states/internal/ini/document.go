@@ -184,7 +184,7 @@ func (d *document) add(s *section, key, text string) {
 	if i := slices.IndexFunc(s.entries, func(e entry) bool {
 		commented, _ := d.split(strings.TrimLeft(e.text, "#"))
 		return e.isComment() && commented == key
-	}); i >= 0 {
+	}); i >= 0 && !s.wouldSwallow(i) {
 		at, replaced = i, 1
 	}
 	added := []entry{{text: s.indentAt(at) + d.format(key, text) + "\n", key: key, value: text}}
@@ -194,17 +194,22 @@ func (d *document) add(s *section, key, text string) {
 	s.entries = slices.Replace(s.entries, at, at+replaced, added...)
 }
 
-// indentAt is that of the nearest option, so that neither it nor a new line reads as a continuation.
+// indentAt is that of the option before, so that a new line does not read as its continuation; or else of the one after.
 func (s *section) indentAt(at int) string {
-	if at < len(s.entries)-1 && s.entries[at].isComment() && s.entries[at+1].key != "" {
-		return textfile.Indent(s.entries[at+1].text)
-	}
 	for _, e := range slices.Backward(s.entries[:at]) {
 		if e.key != "" {
 			return textfile.Indent(e.text)
 		}
 	}
+	if at+1 < len(s.entries) && s.entries[at+1].key != "" {
+		return textfile.Indent(s.entries[at+1].text)
+	}
 	return ""
+}
+
+// wouldSwallow says whether the next line would read as the continuation of an option put in this entry's place.
+func (s *section) wouldSwallow(at int) bool {
+	return at+1 < len(s.entries) && continuation([]string{s.indentAt(at) + "x", s.entries[at+1].text}) != ""
 }
 
 // preface is where the comments start that introduce the next section: those between a blank line and its header.

@@ -47,6 +47,13 @@ func TestSettingAnOptionChangesNoOther(t *testing.T) {
 	})
 }
 
+func TestAnOptionDoesNotSwallowTheLineBelowItsComment(t *testing.T) {
+	d := parse("[a]\n#port = 0\n  more\n", "=")
+	if d.set("a", "port", "9"); d.String() != "[a]\n#port = 0\n  more\nport = 9\n" {
+		t.Errorf("got %q", d.String())
+	}
+}
+
 func TestRemovingASectionKeepsTheCommentOfTheNext(t *testing.T) {
 	d := parse("[a]\nx = 1\n\n[b]\ny = 2\n\n# about c\n[c]\nz = 3\n", "=")
 	d.removeSection("b")
