@@ -3,7 +3,9 @@ package check
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"sync"
 
 	"formula/formula/internal/compile"
 	"formula/formula/internal/location"
@@ -119,4 +121,9 @@ func (c *checker) suggest(search func() string) string {
 		return ""
 	}
 	return search()
+}
+
+// lazyRegexp keeps the compiling out of every other command's start.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"regexp"
 	"strings"
 
 	"formula/formula/internal/compile"
@@ -11,15 +10,15 @@ import (
 
 // The compiler's messages keep Salt's words, and name a list where the fault is in one of its items.
 var (
-	absentSLS    = regexp.MustCompile(`^(?:No matching sls found for '(.*?)'|Specified SLS (\S+) in)`)
-	absentTarget = regexp.MustCompile(`A requisite of ('.*') names it as '((?:\w+: )?(.*))'\. An _in`)
+	absentSLS    = lazyRegexp(`^(?:No matching sls found for '(.*?)'|Specified SLS (\S+) in)`)
+	absentTarget = lazyRegexp(`A requisite of ('.*') names it as '((?:\w+: )?(.*))'\. An _in`)
 )
 
 func (c *checker) checkFaults() {
 	for _, fault := range c.Faults {
 		at, message := survey.Locate(fault)
 		rule := compileError
-		switch sls, target := absentSLS.FindStringSubmatch(message), absentTarget.FindStringSubmatch(message); {
+		switch sls, target := absentSLS().FindStringSubmatch(message), absentTarget().FindStringSubmatch(message); {
 		case c.Tree == nil && at.File != "", strings.HasPrefix(fault.Error(), "Rendering SLS"):
 			rule = renderError
 		case sls != nil:

@@ -18,10 +18,10 @@ type unrendered struct {
 }
 
 var (
-	printTag   = regexp.MustCompile(`\{\{.*?\}\}`)
-	includeTag = regexp.MustCompile(`\{%-?\s*(include|extends|call)\b`)
-	idLine     = regexp.MustCompile(`^([^\s#].*?):(\s|$)`)
-	nameLine   = regexp.MustCompile(`^\s+- (?:name: +)?(.+?):?\s*$`) // any item, since it may be one of names
+	printTag   = lazyRegexp(`\{\{.*?\}\}`)
+	includeTag = lazyRegexp(`\{%-?\s*(include|extends|call)\b`)
+	idLine     = lazyRegexp(`^([^\s#].*?):(\s|$)`)
+	nameLine   = lazyRegexp(`^\s+- (?:name: +)?(.+?):?\s*$`) // any item, since it may be one of names
 )
 
 func (c *checker) unrenderedFiles() (all []unrendered) {
@@ -38,8 +38,8 @@ func (c *checker) unrenderedFiles() (all []unrendered) {
 
 func (c *checker) guess(file *compile.File) unrendered {
 	lines := c.Lines(file.Path)
-	u := unrendered{sls: file.SLS, source: printTag.ReplaceAllString(strings.Join(lines, "\n"), "*")}
-	u.opaque = len(lines) == 0 || strings.HasPrefix(u.source, "#!py") || includeTag.MatchString(u.source)
+	u := unrendered{sls: file.SLS, source: printTag().ReplaceAllString(strings.Join(lines, "\n"), "*")}
+	u.opaque = len(lines) == 0 || strings.HasPrefix(u.source, "#!py") || includeTag().MatchString(u.source)
 	for i, line := range strings.Split(u.source, "\n") {
 		if strings.HasPrefix(line, "include:") {
 			items := c.Items(diag.Position{File: file.Path, Line: i + 1})
@@ -48,7 +48,7 @@ func (c *checker) guess(file *compile.File) unrendered {
 			})
 		}
 		u.opaque = u.opaque || strings.TrimSpace(line) == "*" || strings.HasPrefix(line, "{{") // a macro's call
-		for _, pattern := range []*regexp.Regexp{idLine, nameLine} {
+		for _, pattern := range []*regexp.Regexp{idLine(), nameLine()} {
 			if match := pattern.FindStringSubmatch(line); match != nil {
 				u.names = append(u.names, strings.Trim(match[1], `'"`))
 			}

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,9 +18,9 @@ type mentions struct {
 const largestTemplate = 512 << 10
 
 var (
-	topKeyLookup   = regexp.MustCompile(`(?:pillar|config)(?:__)?(?:\.(?:get|items?|fetch|keys))?(?:['"]\])?[.\[(: ]\s*['"]?([\w-]+)`)
-	dashed         = regexp.MustCompile(`\w+(?:-\w+)+`)
-	pillarArgument = regexp.MustCompile(`_pillar: .*`)
+	topKeyLookup   = lazyRegexp(`(?:pillar|config)(?:__)?(?:\.(?:get|items?|fetch|keys))?(?:['"]\])?[.\[(: ]\s*['"]?([\w-]+)`)
+	dashed         = lazyRegexp(`\w+(?:-\w+)+`)
+	pillarArgument = lazyRegexp(`_pillar: .*`)
 )
 
 func (c *checker) findMentions() mentions {
@@ -46,15 +45,15 @@ func (c *checker) findMentions() mentions {
 func (m mentions) add(name, source string) {
 	code := []string{source}
 	if !strings.HasSuffix(name, ".py") && !strings.HasPrefix(source, "#!py") {
-		code = slices.Concat(tags(source), pillarArgument.FindAllString(source, -1))
+		code = slices.Concat(tags(source), pillarArgument().FindAllString(source, -1))
 	}
 	for _, text := range code {
 		m.words.add(text)
-		for _, name := range dashed.FindAllString(text, -1) {
+		for _, name := range dashed().FindAllString(text, -1) {
 			m.words[name] = true
 		}
 		if strings.Contains(text, "pillar") || strings.Contains(text, "config") {
-			for _, match := range topKeyLookup.FindAllStringSubmatch(text, -1) {
+			for _, match := range topKeyLookup().FindAllStringSubmatch(text, -1) {
 				m.topKeys[match[1]] = true
 			}
 		}
@@ -66,7 +65,7 @@ func (m mentions) has(key *trace.Key) bool {
 	if key.Parent == nil {
 		return m.topKeys[key.Name]
 	}
-	if dashed.FindString(key.Name) == key.Name {
+	if dashed().FindString(key.Name) == key.Name {
 		return m.words[key.Name]
 	}
 	return m.words.has(key.Name)

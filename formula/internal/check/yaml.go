@@ -2,7 +2,6 @@ package check
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -75,7 +74,7 @@ func (c *checker) withoutHabit(scalars []yaml.Scalar) []yaml.Scalar {
 	return slices.DeleteFunc(scalars, func(s yaml.Scalar) bool { return isSwitch(s) && !c.isPrinted(s) })
 }
 
-var printedBoolean = regexp.MustCompile(`(\w+)[ \t=:"']+(True|False)\b`)
+var printedBoolean = lazyRegexp(`(\w+)[ \t=:"']+(True|False)\b`)
 
 // isPrinted looks for the last word of a scalar's key, followed by its value, in the rendered files.
 func (c *checker) isPrinted(s yaml.Scalar) bool {
@@ -83,7 +82,7 @@ func (c *checker) isPrinted(s yaml.Scalar) bool {
 		c.printed = vocabulary{}
 		for _, rendered := range c.Rendered {
 			for _, file := range rendered.Files {
-				for _, match := range printedBoolean.FindAllSubmatch(file.Content, -1) {
+				for _, match := range printedBoolean().FindAllSubmatch(file.Content, -1) {
 					c.printed[string(match[1])+" "+string(match[2])] = true
 				}
 			}
@@ -125,11 +124,11 @@ func surprises(s yaml.Scalar) bool {
 	case float64:
 		return strings.Contains(s.Text, ":") || strings.HasSuffix(s.Text, "0") && !strings.HasSuffix(s.Text, ".0") && !strings.ContainsAny(s.Text, "eE")
 	}
-	isMode := commonMode.MatchString(s.Text) || strings.Contains(key, "mode") || strings.Contains(key, "mask") || strings.Contains(key, "perm")
+	isMode := commonMode().MatchString(s.Text) || strings.Contains(key, "mode") || strings.Contains(key, "mask") || strings.Contains(key, "perm")
 	return strings.Contains(s.Text, ":") || len(digits) > 1 && digits[0] == '0' && digits[1] <= '9' && !isMode
 }
 
-var commonMode = regexp.MustCompile(`^0[4-7][0-7][0-7]$`)
+var commonMode = lazyRegexp(`^0[4-7][0-7][0-7]$`)
 
 // flagWords are parts of a key's name which say that its value is meant as a boolean.
 var flagWords = strings.Fields(`enable enabled disable disabled manage managed install installed use is has allow force skip
