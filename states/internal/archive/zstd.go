@@ -1,61 +1,53 @@
 package archive
 
 import (
-	"context"
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"strings"
-	"sync"
 
 	"formula/states"
+	"formula/states/host"
 )
 
 // zstdOutput is what the zstd program decompresses. Salt needs that program too, and a decoder would add 350 kB to the binary.
 type zstdOutput struct {
-	pipe   io.Reader
-	wait   func() error
-	cancel func()
+	pipe    *os.File
+	ended   chan struct{}
+	failure error
 }
 
 func startZstd(env *states.Env, file *os.File) (io.Reader, error) {
-	program := env.Host.Which("zstd")
-	if program == "" {
+	if env.Host.Which("zstd") == "" {
 		return nil, errors.New("it is compressed with zstd, which is not installed")
 	}
-	ctx, cancel := context.WithCancel(env.Context)
-	var complaint strings.Builder
-	command := exec.CommandContext(ctx, program, "--decompress", "--stdout")
-	command.Stdin, command.Stderr = file, &complaint
-	pipe, err := command.StdoutPipe()
-	if err == nil {
-		err = command.Start()
-	}
+	// Not an io.Pipe: Run would stop copying into one soon after the program's exit, however slow the reader is.
+	read, write, err := os.Pipe()
 	if err != nil {
-		cancel()
 		return nil, err
 	}
-	wait := sync.OnceValue(func() error {
-		if err := command.Wait(); err != nil {
-			return fmt.Errorf("zstd: %w: %s", err, strings.TrimSpace(complaint.String()))
-		}
-		return io.EOF
-	})
-	return &zstdOutput{pipe, wait, cancel}, nil
+	z := &zstdOutput{pipe: read, ended: make(chan struct{})}
+	go func() {
+		defer close(z.ended)
+		defer write.Close()
+		exit, err := env.Host.Run(env.Context, host.Command{Argv: []string{"zstd", "--decompress", "--stdout"}, Stdin: file, Stdout: write})
+		z.failure = cmp.Or(err, exit.Err("zstd"))
+	}()
+	return z, nil
 }
 
 // Read ends with the program's complaint, if it has one.
 func (z *zstdOutput) Read(p []byte) (int, error) {
 	n, err := z.pipe.Read(p)
 	if err != nil {
-		err = z.wait()
+		<-z.ended
+		err = cmp.Or(z.failure, err)
 	}
 	return n, err
 }
 
+// stop closes the pipe, which ends a program that is still writing.
 func (z *zstdOutput) stop() {
-	z.cancel()
-	_ = z.wait() // Read has reported it, or the reader gave up first
+	z.pipe.Close()
+	<-z.ended
 }
