@@ -74,7 +74,7 @@ func (r *Runtime) find(env *states.Env, kind Kind, name string) (*module, *Unava
 			why.Reason, why.OnlyHere = errors.Join(why.Reason, err), true
 		case m.absent != nil:
 			why.Reason = errors.Join(why.Reason, m.absent)
-		case slices.Contains(m.names, moduleName) && m.functions.Has(function):
+		case m.offers(moduleName, function):
 			return m, nil
 		}
 	}
@@ -82,6 +82,10 @@ func (r *Runtime) find(env *states.Env, kind Kind, name string) (*module, *Unava
 		return r.findUnclaimed(env, kind, f, name), nil
 	}
 	return nil, &why
+}
+
+func (m *module) offers(moduleName, function string) bool {
+	return slices.Contains(m.names, moduleName) && m.functions.Has(function)
 }
 
 // findUnclaimed looks for a name that a __virtual__ works out. It is the last resort, so that no built-in call starts Python.
@@ -92,7 +96,7 @@ func (r *Runtime) findUnclaimed(env *states.Env, kind Kind, f *folder, name stri
 	moduleName, function, _ := strings.Cut(name, ".")
 	for _, s := range f.modules {
 		if strings.Contains(s.text, "__virtual__") && strings.Contains(s.text, "def "+function) {
-			if m, err := r.load(env, s); err == nil && slices.Contains(m.names, moduleName) && m.functions.Has(function) {
+			if m, err := r.load(env, s); err == nil && m.offers(moduleName, function) {
 				return m
 			}
 		}

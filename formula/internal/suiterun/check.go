@@ -99,8 +99,9 @@ func (t *trial) leadWithMissing() {
 			if !names.MatchString(f.Message) {
 				return false
 			}
-			defer func() { seen[f.Warning] = true }()
-			return seen[f.Warning]
+			repeated := seen[f.Warning]
+			seen[f.Warning] = true
+			return repeated
 		})
 	}
 	t.Findings = append(t.Findings, consequences...)
