@@ -2,11 +2,7 @@ PREFIX ?= /usr/local
 export CGO_ENABLED = 0
 # Property tests draw the same inputs at every run. RAPID_SEED=0 draws new ones.
 export RAPID_SEED ?= 1
-# The binary must stay under 20 MB. Inlining only where runs spend their time saves 1 MB.
-COLD = net/... crypto/tls crypto/x509 k8s.io/... golang.org/x/... github.com/ProtonMail/... github.com/spf13/... \
-  formula/states/internal/... formula/formula/internal/...
-HOT = $(addprefix formula/formula/internal/,compile output pillar render runner)
-BUILD = go build -buildvcs=false -trimpath $(COLD:%=-gcflags=%=-l) $(HOT:%=-gcflags=%=) -ldflags='-s -w -funcalign=16'
+BUILD = go build -trimpath -ldflags='-s -w'
 
 .PHONY: build test bench figures install dist lint reference clean
 
@@ -40,14 +36,14 @@ dist/formula-linux-%.tar.gz: FORCE
 lint:
 	go vet -buildvcs=false -trimpath ./...
 	golangci-lint run
-	ruff check --no-cache formula/internal/python
-	mypy --config-file formula/internal/python/mypy.ini
-	ruff check --no-cache --config formula/internal/saltmodule/ruff.toml formula/internal/saltmodule tests/lib
-	for file in formula/internal/saltmodule/files/*/*.py tests/lib/*.py; do \
+	ruff check --no-cache formula/internal/engine/python
+	mypy --config-file formula/internal/engine/python/mypy.ini
+	ruff check --no-cache --config formula/internal/remote/saltmodule/ruff.toml formula/internal/remote/saltmodule tests/lib
+	for file in formula/internal/remote/saltmodule/files/*/*.py tests/lib/*.py; do \
 	  mypy --strict --cache-dir /dev/null --ignore-missing-imports $$file || exit; done
 
 reference:
-	go test ./tests -run 'TestReference|TestAPI' -update
+	go test ./tests -run TestReference -update
 
 clean:
 	rm -rf bin dist

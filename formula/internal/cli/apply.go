@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"formula/formula/internal/preview"
-	"formula/formula/internal/report"
+	"formula/formula/internal/engine/preview"
+	"formula/formula/internal/present/report"
 	"formula/jinja/value"
 )
 

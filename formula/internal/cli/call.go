@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"formula/formula/internal/engine"
-	"formula/formula/internal/logging"
+	"formula/formula/internal/present/logging"
 	"formula/jinja/value"
 	"formula/states"
 )

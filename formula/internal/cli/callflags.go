@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"formula/formula/internal/config"
 	"formula/formula/internal/engine"
+	"formula/formula/internal/input/config"
 	"formula/jinja/value"
 	"formula/states"
 )

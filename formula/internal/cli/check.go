@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"formula/formula/internal/check"
-	"formula/formula/internal/secrets"
-	"formula/formula/internal/survey"
+	"formula/formula/internal/inspect/check"
+	"formula/formula/internal/inspect/survey"
+	"formula/formula/internal/present/secrets"
 	"formula/formula/internal/trace"
 )
 

@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"formula/formula/internal/diff"
-	"formula/formula/internal/preview"
-	"formula/formula/internal/revision"
-	"formula/formula/internal/secrets"
+	"formula/formula/internal/engine/preview"
+	"formula/formula/internal/inspect/diff"
+	"formula/formula/internal/inspect/revision"
+	"formula/formula/internal/present/secrets"
 	"formula/jinja/value"
 	"formula/states/host"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"formula/formula/internal/explain"
+	"formula/formula/internal/inspect/explain"
 )
 
 func init() { commands = append(commands, newExplain) }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"formula/formula/internal/graph"
-	"formula/formula/internal/preview"
-	"formula/formula/internal/secrets"
+	"formula/formula/internal/engine/preview"
+	"formula/formula/internal/inspect/graph"
+	"formula/formula/internal/present/secrets"
 )
 
 func init() { commands = append(commands, newGraph) }

@@ -13,10 +13,10 @@ import (
 	"golang.org/x/term"
 
 	"formula/formula/internal/engine"
-	"formula/formula/internal/fleet"
-	"formula/formula/internal/report"
-	"formula/formula/internal/roster"
-	"formula/formula/internal/ssh"
+	"formula/formula/internal/present/report"
+	"formula/formula/internal/remote/fleet"
+	"formula/formula/internal/remote/roster"
+	"formula/formula/internal/remote/ssh"
 	"formula/jinja/value"
 )
 

@@ -11,7 +11,7 @@ import (
 	"runtime/debug"
 	"syscall"
 
-	"formula/formula/internal/ssh"
+	"formula/formula/internal/remote/ssh"
 	"formula/jinja/value"
 )
 

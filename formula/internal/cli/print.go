@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"formula/formula/internal/output"
+	"formula/formula/internal/present/output"
 	"formula/jinja/value"
 )
 

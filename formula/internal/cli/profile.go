@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"formula/formula/internal/config"
-	"formula/formula/internal/profile"
-	"formula/formula/internal/secrets"
+	"formula/formula/internal/engine/profile"
+	"formula/formula/internal/input/config"
+	"formula/formula/internal/present/secrets"
 	"formula/states"
 )
 

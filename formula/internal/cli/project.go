@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"formula/formula/internal/checkout"
-	"formula/formula/internal/config"
 	"formula/formula/internal/engine"
-	"formula/formula/internal/logging"
+	"formula/formula/internal/input/checkout"
+	"formula/formula/internal/input/config"
+	"formula/formula/internal/present/logging"
 	"formula/jinja/merge"
 	"formula/jinja/value"
 	"formula/jinja/yaml"

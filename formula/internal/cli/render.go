@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"formula/formula/internal/compile"
-	"formula/formula/internal/preview"
+	"formula/formula/internal/engine/compile"
+	"formula/formula/internal/engine/preview"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"formula/formula/internal/rpc"
-	"formula/formula/internal/ssh"
+	"formula/formula/internal/remote/rpc"
+	"formula/formula/internal/remote/ssh"
 )
 
 func init() { commands = append(commands, newRPC) }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"formula/formula/internal/config"
+	"formula/formula/internal/input/config"
 	"formula/formula/internal/release"
 	"formula/jinja/value"
 	"formula/jinja/yaml"

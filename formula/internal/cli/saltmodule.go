@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"formula/formula/internal/config"
-	"formula/formula/internal/saltmodule"
+	"formula/formula/internal/input/config"
+	"formula/formula/internal/remote/saltmodule"
 )
 
 func init() { commands = append(commands, newSaltModule) }

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"formula/formula/internal/logging"
-	"formula/formula/internal/output"
+	"formula/formula/internal/present/logging"
+	"formula/formula/internal/present/output"
 	"formula/jinja/diag"
 	"formula/jinja/value"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"formula/formula/internal/config"
+	"formula/formula/internal/input/config"
 	"formula/jinja/value"
 )
 

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"formula/formula/internal/config"
-	"formula/formula/internal/logging"
-	"formula/formula/internal/sandbox"
+	"formula/formula/internal/input/config"
+	"formula/formula/internal/present/logging"
 	"formula/formula/internal/suite"
-	"formula/formula/internal/suiterun"
+	"formula/formula/internal/suite/sandbox"
+	"formula/formula/internal/suite/suiterun"
 	"formula/states/host"
 )
 

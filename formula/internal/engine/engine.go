@@ -6,10 +6,10 @@ import (
 	"log/slog"
 	"os"
 
-	"formula/formula/internal/fileserver"
-	"formula/formula/internal/python"
-	"formula/formula/internal/render"
-	_ "formula/formula/internal/statemod" // registers state.*
+	"formula/formula/internal/engine/python"
+	"formula/formula/internal/engine/render"
+	_ "formula/formula/internal/engine/statemod" // registers state.*
+	"formula/formula/internal/input/fileserver"
 	"formula/jinja/value"
 	"formula/states"
 	_ "formula/states/builtin" // registers every other module

@@ -3,7 +3,7 @@ package engine
 import (
 	"slices"
 
-	"formula/formula/internal/python"
+	"formula/formula/internal/engine/python"
 	"formula/jinja/value"
 	"formula/states"
 )

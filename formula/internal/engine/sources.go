@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"formula/formula/internal/grains"
-	"formula/formula/internal/pillar"
-	"formula/formula/internal/python"
+	"formula/formula/internal/engine/python"
+	"formula/formula/internal/input/grains"
+	"formula/formula/internal/input/pillar"
 	"formula/jinja/diag"
 	"formula/jinja/merge"
 	"formula/jinja/value"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"formula/formula/internal/python"
+	"formula/formula/internal/engine/python"
 	"formula/jinja/json"
 	"formula/jinja/value"
 	"formula/states"

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"formula/formula/internal/erb"
+	"formula/formula/internal/suite/erb"
 	"formula/jinja/diag"
 	"formula/jinja/merge"
 	"formula/jinja/pyre"

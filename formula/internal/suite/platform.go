@@ -3,7 +3,7 @@ package suite
 import (
 	"strings"
 
-	"formula/formula/internal/grains"
+	"formula/formula/internal/input/grains"
 	"formula/jinja/value"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"formula/formula/internal/config"
-	"formula/formula/internal/dependency"
+	"formula/formula/internal/input/config"
+	"formula/formula/internal/suite/dependency"
 	"formula/jinja/diag"
 	"formula/jinja/value"
 )

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"formula/formula/internal/checkout"
-	"formula/formula/internal/dependency"
+	"formula/formula/internal/input/checkout"
+	"formula/formula/internal/suite/dependency"
 	"formula/jinja/diag"
 	"formula/jinja/pyre"
 	"formula/jinja/value"

@@ -13,7 +13,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/servertest"
+	"formula/states/internal/shared/servertest"
 )
 
 func tarOf(t *testing.T, headers ...tar.Header) []byte {

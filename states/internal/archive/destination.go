@@ -12,7 +12,7 @@ import (
 
 	"formula/jinja/value"
 	"formula/states/host"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // compare decides by names and types alone whether the archive must be extracted.

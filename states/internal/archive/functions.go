@@ -9,7 +9,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 func init() {

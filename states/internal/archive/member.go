@@ -17,7 +17,7 @@ import (
 	"github.com/ulikunitz/xz/lzma"
 
 	"formula/states"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // archive is a tar or zip file on this machine.

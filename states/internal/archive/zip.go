@@ -12,7 +12,7 @@ import (
 	"os"
 	"strings"
 
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // script says what to fetch, and what to give it.

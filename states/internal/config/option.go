@@ -10,7 +10,7 @@ import (
 	"formula/jinja/pyre"
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/internal/lookup"
+	"formula/states/internal/shared/lookup"
 )
 
 func init() {

@@ -7,7 +7,7 @@ import (
 
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/textfile"
 )
 
 // Old versions of crontab list the three lines that they put above each table.

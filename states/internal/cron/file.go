@@ -9,8 +9,8 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/source"
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/textfile"
 	"formula/states/textdiff"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/textfile"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/textfile"
 )
 
 func TestAddingThenRemovingAJobKeepsEveryByte(t *testing.T) {

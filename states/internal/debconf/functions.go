@@ -9,7 +9,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/internal/cmd"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 type answer struct {

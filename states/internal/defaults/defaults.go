@@ -12,7 +12,7 @@ import (
 	"formula/jinja/value"
 	"formula/jinja/yaml"
 	"formula/states"
-	"formula/states/internal/lookup"
+	"formula/states/internal/shared/lookup"
 )
 
 func init() {

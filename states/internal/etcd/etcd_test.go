@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	st "formula/states/internal/servertest"
+	st "formula/states/internal/shared/servertest"
 )
 
 func TestKeysInARealEtcd(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // Checking is the arguments that have a program approve a file before it replaces the old one.

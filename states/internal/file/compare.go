@@ -8,7 +8,7 @@ import (
 	"os"
 	"syscall"
 
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 	"formula/states/textdiff"
 )
 

@@ -9,7 +9,7 @@ import (
 	"formula/jinja/merge"
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // Inline is the arguments that give a file's content without a source.

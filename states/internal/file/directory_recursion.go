@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"formula/jinja/value"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // recursion is what file.directory pushes down a tree. The zero value pushes nothing.

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // Encoded is the arguments that choose a file's character encoding, by Python's names.

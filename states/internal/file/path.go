@@ -9,7 +9,7 @@ import (
 	"syscall"
 
 	"formula/states"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // targetPath expands a state's name, which must be absolute.

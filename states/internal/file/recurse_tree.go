@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"formula/states"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // servedTree is the part of a salt:// folder that file.recurse copies, by destination.

@@ -10,8 +10,8 @@ import (
 	"formula/jinja/merge"
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/internal/serializer"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/serializer"
+	"formula/states/internal/shared/source"
 )
 
 func init() {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"formula/states/host"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // move renames, or across file systems copies and then removes. It replaces what is at to.

@@ -8,7 +8,7 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 type accumulatedState struct {

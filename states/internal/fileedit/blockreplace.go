@@ -9,7 +9,7 @@ import (
 
 	"formula/jinja/pyre"
 	"formula/states"
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/textfile"
 )
 
 type block struct {

@@ -7,7 +7,7 @@ import (
 	"formula/jinja/pyre"
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/textfile"
 	"formula/states/textdiff"
 )
 

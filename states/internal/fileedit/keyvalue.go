@@ -9,7 +9,7 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/textfile"
 )
 
 type keyvalueState struct {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"formula/jinja/pyre"
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/textfile"
 )
 
 const (

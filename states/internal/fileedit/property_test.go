@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/textfile"
 )
 
 // editors are all about the line "key=old". Every line that one may change or add holds "key" or "added".

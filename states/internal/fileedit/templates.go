@@ -7,8 +7,8 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/internal/source"
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/textfile"
 )
 
 // templates are the arguments with which a state takes its text from sources.

@@ -7,7 +7,7 @@ import (
 	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/cmd"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 type clonedArgs struct {

@@ -12,7 +12,7 @@ import (
 	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/cmd"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // scope says whose configuration is meant. States name the repository repo, and functions name it cwd.

@@ -13,7 +13,7 @@ import (
 	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/cmd"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // Flags are the arguments that pass straight to git.

@@ -12,7 +12,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/internal/cmd"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // update is a git.latest state whose clone exists, with what was found there.

@@ -9,7 +9,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/lookup"
+	"formula/states/internal/shared/lookup"
 )
 
 func init() {

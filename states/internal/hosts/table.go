@@ -7,7 +7,7 @@ import (
 
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/textfile"
 )
 
 // line is a line of the hosts file. Its address is "" if it is blank or only a comment.

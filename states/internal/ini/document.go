@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"formula/jinja/value"
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/textfile"
 )
 
 // entry is an option with its continuation lines, or one line of any other kind.

@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"formula/jinja/value"
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/textfile"
 )
 
 func drawText(t *rapid.T) string {

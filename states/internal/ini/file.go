@@ -7,7 +7,7 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/textfile"
 )
 
 type syntax struct {

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	_ "formula/states/internal/config"
-	st "formula/states/internal/servertest"
+	st "formula/states/internal/shared/servertest"
 )
 
 func write(t *testing.T, name, text string) string {

@@ -11,7 +11,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/textfile"
 )
 
 type moduleCall struct {

@@ -12,7 +12,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/internal/data"
-	"formula/states/internal/lookup"
+	"formula/states/internal/shared/lookup"
 	"formula/states/match"
 )
 

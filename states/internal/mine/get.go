@@ -8,7 +8,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/internal/data"
-	"formula/states/internal/lookup"
+	"formula/states/internal/shared/lookup"
 	"formula/states/match"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"formula/states/host"
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/textfile"
 )
 
 // The columns of an fstab line.

@@ -11,7 +11,7 @@ import (
 	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/cmd"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // Common are the options of both installing and uninstalling.

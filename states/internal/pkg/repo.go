@@ -11,7 +11,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // repositories is a manager's list of package sources. Settings are a state's keywords, which differ between managers.

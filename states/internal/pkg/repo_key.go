@@ -15,7 +15,7 @@ import (
 	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/cmd"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // keySettings say where an apt repository's signing key comes from.

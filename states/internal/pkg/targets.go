@@ -12,7 +12,7 @@ import (
 	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/jinja/yaml"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 // Options are the keywords that the package states and functions share.

@@ -7,7 +7,7 @@ import (
 	"formula/jinja/merge"
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/internal/lookup"
+	"formula/states/internal/shared/lookup"
 )
 
 func init() {

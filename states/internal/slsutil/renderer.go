@@ -7,7 +7,7 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/internal/source"
+	"formula/states/internal/shared/source"
 )
 
 type rendererArgs struct {

@@ -6,7 +6,7 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/internal/serializer"
+	"formula/states/internal/shared/serializer"
 )
 
 func init() {

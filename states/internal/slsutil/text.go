@@ -9,7 +9,7 @@ import (
 	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/internal/lookup"
+	"formula/states/internal/shared/lookup"
 )
 
 func init() {

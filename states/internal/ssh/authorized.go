@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"formula/states"
-	"formula/states/internal/source"
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/textfile"
 )
 
 // verdict is what a key needs. Of several, the greatest speaks for all.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"formula/jinja/value"
-	"formula/states/internal/source"
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/textfile"
 )
 
 // publicKey is a line of an authorized_keys file.

@@ -10,7 +10,7 @@ import (
 
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/textfile"
+	"formula/states/internal/shared/textfile"
 )
 
 // keyFile is a file of keys that belongs to a user, or to the system.

@@ -1,0 +1,122 @@
+package profile
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"formula/formula/internal/engine/compile"
+	"formula/jinja/diag"
+)
+
+func stopped(record func(p *Profile, pass func(milliseconds int))) *Profile {
+	var now time.Duration
+	p := &Profile{clock: func() time.Duration { return now }}
+	record(p, func(milliseconds int) { now += time.Duration(milliseconds) * time.Millisecond })
+	p.Stop(func(name string) string { return name })
+	return p
+}
+
+func TestSummaryGivesEachPartItsOwnTime(t *testing.T) {
+	p := stopped(func(p *Profile, pass func(int)) {
+		pass(10)
+		ctx, finished := p.State(t.Context(), &compile.Chunk{Module: "file", Function: "managed", ID: "motd"})
+		pass(5)
+		ctx, rendered := p.Document(ctx, "motd.j2")
+		enter, at := p.Entering(ctx), func() diag.Position { return diag.Position{File: "map.jinja", Line: 3} }
+		left := enter("motd.j2", at)
+		parsed := p.Parsing(ctx, "map.jinja")
+		pass(1)
+		parsed()
+		for i := range 2 {
+			imported := enter("map.jinja", at)
+			pass(1)
+			ran := p.TemplateCommand(ctx, "uname", i > 0)
+			pass(40)
+			ran()
+			imported()
+		}
+		pass(2)
+		left()
+		rendered()
+		finished()
+	})
+	const want = `Profile: 100.0 ms in all
+     5.0 ms    5%  templates
+    80.0 ms   80%  commands called from templates
+     5.0 ms    5%  states
+    10.0 ms   10%  the rest: configuration, grains, compiling and output
+
+        own       total   runs  template
+     3.0 ms     83.0 ms      2  map.jinja
+     2.0 ms     85.0 ms      1  motd.j2
+
+        own       total   runs  command
+    80.0 ms     80.0 ms      2  map.jinja:3 uname
+
+        own       total   runs  state
+     5.0 ms     90.0 ms      1  file.managed motd
+
+Templates ran the same commands again: repeats took 40.0 ms, 40% of the run (1 in all).
+--cache-commands runs each once, until a state changes something.
+`
+	if got := p.Summary(); got != want {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestCheapRepeatsGetNoAdvice(t *testing.T) {
+	p := stopped(func(p *Profile, pass func(int)) {
+		ran := p.TemplateCommand(t.Context(), "uname", true)
+		pass(1)
+		ran()
+		pass(99)
+	})
+	if summary := p.Summary(); strings.Contains(summary, "--cache-commands") {
+		t.Error(summary)
+	}
+}
+
+// overlapping begins and ends states in any order, some inside others, and leaves some unfinished.
+func overlapping(t *rapid.T) *Profile {
+	return stopped(func(p *Profile, pass func(int)) {
+		contexts, ends := []context.Context{context.Background()}, []func(){func() {}}
+		for range 30 {
+			pass(rapid.IntRange(0, 3).Draw(t, "pause"))
+			i := rapid.IntRange(0, len(ends)-1).Draw(t, "which")
+			if i > 0 && rapid.Bool().Draw(t, "ends") {
+				ends[i]()
+				contexts, ends = append(contexts[:i], contexts[i+1:]...), append(ends[:i], ends[i+1:]...)
+				continue
+			}
+			ctx, done := p.State(contexts[i], &compile.Chunk{ID: rapid.String().Draw(t, "id")})
+			contexts, ends = append(contexts, ctx), append(ends, done)
+		}
+	})
+}
+
+func TestTheEventsOfATrackNest(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := overlapping(t)
+		var trace struct{ TraceEvents []event }
+		if encoded, err := p.Trace(); err != nil || json.Unmarshal(encoded, &trace) != nil || len(trace.TraceEvents) != len(p.spans)+2 {
+			t.Fatalf("%s: %v", encoded, err)
+		}
+		for _, a := range trace.TraceEvents {
+			for _, b := range trace.TraceEvents {
+				if a.Thread == b.Thread && a.Start < b.Start && b.Start < a.Start+a.Duration && a.Start+a.Duration < b.Start+b.Duration {
+					t.Fatalf("%v overlaps %v", a, b)
+				}
+			}
+		}
+		for _, s := range p.spans {
+			if own := s.own(); own < 0 || own > s.end-s.start {
+				t.Fatalf("its own time is %v of %v", own, s.end-s.start)
+			}
+		}
+	})
+}

@@ -1,0 +1,97 @@
+package runner
+
+import (
+	"formula/formula/internal/engine/compile"
+	"formula/formula/internal/engine/profile"
+	"formula/jinja/value"
+	"formula/states"
+)
+
+// call runs a state whose requisites allow it. If it changes nothing, reaction, if not nil, is called in turn.
+func (r *run) call(n *node, reaction *compile.Chunk) {
+	r.announce(n)
+	env, done := timed(r.env, n.Chunk)
+	c := r.newCall(env, n.Chunk)
+	early := c.begin()
+	finish := func() *outcome {
+		defer done()
+		o := c.retry(c.finish(early))
+		if reaction == nil || o.changed() || o.guarded || o.invalid || r.env.Context.Err() != nil {
+			return o
+		}
+		second := r.newCall(env, reaction)
+		reacted := second.retry(second.once())
+		reacted.calls += o.calls
+		return reacted
+	}
+	if early == nil && n.Low.Flag("parallel") {
+		r.spawn(n, finish)
+	} else {
+		r.record(n, finish())
+	}
+	r.reload(n)
+}
+
+// timed enters a state in the run's profile, if it has one. The state is then called with the Env returned.
+func timed(env *states.Env, chunk *compile.Chunk) (_ *states.Env, done func()) {
+	p := profile.Of(env.Run)
+	if p == nil {
+		return env, func() {}
+	}
+	derived := *env
+	derived.Context, done = p.State(env.Context, chunk)
+	return &derived, done
+}
+
+// spawn finishes a state beside the walk. It takes its place in the results at once.
+func (r *run) spawn(n *node, finish func() *outcome) {
+	n.outcome, n.done = &outcome{}, make(chan struct{})
+	r.reported = append(r.reported, n.outcome)
+	runNum := r.runNum
+	r.runNum++
+	r.parallel.Add(1)
+	go func() {
+		defer r.parallel.Done()
+		defer close(n.done)
+		o := finish()
+		extra := value.NewDict("__parallel__", true)
+		extra.Update(o.Extra)
+		o.Extra = extra
+		*n.outcome = *o
+		r.publish(n, n.outcome, runNum)
+	}()
+}
+
+// reload refreshes what a state asks to have refreshed. Parallel states read all of it, so they end first.
+func (r *run) reload(n *node) {
+	grains, pillar := n.Low.Flag("reload_grains"), n.Low.Flag("reload_pillar")
+	if n.Low.Flag("reload_modules") || n.Low.Flag("force_reload_modules") {
+		r.env.Run.HostChanged()
+	}
+	if !grains && !pillar || r.env.Context.Err() != nil {
+		return
+	}
+	r.parallel.Wait()
+	if grains {
+		if err := r.env.Sources.RefreshGrains(r.env); err != nil {
+			r.haltStale(n, "grains", err)
+		}
+	}
+	if pillar {
+		fresh, err := r.env.Sources.Pillar(r.env, r.env.PillarRequest)
+		if err != nil {
+			r.haltStale(n, "pillar", err)
+		} else if fresh != r.env.Pillar {
+			r.env.Pillar.Clear()
+			r.env.Pillar.Update(fresh)
+		}
+	}
+}
+
+// haltStale fails a state whose reload failed, and ends the run: later states would use the wrong data.
+func (r *run) haltStale(n *node, what string, err error) {
+	failed := failure(n.outcome.Comment + "\nThe run stopped, since " + what + " could not be reloaded: " + err.Error())
+	n.outcome.Status, n.outcome.Comment = failed.Status, failed.Comment
+	n.outcome.data.Update(value.NewDict("result", false, "comment", failed.Comment))
+	r.halted, r.stale = true, true
+}

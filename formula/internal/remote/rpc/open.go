@@ -1,0 +1,152 @@
+package rpc
+
+import (
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"slices"
+
+	"formula/formula/internal/engine"
+	"formula/formula/internal/input/config"
+	"formula/formula/internal/present/logging"
+	"formula/formula/internal/release"
+	"formula/formula/internal/remote/handback"
+	"formula/formula/internal/wire"
+	"formula/jinja/value"
+	"formula/states"
+)
+
+// services are what a client may serve.
+var services = []string{"files", "pillar", "grains", "tops", "mine", "modules"}
+
+type helloParams struct {
+	Protocol int         `arg:",required"`
+	Later    *value.Dict `arg:",extra"` // from a newer client
+}
+
+// hello lets a client check what it has started, before it sends any secret.
+func hello(p *helloParams) (any, error) {
+	if p.Protocol != Protocol {
+		return nil, &wire.Error{Code: codeProtocol, Message: fmt.Sprintf("formula %s speaks protocol %d, not %d", release.Version, Protocol, p.Protocol)}
+	}
+	return value.NewDict("protocol", Protocol, "version", release.Version, "salt", release.Salt, "services", value.ListOf(services)), nil
+}
+
+type openParams struct {
+	Protocol     int `arg:",required"`
+	Opts         *value.Dict
+	Grains       *value.Dict
+	ExtraGrains  *value.Dict
+	CustomGrains bool
+	Pillar       *value.Dict
+	Serves       []string
+	Exact        bool
+	Progress     bool
+	LockOwner    int
+	LogLevel     string      `default:"warning"`
+	Later        *value.Dict `arg:",extra"`
+}
+
+func (p *openParams) serves(service string) bool { return slices.Contains(p.Serves, service) }
+
+func (s *server) open(p *openParams) (any, error) {
+	s.calling.Lock()
+	defer s.calling.Unlock()
+	greeting, err := s.admit(p)
+	if err != nil {
+		return nil, err
+	}
+	s.peer.Exact.Store(p.Exact)
+	if err := s.start(p); err != nil {
+		s.env.Store(nil)
+		return nil, &wire.Error{Code: wire.CodeFailed, Message: err.Error()}
+	}
+	return greeting, nil
+}
+
+// admit refuses a service that it does not know, since a run without it would read the wrong data.
+func (s *server) admit(p *openParams) (greeting any, err error) {
+	if s.env.Load() != nil {
+		return nil, &wire.Error{Code: codeOutOfOrder, Message: "a run is open already"}
+	}
+	for _, service := range p.Serves {
+		if !slices.Contains(services, service) {
+			return nil, &wire.Error{Code: codeProtocol, Message: fmt.Sprintf("formula %s does not know the service '%s'", release.Version, service)}
+		}
+	}
+	return hello(&helloParams{Protocol: p.Protocol})
+}
+
+func (s *server) start(p *openParams) error {
+	options, err := s.options(p)
+	if err != nil {
+		return err
+	}
+	env, err := engine.New(s.ctx, options)
+	if err != nil {
+		return err
+	}
+	if p.serves("grains") {
+		env.Sources = clientGrains{env.Sources, s}
+	}
+	if p.CustomGrains {
+		if _, err := env.Modules.Sync(env, "grains"); err != nil {
+			return err
+		}
+	}
+	s.env.Store(env)
+	if p.Pillar != nil {
+		env.Pillar.Update(p.Pillar)
+	} else if err := engine.LoadPillar(env); err != nil && !env.Pillar.Has("_errors") {
+		return err
+	}
+	return nil
+}
+
+func (s *server) options(p *openParams) (engine.Options, error) {
+	options := engine.Options{Grains: p.Grains, ExtraGrains: p.ExtraGrains, LockOwner: p.LockOwner, Run: &states.Run{}}
+	handler, err := logging.NewForwarder(p.LogLevel, func(level, text string) {
+		_ = s.peer.Notify("log", value.NewDict("level", level, "message", text))
+	})
+	if err != nil {
+		return options, err
+	}
+	options.Log = slog.New(handler)
+	if p.Progress {
+		options.Run.Observer = progress{s.peer}
+	}
+	settings := p.Opts.Copy()
+	s.useServices(p, &options, settings)
+	if options.Opts, err = config.Opts(filepath.Join(config.DefaultDir, "minion"), settings); err != nil {
+		return options, err
+	}
+	if p.serves("tops") {
+		options.Opts.SetLazy("master_tops", s.askTops)
+	}
+	return options, nil
+}
+
+// useServices also takes out the settings that are then the client's affair, and that formula would refuse.
+func (s *server) useServices(p *openParams, options *engine.Options, settings *value.Dict) {
+	if p.serves("files") {
+		settings.Delete("fileserver_backend")
+		settings.Delete("use_master_when_local")
+		options.Files = &clientFiles{ctx: s.ctx, peer: s.peer}
+	}
+	if p.serves("pillar") {
+		options.Pillar = s.askPillar
+	} else if p.Pillar != nil {
+		options.Pillar = fixedPillar(p.Pillar.DeepCopy())
+	}
+	if p.serves("grains") {
+		settings.Delete("grains_dirs")
+		settings.Delete("id_function")
+	}
+	if p.serves("mine") {
+		options.Run.Mine = s.askMine
+	}
+	if s.modules = nil; p.serves("modules") {
+		s.modules = handback.New(s.peer, settings, s.pillarsCompiled.Load)
+		options.Modules = s.modules
+	}
+}

@@ -1,0 +1,73 @@
+package rpc
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"formula/formula/internal/input/fileserver"
+	"formula/formula/internal/wire"
+	"formula/jinja/value"
+)
+
+type fileParams struct {
+	Saltenv, Name, Dir string
+	Offset, Size       int
+	Later              *value.Dict `arg:",extra"`
+}
+
+// FileHandlers are a client's answers to the files methods. Every name goes through the roots, so nothing outside them is served.
+func FileHandlers(roots *fileserver.Roots) map[string]wire.Handler {
+	s := fileService{roots}
+	return map[string]wire.Handler{
+		"files.environments": func(context.Context, *value.Dict) (any, error) { return value.ListOf(roots.Environments()), nil },
+		"files.find":         withParams(s.find),
+		"files.read":         withParams(s.read),
+		"files.list":         withParams(s.list),
+	}
+}
+
+type fileService struct{ roots *fileserver.Roots }
+
+func (s fileService) find(p *fileParams) (any, error) {
+	file, err := s.roots.Find(p.Saltenv, p.Name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	record := fileRecord(file)
+	if file.Size <= pieceSize {
+		var content []byte
+		content, err = s.roots.Read(file)
+		record.Set("content", value.Bytes(content))
+	}
+	return record, err
+}
+
+func (s fileService) read(p *fileParams) (any, error) {
+	found, err := s.roots.Find(p.Saltenv, p.Name)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(found.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	piece := make([]byte, max(0, min(p.Size, pieceSize)))
+	count, err := file.ReadAt(piece, int64(p.Offset))
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return value.Bytes(piece[:count]), err
+}
+
+func (s fileService) list(p *fileParams) (any, error) {
+	files, err := s.roots.List(p.Saltenv, p.Dir)
+	records := value.NewList()
+	for _, file := range files {
+		records.Append(fileRecord(file))
+	}
+	return records, err
+}

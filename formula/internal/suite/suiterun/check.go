@@ -1,0 +1,230 @@
+package suiterun
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"formula/formula/internal/engine/compile"
+	"formula/formula/internal/engine/preview"
+	"formula/formula/internal/suite"
+	"formula/jinja/diag"
+	"formula/jinja/merge"
+	"formula/jinja/value"
+	"formula/states"
+)
+
+// product is what a suite compiles to.
+type product struct {
+	chunks []*compile.Chunk
+	files  []states.Output
+	// parts are rendered templates that are not whole files of the host, by their names below the roots.
+	parts []states.Output
+	// unknownModule is set if a template called a module that is not loaded.
+	unknownModule bool
+}
+
+// check compiles a suite on its platform, and applies nothing.
+func (s *session) check(ctx context.Context, each *suite.Suite, folder string) *Result {
+	t := &trial{session: s, suite: each, folder: folder, Result: Result{Title: each.Title(), Name: each.Name}}
+	if each.Listed {
+		t.Platform = each.Platform.Name
+	}
+	if err := t.prepare(ctx); err != nil {
+		t.fail(err)
+		return &t.Result
+	}
+	made := t.buildInFull(ctx)
+	if s.Coverage {
+		for path := range t.files.Used() {
+			s.recorder.Read(path)
+		}
+	}
+	if t.Failed() || ctx.Err() != nil {
+		return &t.Result
+	}
+	t.compareMapdata(made.files)
+	if s.Snapshot || s.Update {
+		t.fail(t.compareSnapshot(made))
+	}
+	return &t.Result
+}
+
+// buildInFull starts again when a dependency that came in meanwhile has modules or grains, which are loaded first,
+// and when a fault has no line, since tracing every line is too slow for a suite that has no fault.
+func (t *trial) buildInFull(ctx context.Context) *product {
+	for {
+		t.Findings = nil
+		before := len(t.files.Roots())
+		made := &product{}
+		t.fail(t.build(ctx, made))
+		if made.unknownModule {
+			t.files.ReachAll()
+		}
+		switch {
+		case len(t.Findings) > 0 && slices.ContainsFunc(t.files.Roots()[before:], hasModules):
+		case !t.traced && slices.ContainsFunc(t.Findings, t.lacksLine):
+			t.traced = true
+		default:
+			t.leadWithMissing()
+			return made
+		}
+	}
+}
+
+func (t *trial) lacksLine(f Finding) bool {
+	return f.At.Line == 0 && strings.HasSuffix(f.At.File, ".sls") && f.At.File != t.relative(t.suite.At.File)
+}
+
+func hasModules(root string) bool {
+	return slices.ContainsFunc([]string{"_modules", "_states", "_grains"}, func(name string) bool {
+		_, err := os.Stat(filepath.Join(root, name))
+		return err == nil
+	})
+}
+
+// leadWithMissing puts the missing dependencies first. Of the faults that only say so again, it keeps one for each, for its line.
+func (t *trial) leadWithMissing() {
+	failed, consequences := t.Failed(), t.Findings
+	t.Findings = nil
+	for _, missing := range t.files.Missing() {
+		t.note(missing.Err, t.suite.At, !failed)
+		names := regexp.MustCompile(`^[^\n]*(sls found for '|Specified SLS |the template '|salt://)` + regexp.QuoteMeta(missing.Name) + `[./' ]`)
+		seen := map[bool]bool{}
+		consequences = slices.DeleteFunc(consequences, func(f Finding) bool {
+			if !names.MatchString(f.Message) {
+				return false
+			}
+			repeated := seen[f.Warning]
+			seen[f.Warning] = true
+			return repeated
+		})
+	}
+	t.Findings = append(t.Findings, consequences...)
+}
+
+func (t *trial) build(ctx context.Context, made *product) (err error) {
+	defer func() { made.noteUnknown(err) }()
+	defer value.Catch(&err)
+	ctx, finish := context.WithCancel(ctx)
+	defer finish()
+	env, err := t.open(ctx, false)
+	if err != nil {
+		return err
+	}
+	tree, chunks, err := t.compile(env)
+	if err != nil {
+		return err
+	}
+	made.chunks = chunks
+	t.checkRequisites(tree, chunks, env.Opts)
+	broken := func(chunk *compile.Chunk, err error) {
+		made.noteUnknown(err)
+		t.note(err, tree.Position(chunk.ID), !t.Strict)
+	}
+	for _, rendered := range preview.Files(env, chunks) {
+		broken(rendered.Chunk, rendered.Err)
+		made.files = append(made.files, rendered.Files...)
+	}
+	for _, chunk := range chunks {
+		broken(chunk, made.renderParts(env, chunk))
+	}
+	err = made.renderMeta(env, t.suite.Meta)
+	made.noteUnknown(err)
+	t.note(err, t.suite.At, t.suite.MetaUnchecked && !t.Strict)
+	return nil
+}
+
+// compile only warns of a fault that comes after the point where the formula's own test stops.
+func (t *trial) compile(env *states.Env) (*compile.Tree, []*compile.Chunk, error) {
+	if !t.suite.OnlyShown || t.Strict {
+		return preview.Compile(env, t.suite.SLS)
+	}
+	tree, err := compile.SLS(env, value.NewDict(t.suite.Saltenv, value.ListOf(t.suite.SLS)))
+	if err != nil {
+		return nil, nil, err
+	}
+	shown := compile.FromHigh(env, tree.High)
+	chunks, late := tree.Chunks()
+	if late == nil {
+		return tree, chunks, nil
+	}
+	if chunks, err = shown.Declared(); err != nil {
+		return nil, nil, late
+	}
+	t.note(late, t.suite.At, true)
+	return tree, chunks, nil
+}
+
+func (p *product) noteUnknown(err error) {
+	for _, fault := range faults(err) {
+		if unknown, ok := errors.AsType[*states.NotFoundError](fault); ok {
+			module, _ := compile.SplitFunction(unknown.Name)
+			builtIn := slices.ContainsFunc(states.RegisteredFunctionNames(), func(name string) bool { return strings.HasPrefix(name, module+".") })
+			p.unknownModule = p.unknownModule || !builtIn
+		}
+	}
+}
+
+// renderParts renders the templates of a state that writes no whole file, such as file.append or cmd.script.
+func (p *product) renderParts(env *states.Env, chunk *compile.Chunk) error {
+	state, engine := states.RegisteredState(chunk.State()), chunk.Low.Text("template")
+	if chunk.State() == "file.append" || chunk.State() == "file.prepend" || chunk.State() == "file.blockreplace" {
+		if !chunk.Low.Has("template") {
+			engine = "jinja"
+		}
+	}
+	if engine == "" || state == nil || state.Outputs != nil {
+		return nil
+	}
+	env = chunk.Env(env)
+	sources := value.Strs(slices.Concat(value.OneOrMany(chunk.Low.Get("source")), value.OneOrMany(chunk.Low.Get("sources"))))
+	if len(sources) == 0 && chunk.Module == "cmd" {
+		sources = strings.Fields(chunk.Name)
+	}
+	var all []error
+	for _, url := range sources {
+		if saltenv, name, served := states.ParseSaltURL(url, env.Saltenv); served {
+			variables := value.NewDict("name", chunk.Name, "source", url)
+			merge.Update(variables, chunk.Low.Child("defaults").DeepCopy(), false)
+			merge.Update(variables, chunk.Low.Child("context").DeepCopy(), false)
+			all = append(all, p.renderPart(env, engine, saltenv, name, variables))
+		}
+	}
+	return errors.Join(all...)
+}
+
+func (p *product) renderMeta(env *states.Env, folder string) error {
+	if folder == "" {
+		return nil
+	}
+	files, err := env.Files.List(env.Saltenv, folder)
+	all := []error{err}
+	for _, file := range files {
+		if file.Mode.IsRegular() {
+			err := p.renderPart(env, "jinja", file.Saltenv, file.Name, nil)
+			if err != nil && firstLocated(err) == nil {
+				err = &diag.Error{Position: diag.Position{File: file.Path}, Err: err}
+			}
+			all = append(all, err)
+		}
+	}
+	return errors.Join(all...)
+}
+
+func (p *product) renderPart(env *states.Env, engine, saltenv, name string, variables *value.Dict) error {
+	document, err := states.ReadDocument(env.Files, saltenv, name)
+	if err != nil {
+		return err
+	}
+	document.Context = variables
+	text, err := env.Renderer.Text(env, engine, document)
+	if err == nil {
+		p.parts = append(p.parts, states.Output{Path: "salt://" + name, Content: []byte(text)})
+	}
+	return err
+}

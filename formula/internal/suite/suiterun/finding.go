@@ -1,0 +1,77 @@
+package suiterun
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"formula/formula/internal/engine/compile"
+	"formula/jinja/diag"
+)
+
+// Finding is one thing that is wrong with a suite. Its paths start from the checkout.
+type Finding struct {
+	At      diag.Position
+	Message string
+	Warning bool
+}
+
+// fault is the finding without the imports that led to it, since a broken map.jinja is one fault however many files import it.
+func (f Finding) fault() Finding {
+	f.Message, _, _ = strings.Cut(f.Message, "\n  from ")
+	return f
+}
+
+// Failed says whether anything worse than a warning was found.
+func (r *Result) Failed() bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return !f.Warning })
+}
+
+// fail adds each fault in err, if any.
+func (t *trial) fail(err error) { t.note(err, t.suite.At, false) }
+
+// note adds each fault in err, at its own position or else at fallback.
+func (t *trial) note(err error, fallback diag.Position, warning bool) {
+	for _, fault := range faults(err) {
+		finding := Finding{At: cmp.Or(fallback, t.suite.At), Message: fault.Error(), Warning: warning}
+		if located := firstLocated(fault); located != nil {
+			finding.At, finding.Message = located.Position, strings.TrimPrefix(located.Error(), located.String()+": ")
+		}
+		shorten := strings.NewReplacer(append(slices.Clone(t.shown), t.set.Dir+"/", "")...)
+		finding.At.File, finding.Message = shorten.Replace(finding.At.File), strings.TrimRight(shorten.Replace(finding.Message), "\n")
+		if !slices.ContainsFunc(t.Findings, func(f Finding) bool { return f.fault() == finding.fault() }) {
+			t.Findings = append(t.Findings, finding)
+		}
+	}
+}
+
+// faults takes apart an error that holds several.
+func faults(err error) (all []error) {
+	if uncompiled, ok := err.(*compile.Error); ok { //nolint:errorlint // one that is joined with others is reached below
+		for _, problem := range uncompiled.Problems {
+			all = append(all, problem)
+		}
+		return all
+	}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, part := range joined.Unwrap() {
+			all = append(all, faults(part)...)
+		}
+		return all
+	}
+	if err == nil {
+		return nil
+	}
+	return []error{err}
+}
+
+func firstLocated(err error) *diag.Error {
+	for {
+		located, ok := errors.AsType[*diag.Error](err)
+		if !ok || located.File != "" {
+			return located
+		}
+		err = located.Err
+	}
+}
