@@ -55,6 +55,7 @@ type testCase struct {
 	path string
 }
 
+// setting is the words of every header line "NAME: ...".
 func (c testCase) setting(name string) (words []string) {
 	for line := range strings.Lines(string(c.Comment)) {
 		if rest, ok := strings.CutPrefix(line, name+": "); ok {
@@ -96,9 +97,9 @@ func check(t *testing.T, path string) {
 	if *saltCall != "" && slices.Contains(c.setting("reference"), "none") {
 		t.Skip("its want is written, not recorded")
 	}
+	place := choosePlace(t, c)
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
-	place := choosePlace(t, c)
 	command := place.command(ctx, t, c)
 	var stdout, stderr bytes.Buffer
 	command.Stdout, command.Stderr, command.WaitDelay = &stdout, &stderr, time.Second
@@ -118,9 +119,12 @@ func check(t *testing.T, path string) {
 	}
 }
 
-// leaveOut names a case that cannot run here. CI sets FORMULA_TEST_ALL, and leaves nothing out.
+// runsAll says whether no case may be left out, as in CI.
+func runsAll() bool { return os.Getenv("FORMULA_TEST_ALL") != "" }
+
+// leaveOut names a case that cannot run here.
 func leaveOut(t *testing.T, format string, args ...any) {
-	if os.Getenv("FORMULA_TEST_ALL") != "" {
+	if runsAll() {
 		t.Fatalf("cannot run: "+format, args...)
 	}
 	t.Skipf("left out: "+format, args...)

@@ -41,6 +41,9 @@ func choosePlace(t *testing.T, c testCase) place {
 	if fault != nil && !slices.Contains(c.setting("sandbox"), "optional") {
 		leaveOut(t, "%v", fault)
 	}
+	if len(c.setting("packages")) > 0 {
+		downloadPackages(t, c, fault)
+	}
 	root, err := os.MkdirTemp(programs, "case") // short, and with none of the case's name in it
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(root)) })
@@ -61,7 +64,10 @@ func (p place) restore(output string) string { return strings.ReplaceAll(output,
 
 func (p place) command(ctx context.Context, t *testing.T, c testCase) *exec.Cmd {
 	p.layPrograms(t, c)
-	for name, path := range map[string]string{"minion": "etc/salt", "verbs.sh": "srv/.lib", "servers.sh": "srv/.lib", "standin.py": "srv/.lib"} {
+	folders := map[string]string{
+		"minion": "etc/salt", "verbs.sh": "srv/.lib", "servers.sh": "srv/.lib", "standin.py": "srv/.lib",
+	}
+	for name, path := range folders {
 		content, err := os.ReadFile(filepath.Join("lib", name))
 		must(t, err)
 		p.write(t, filepath.Join(path, name), content)
@@ -73,7 +79,12 @@ func (p place) command(ctx context.Context, t *testing.T, c testCase) *exec.Cmd 
 			p.write(t, file.Name, file.Data)
 		}
 	}
-	script := p.relocate([]byte("umask 022; . /srv/.lib/verbs.sh; cd /root; : >/dev/shm/stderr; . /srv/.lib/script; cat /dev/shm/stderr >&2"))
+	steps := []string{"umask 022", ". /srv/.lib/verbs.sh", "cd /root", ": >/dev/shm/stderr"}
+	if len(c.setting("packages")) > 0 {
+		steps = append(steps, installCommand(c.setting("packages")))
+	}
+	steps = append(steps, ". /srv/.lib/script", "cat /dev/shm/stderr >&2")
+	script := p.relocate([]byte(strings.Join(steps, "; ")))
 	if !p.relocated {
 		return exec.CommandContext(ctx, "lib/sandbox", p.root, "bash", "-c", string(script))
 	}
@@ -92,9 +103,12 @@ func (p place) layPrograms(t *testing.T, c testCase) {
 	for _, name := range []string{"formula", "casetool"} {
 		must(t, os.Link(filepath.Join(programs, name), filepath.Join(bin, name)))
 	}
-	links := map[string]string{"salt-call": "formula", "salt-ssh": "formula"}
+	links := map[string]string{"salt-call": "formula", "salt-ssh": "formula", "salt-run": "formula"}
 	if *saltCall != "" {
-		links = map[string]string{"salt-call": *saltCall, "salt-ssh": filepath.Join(filepath.Dir(*saltCall), "salt-ssh")}
+		for name := range links {
+			links[name] = filepath.Join(filepath.Dir(*saltCall), name)
+		}
+		links["salt-call"] = *saltCall
 	}
 	for _, module := range c.setting("imports") {
 		if exec.Command("/usr/bin/python3", "-c", "import "+module).Run() != nil {
