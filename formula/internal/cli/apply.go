@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"formula/formula/internal/cli/console"
+	"formula/formula/internal/engine"
 	"formula/formula/internal/engine/preview"
 	"formula/formula/internal/present/report"
 	"formula/jinja/value"
@@ -41,7 +43,7 @@ func newApply() *cobra.Command {
 type applyFlags struct {
 	projectFlags
 	hostFlags
-	profileFlags
+	console.ProfileFlags
 	test, failOnChanges bool
 	out                 string
 }
@@ -52,7 +54,7 @@ func withApplyFlags(command *cobra.Command) *cobra.Command {
 	command.Flags().BoolVar(&f.test, "test", false, "change nothing, and report what would change")
 	command.Flags().BoolVar(&f.failOnChanges, "fail-on-changes", false, "exit 3 if anything changed or would change")
 	addOutFlag(command, &f.out, "", "print the results as one of Salt's outputters does")
-	f.addProfileFlags(command.Flags())
+	f.AddProfileFlags(command.Flags())
 	f.hostFlags.addTo(command)
 	command.RunE = func(command *cobra.Command, sls []string) error {
 		if command.Name() == "highstate" && len(sls) > 0 {
@@ -73,16 +75,16 @@ func (f *applyFlags) apply(ctx context.Context, sls []string) error {
 	}
 	p.Opts.Set("test", f.test || p.Opts.Flag("test"))
 	switch {
-	case f.remote() && f.profiling():
-		return errRemoteProfile
+	case f.remote() && f.Profiling():
+		return errors.New("--profile is not supported with --host or --roster: run it on the host")
 	case f.remote():
 		return f.applyOnHosts(ctx, p)
 	}
-	return f.profiled(p.Run, func() error { return f.applyHere(ctx, p) })
+	return f.Profiled(p.Run, func() error { return f.applyHere(ctx, p) })
 }
 
 func (f *applyFlags) applyHere(ctx context.Context, p *project) error {
-	live := report.NewLive(os.Stdout, terminalWidth(os.Stdout), useColor(os.Stdout))
+	live := report.NewLive(os.Stdout, console.Width(os.Stdout), console.UseColor(os.Stdout))
 	if f.out == "" {
 		p.Run.Observer = live
 	}
@@ -98,7 +100,7 @@ func (f *applyFlags) applyHere(ctx context.Context, p *project) error {
 	}
 	totals := report.Count(results)
 	if f.out != "" {
-		err = printAs(os.Stdout, f.out, value.NewDict("local", results), env.Opts)
+		err = console.PrintAs(os.Stdout, f.out, value.NewDict("local", results), env.Opts)
 	} else if results.Len() > 0 {
 		err = live.Finish(results, env.Test)
 	}
@@ -108,22 +110,19 @@ func (f *applyFlags) applyHere(ctx context.Context, p *project) error {
 func (f *applyFlags) verdict(totals report.Totals) error {
 	switch {
 	case totals.Failed > 0:
-		return exitStatus(exitStateFailed)
+		return console.Exit(console.StateFailed)
 	case f.failOnChanges && totals.Changed > 0:
-		return exitStatus(exitChanged)
+		return console.Exit(console.Changed)
 	}
 	return nil
 }
-
-// noTopMatch is the one result of a highstate whose top file gives the host nothing.
-const noTopMatch = "no_|-states_|-states_|-None"
 
 // asResults turns the return of a state function into its results, or into the error that kept anything from running.
 func asResults(id string, returned any, err error) (*value.Dict, error) {
 	results, isDict := returned.(*value.Dict)
 	if err == nil && !isDict {
 		err = errors.New(strings.Join(value.Strs(value.OneOrMany(returned)), "\n"))
-	} else if results.Has(noTopMatch) {
+	} else if results.Has(engine.NoStatesTag) {
 		err = preview.NoMatch(id)
 	}
 	return results, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"formula/formula/internal/cli/console"
 	"formula/formula/internal/inspect/check"
 	"formula/formula/internal/inspect/survey"
 	"formula/formula/internal/present/secrets"
@@ -91,7 +92,7 @@ func (f *checkFlags) check(ctx context.Context, sls []string) error {
 	}
 	text, err := check.Format(f.out, findings)
 	if err == nil {
-		err = write(os.Stdout, text)
+		err = console.Write(os.Stdout, text)
 	}
 	if err != nil {
 		return err
@@ -99,7 +100,7 @@ func (f *checkFlags) check(ctx context.Context, sls []string) error {
 	errors, warnings := check.Count(findings, check.Error), check.Count(findings, check.Warning)
 	fmt.Fprintf(os.Stderr, "Checked %s: %s, %s.\n", counted(len(s.Chunks), "state"), counted(errors, "error"), counted(warnings, "warning"))
 	if errors > 0 {
-		return exitStatus(exitNothingRan)
+		return console.Exit(console.NothingRan)
 	}
 	return explainOutcome(s.Env, len(s.Chunks), nil)
 }

@@ -3,16 +3,15 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"formula/formula/internal/cli/console"
 	"formula/formula/internal/engine/preview"
 	"formula/formula/internal/inspect/diff"
 	"formula/formula/internal/inspect/revision"
@@ -158,25 +157,14 @@ func (f *diffFlags) print(report *diff.Report) error {
 	var err error
 	switch f.out {
 	case "json":
-		err = printJSON(report)
+		err = console.PrintJSON(report)
 	case "markdown":
-		err = write(os.Stdout, report.Markdown())
+		err = console.Write(os.Stdout, report.Markdown())
 	default:
-		err = write(os.Stdout, report.Text(useColor(os.Stdout)))
+		err = console.Write(os.Stdout, report.Text(console.UseColor(os.Stdout)))
 	}
 	if err == nil && report.Differs() {
-		return exitStatus(exitChanged)
+		return console.Exit(console.Changed)
 	}
 	return err
-}
-
-func printJSON(data any) error {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(data); err != nil {
-		return err
-	}
-	return write(os.Stdout, text.String())
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"formula/formula/internal/cli/console"
 	"formula/formula/internal/inspect/explain"
 )
 
@@ -51,7 +52,7 @@ func (f *surveyFlags) explain(ctx context.Context, name string, sls []string) er
 		return errors.Join(err, noStates)
 	}
 	if f.out == "json" {
-		return printJSON(answer)
+		return console.PrintJSON(answer)
 	}
-	return write(os.Stdout, answer.Text())
+	return console.Write(os.Stdout, answer.Text())
 }

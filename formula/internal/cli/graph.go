@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"formula/formula/internal/cli/console"
 	"formula/formula/internal/engine/preview"
 	"formula/formula/internal/inspect/graph"
 	"formula/formula/internal/present/secrets"
@@ -59,11 +60,11 @@ func (f *graphFlags) graph(ctx context.Context, sls []string) error {
 	}
 	switch f.out {
 	case "json":
-		return printJSON(g)
+		return console.PrintJSON(g)
 	case "mermaid":
-		return write(os.Stdout, g.Mermaid())
+		return console.Write(os.Stdout, g.Mermaid())
 	}
-	return write(os.Stdout, g.DOT())
+	return console.Write(os.Stdout, g.DOT())
 }
 
 func (f *graphFlags) masker(p *project) func(string) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"formula/formula/internal/cli/console"
 	"formula/formula/internal/engine"
 	"formula/formula/internal/present/report"
 	"formula/formula/internal/remote/fleet"
@@ -49,7 +50,7 @@ func (f *hostFlags) find(ctx context.Context, p *project) (all, chosen roster.Ro
 	}
 	typed := value.NewDict("sudo", f.sudo, "ssh_options", value.ListOf(f.sshOptions))
 	if f.askpass {
-		password, err := askPassword()
+		password, err := console.AskPassword()
 		if err != nil {
 			return nil, nil, err
 		}
@@ -104,7 +105,7 @@ func (f *applyFlags) applyOnHosts(ctx context.Context, p *project) error {
 	if err != nil {
 		return err
 	}
-	board := report.NewBoard(os.Stderr, terminalWidth(os.Stderr))
+	board := report.NewBoard(os.Stderr, console.Width(os.Stderr))
 	controller := &fleet.Fleet{
 		Client: &ssh.Client{IgnoreHostKeys: f.ignoreHostKeys, Interactive: len(all) == 1 && term.IsTerminal(int(os.Stdin.Fd()))},
 		Roster: all, Opts: p.Opts, Log: p.Log, PillarFiles: p.PillarFiles, ExtraGrains: p.ExtraGrains, MaxProcs: f.maxProcs, Watch: board.Watch,
@@ -116,23 +117,23 @@ func (f *applyFlags) applyOnHosts(ctx context.Context, p *project) error {
 	if err != nil {
 		return err
 	}
-	tally := hostTally{test: p.Opts.Flag("test"), color: useColor(os.Stdout), replies: value.NewDict()}
+	tally := hostTally{test: p.Opts.Flag("test"), color: console.UseColor(os.Stdout), replies: value.NewDict()}
 	for outcome := range outcomes {
 		text := tally.add(outcome)
 		board.Finish(outcome.Host.ID, func() {
 			if f.out == "" {
-				err = cmp.Or(err, write(os.Stdout, text))
+				err = cmp.Or(err, console.Write(os.Stdout, text))
 			}
 		})
 	}
 	if f.out == "" {
-		err = cmp.Or(err, write(os.Stdout, tally.summary()))
+		err = cmp.Or(err, console.Write(os.Stdout, tally.summary()))
 	} else {
-		err = printAs(os.Stdout, f.out, tally.replies, p.Opts)
+		err = console.PrintAs(os.Stdout, f.out, tally.replies, p.Opts)
 		fmt.Fprint(os.Stderr, tally.faults.String())
 	}
 	if tally.down > 0 {
-		return cmp.Or[error](err, exitStatus(exitNothingRan))
+		return cmp.Or[error](err, console.Exit(console.NothingRan))
 	}
 	return cmp.Or(err, f.verdict(tally.totals))
 }

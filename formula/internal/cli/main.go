@@ -1,4 +1,4 @@
-// Package cli holds the command lines: formula's own, salt-call's and salt-ssh's.
+// Package cli holds formula's own commands, and picks the program that the binary acts as.
 package cli
 
 import (
@@ -11,29 +11,10 @@ import (
 	"runtime/debug"
 	"syscall"
 
+	"formula/formula/internal/cli/console"
 	"formula/formula/internal/remote/ssh"
 	"formula/jinja/value"
 )
-
-// Exit statuses of formula's own commands.
-const (
-	exitNothingRan  = 1
-	exitStateFailed = 2
-	exitChanged     = 3
-	exitBySignal    = 128 // plus the signal's number
-)
-
-// exitStatus is an error that has been reported already, and only sets the status.
-type exitStatus int
-
-func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
-
-func status(code int) error {
-	if code == 0 {
-		return nil
-	}
-	return exitStatus(code)
-}
 
 // standIns are the programs whose place the binary takes when it is run under their name.
 var standIns = map[string]func(ctx context.Context, args []string) error{}
@@ -55,14 +36,14 @@ func Main(args []string) int {
 	name := filepath.Base(args[0])
 	err := runAs(ctx, name, args[1:])
 
-	var code exitStatus
+	var code console.Exit
 	if err != nil && !errors.As(err, &code) {
-		code = exitNothingRan
+		code = console.NothingRan
 		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
 	}
 	var stopped interruption
 	if errors.As(context.Cause(ctx), &stopped) {
-		return exitBySignal + int(stopped)
+		return console.BySignal + int(stopped)
 	}
 	return int(code)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"formula/formula/internal/cli/console"
 	"formula/formula/internal/engine/compile"
 	"formula/formula/internal/engine/preview"
 	"formula/jinja/value"
@@ -20,7 +21,7 @@ func init() { commands = append(commands, newRender) }
 
 type renderFlags struct {
 	projectFlags
-	profileFlags
+	console.ProfileFlags
 	to, out string
 }
 
@@ -38,7 +39,7 @@ func newRender() *cobra.Command {
 	command.Flags().StringVar(&f.to, "to", "", "write every file that the states manage below `DIR`, and list them")
 	_ = command.MarkFlagDirname("to")
 	addOutFlag(command, &f.out, "", "print the states as one of Salt's outputters does")
-	f.addProfileFlags(command.Flags())
+	f.AddProfileFlags(command.Flags())
 	return command
 }
 
@@ -47,7 +48,7 @@ func (f *renderFlags) render(ctx context.Context, sls []string) error {
 	if err != nil {
 		return err
 	}
-	return f.profiled(p.Run, func() error { return f.renderProject(ctx, p) })
+	return f.Profiled(p.Run, func() error { return f.renderProject(ctx, p) })
 }
 
 func (f *renderFlags) renderProject(ctx context.Context, p *project) error {
@@ -64,13 +65,13 @@ func (f *renderFlags) renderProject(ctx context.Context, p *project) error {
 	case f.to != "":
 		return writeRendered(env, f.to, tree, preview.Files(env, chunks))
 	case f.out != "":
-		return printAs(os.Stdout, f.out, value.NewDict("local", lowData(chunks)), env.Opts)
+		return console.PrintAs(os.Stdout, f.out, value.NewDict("local", lowData(chunks)), env.Opts)
 	}
 	text, err := preview.Text(chunks)
 	if err != nil {
 		return err
 	}
-	return write(os.Stdout, text)
+	return console.Write(os.Stdout, text)
 }
 
 func lowData(chunks []*compile.Chunk) *value.List {
@@ -98,7 +99,7 @@ func writeRendered(env *states.Env, dir string, tree *compile.Tree, all []previe
 			err = writeBelow(env.Host.Writer(), root, rendered.Files[i])
 		}
 		if err != nil {
-			verdict = exitStatus(exitStateFailed)
+			verdict = console.Exit(console.StateFailed)
 			fmt.Fprintf(os.Stderr, "%s: %s %s: %v\n", tree.Position(rendered.Chunk.ID), rendered.Chunk.State(), rendered.Chunk.Name, err)
 		}
 	}
@@ -118,5 +119,5 @@ func writeBelow(writer host.Writer, root *os.Root, file states.Output) error {
 	if err := writer.WriteFile(path, bytes.NewReader(file.Content), attributes); err != nil {
 		return err
 	}
-	return write(os.Stdout, path+"\n")
+	return console.Write(os.Stdout, path+"\n")
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"formula/formula/internal/cli/console"
 	"formula/formula/internal/remote/rpc"
 	"formula/formula/internal/remote/ssh"
 )
@@ -22,7 +23,7 @@ func newRPC() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error {
 			if printHash {
 				hash, err := ssh.OwnHash()
-				return errors.Join(err, write(os.Stdout, hash+"\n"))
+				return errors.Join(err, console.Write(os.Stdout, hash+"\n"))
 			}
 			if dir != "" {
 				if err := errors.Join(os.Chdir(dir), os.Setenv("PWD", dir)); err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"formula/formula/internal/cli/console"
 	"formula/formula/internal/input/config"
 	"formula/formula/internal/remote/saltmodule"
 )
@@ -30,7 +31,7 @@ func newSaltModule() *cobra.Command {
 			}
 			written, err := saltmodule.Write(config.Absolute(args[0]), binary, force)
 			for _, path := range written {
-				err = errors.Join(err, write(os.Stdout, path+"\n"))
+				err = errors.Join(err, console.Write(os.Stdout, path+"\n"))
 			}
 			return err
 		},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"formula/formula/internal/cli/console"
 	"formula/formula/internal/input/config"
 	"formula/formula/internal/present/logging"
 	"formula/formula/internal/suite"
@@ -21,7 +22,7 @@ import (
 
 func init() {
 	commands = append(commands, newTest)
-	standIns[sandbox.InitName] = func(_ context.Context, args []string) error { return status(sandbox.Init(args)) }
+	standIns[sandbox.InitName] = func(_ context.Context, args []string) error { return console.Status(sandbox.Init(args)) }
 	standIns[suiterun.ConvergeName] = func(ctx context.Context, _ []string) error {
 		return suiterun.ServeConverge(ctx, os.Stdin, os.Stdout)
 	}
@@ -115,21 +116,21 @@ func (f *testFlags) test(ctx context.Context, dir string) error {
 		if err != nil {
 			return err
 		}
-		return write(os.Stdout, suiterun.List(set))
+		return console.Write(os.Stdout, suiterun.List(set))
 	}
 	outcome, err := suiterun.Run(ctx, f.Query, f.options)
 	if err != nil {
 		return err
 	}
 	report, err := outcome.JUnit()
-	err = errors.Join(err, write(os.Stdout, outcome.String()), writeTestReport(f.junit, report), writeTestReport(f.lcov, []byte(outcome.Coverage.LCOV())))
+	err = errors.Join(err, console.Write(os.Stdout, outcome.String()), writeTestReport(f.junit, report), writeTestReport(f.lcov, []byte(outcome.Coverage.LCOV())))
 	if !outcome.Failed() {
 		return err
 	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "formula: %v\n", err)
 	}
-	return exitStatus(exitStateFailed)
+	return console.Exit(console.StateFailed)
 }
 
 // writeTestReport writes nothing where no path was given.

@@ -19,3 +19,6 @@ func Retcode(env *states.Env, returned any) int {
 	}
 	return 0
 }
+
+// NoStatesTag is the key of the one result of a highstate that has nothing to run.
+const NoStatesTag = "no_|-states_|-states_|-None"

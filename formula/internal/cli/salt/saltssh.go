@@ -1,4 +1,4 @@
-package cli
+package salt
 
 import (
 	"cmp"
@@ -12,8 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
-
+	"formula/formula/internal/cli/console"
 	"formula/formula/internal/engine"
 	"formula/formula/internal/input/config"
 	"formula/formula/internal/present/report"
@@ -29,19 +28,8 @@ import (
 // exitHostFailed is salt-ssh's status when any host's call failed.
 const exitHostFailed = 20
 
-func init() {
-	standIns["salt-ssh"] = saltSSH
-	commands = append(commands, func() *cobra.Command {
-		return &cobra.Command{
-			Use:                "ssh [FLAGS] TARGET FUNCTION [ARGUMENT...]",
-			Short:              "Take salt-ssh's command line",
-			DisableFlagParsing: true,
-			RunE:               func(command *cobra.Command, args []string) error { return saltSSH(command.Context(), args) },
-		}
-	})
-}
-
-func saltSSH(ctx context.Context, args []string) error {
+// SSH runs a command line of salt-ssh.
+func SSH(ctx context.Context, args []string) error {
 	var f sshFlags
 	flags := f.define()
 	words, err := parseSaltFlags(flags, &f.saltFlags, "salt-ssh", args)
@@ -136,7 +124,7 @@ func (f *sshFlags) reach(ctx context.Context, hosts roster.Roster, words []strin
 		heading := "Executing job with jid " + cmp.Or(f.jid, newJobID())
 		fmt.Printf("%s\n%s\n\n\n", heading, strings.Repeat("-", len(heading)))
 	}
-	board := report.NewBoard(os.Stderr, terminalWidth(os.Stderr))
+	board := report.NewBoard(os.Stderr, console.Width(os.Stderr))
 	controller.Watch = board.Watch
 	outcomes, err := controller.Run(ctx, hosts, job)
 	if err != nil {
@@ -147,7 +135,7 @@ func (f *sshFlags) reach(ctx context.Context, hosts roster.Roster, words []strin
 	for outcome := range outcomes {
 		reply, failed := saltSSHReply(outcome)
 		if failed {
-			verdict = exitStatus(exitHostFailed)
+			verdict = console.Exit(exitHostFailed)
 		}
 		board.Finish(outcome.Host.ID, func() {
 			if opts.Flag("static") {
@@ -166,7 +154,7 @@ func (f *sshFlags) reach(ctx context.Context, hosts roster.Roster, words []strin
 
 // saltSSHReply gives an outcome the shape that salt-ssh's wrappers expect.
 func saltSSHReply(outcome fleet.Outcome) (reply any, failed bool) {
-	if results, _ := outcome.Return.(*value.Dict); results.Has(noTopMatch) {
+	if results, _ := outcome.Return.(*value.Dict); results.Has(engine.NoStatesTag) {
 		return value.NewDict(), true
 	}
 	if outcome.Err == nil {

@@ -1,13 +1,11 @@
-package cli
+package salt
 
 import (
-	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
+	"formula/formula/internal/cli/console"
 	"formula/formula/internal/input/config"
 	"formula/jinja/value"
 )
@@ -95,7 +93,7 @@ func (f *sshFlags) settings(flags *pflag.FlagSet) (file string, settings *value.
 	}
 	if f.askpass || settings.Flag("ssh_askpass") {
 		var password string
-		password, err = askPassword()
+		password, err = console.AskPassword()
 		settings.Set("ssh_passwd", password)
 	}
 	return file, settings, err
@@ -111,16 +109,4 @@ func (f *sshFlags) targetKind() string {
 		return "nodegroup"
 	}
 	return "glob"
-}
-
-func askPassword() (string, error) {
-	terminal, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
-	if err != nil {
-		return "", errors.New("--askpass needs a terminal")
-	}
-	defer terminal.Close()
-	fmt.Fprint(terminal, "Password: ")
-	defer fmt.Fprintln(terminal)
-	password, err := term.ReadPassword(int(terminal.Fd()))
-	return string(password), err
 }

@@ -1,4 +1,4 @@
-package cli
+package salt
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"formula/formula/internal/cli/console"
 	"formula/formula/internal/present/logging"
 	"formula/formula/internal/present/output"
 	"formula/jinja/diag"
@@ -32,16 +33,16 @@ func (*saltFlags) print(opts *value.Dict, outputter string, data any, retcode in
 		outputter = cmp.Or(chosen, outputter)
 	}
 	path := opts.Text("output_file")
-	color := path == "" && useColor(os.Stdout) && !opts.Flag("no_color") && opts.Get("color") != false
+	color := path == "" && console.UseColor(os.Stdout) && !opts.Flag("no_color") && opts.Get("color") != false
 	options := output.Options{Opts: opts, Color: color || opts.Flag("force_color"), Retcode: retcode}
 	if path == "" {
-		return printWith(os.Stdout, outputter, data, options)
+		return console.PrintWith(os.Stdout, outputter, data, options)
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return err
 	}
-	return errors.Join(printWith(file, outputter, data, options), file.Close())
+	return errors.Join(console.PrintWith(file, outputter, data, options), file.Close())
 }
 
 // openLog logs to stderr, and to a file if the user's own settings name one.

@@ -1,4 +1,4 @@
-package cli
+package salt
 
 import (
 	"cmp"
@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"formula/formula/internal/cli/console"
 	"formula/formula/internal/engine"
 	"formula/formula/internal/present/logging"
 	"formula/jinja/value"
@@ -25,19 +25,8 @@ const (
 	exitUnknownFunction = 255
 )
 
-func init() {
-	standIns["salt-call"] = saltCall
-	commands = append(commands, func() *cobra.Command {
-		return &cobra.Command{
-			Use:                "call [FLAGS] FUNCTION [ARGUMENT...]",
-			Short:              "Take salt-call's command line",
-			DisableFlagParsing: true,
-			RunE:               func(command *cobra.Command, args []string) error { return saltCall(command.Context(), args) },
-		}
-	})
-}
-
-func saltCall(ctx context.Context, args []string) error {
+// Call runs a command line of salt-call.
+func Call(ctx context.Context, args []string) error {
 	var f callFlags
 	flags := f.define()
 	words, err := parseSaltFlags(flags, &f.saltFlags, "salt-call", args)
@@ -46,10 +35,10 @@ func saltCall(ctx context.Context, args []string) error {
 	}
 	if len(words) == 0 && !f.grains && !f.doc {
 		fmt.Fprint(os.Stderr, callUsage, "Requires a function, --grains or --doc.\n")
-		return exitStatus(exitUsage)
+		return console.Exit(exitUsage)
 	}
 	run := &states.Run{}
-	return f.profiled(run, func() error { return f.answer(ctx, run, flags, words) })
+	return f.Profiled(run, func() error { return f.answer(ctx, run, flags, words) })
 }
 
 func (f *callFlags) answer(ctx context.Context, run *states.Run, flags *pflag.FlagSet, words []string) error {
@@ -74,13 +63,13 @@ func (f *callFlags) call(env *states.Env, name string, words []string) error {
 	function, err := env.Modules.Function(env, name)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		return exitStatus(exitUnknownFunction)
+		return console.Exit(exitUnknownFunction)
 	}
 	jid := newJobID()
 	returned, err := function.Call(env.CalledFrom(states.FromCommandLine), parseArguments(words, strings.Split(f.noParse, ",")))
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "Error running '%s': %v\n", name, err)
-		return exitStatus(1)
+		return console.Exit(1)
 	}
 	retcode, outputter := engine.Retcode(env, returned), function.Outputter
 	if f.metadata {
@@ -93,7 +82,7 @@ func (f *callFlags) call(env *states.Env, name string, words []string) error {
 	if retcode != 0 && !env.Opts.Flag("retcode_passthrough") {
 		retcode = 1
 	}
-	return status(retcode)
+	return console.Status(retcode)
 }
 
 func newJobID() string {
@@ -110,5 +99,5 @@ func printDocs(env *states.Env, prefix string) error {
 	if text.Len() == 0 {
 		return errors.New("no function's name begins with '" + prefix + "'")
 	}
-	return write(os.Stdout, text.String())
+	return console.Write(os.Stdout, text.String())
 }

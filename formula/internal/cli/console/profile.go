@@ -1,8 +1,7 @@
-package cli
+package console
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,24 +15,24 @@ import (
 	"formula/states"
 )
 
-// profileFlags ask where a run's time went.
-type profileFlags struct {
+// ProfileFlags ask where a run's time went.
+type ProfileFlags struct {
 	profile   bool
 	traceFile string
 }
 
-func (f *profileFlags) addProfileFlags(flags *pflag.FlagSet) {
+// AddProfileFlags defines the flags.
+func (f *ProfileFlags) AddProfileFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.profile, "profile", false, "print where the time went, on stderr")
 	flags.StringVar(&f.traceFile, "profile-trace", "", "profile, and write a trace that Perfetto opens to `FILE`")
 }
 
-func (f *profileFlags) profiling() bool { return f.profile || f.traceFile != "" }
+// Profiling says whether either flag was given.
+func (f *ProfileFlags) Profiling() bool { return f.profile || f.traceFile != "" }
 
-var errRemoteProfile = errors.New("--profile is not supported with --host or --roster: run it on the host")
-
-// profiled does the work of a run, and then reports on it if asked to, however it ended.
-func (f *profileFlags) profiled(run *states.Run, work func() error) error {
-	if !f.profiling() {
+// Profiled does the work of a run, and then reports on it if asked to, however it ended.
+func (f *ProfileFlags) Profiled(run *states.Run, work func() error) error {
+	if !f.Profiling() {
 		return work()
 	}
 	if info, err := os.Stat(filepath.Dir(f.traceFile)); err != nil || !info.IsDir() {
@@ -48,12 +47,12 @@ func (f *profileFlags) profiled(run *states.Run, work func() error) error {
 	fmt.Fprint(os.Stderr, "\n", recorded.Summary())
 	if err := f.writeTrace(recorded); err != nil { // the run's own status says what became of the machine, so it wins
 		fmt.Fprintf(os.Stderr, "--profile-trace: %v\n", err)
-		return cmp.Or(verdict, status(exitNothingRan))
+		return cmp.Or(verdict, Status(NothingRan))
 	}
 	return verdict
 }
 
-func (f *profileFlags) writeTrace(recorded *profile.Profile) error {
+func (f *ProfileFlags) writeTrace(recorded *profile.Profile) error {
 	if f.traceFile == "" {
 		return nil
 	}

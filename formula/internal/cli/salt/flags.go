@@ -1,4 +1,5 @@
-package cli
+// Package salt takes the command lines of Salt's own programs, such as salt-call and salt-ssh.
+package salt
 
 import (
 	"bufio"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"formula/formula/internal/cli/console"
 	"formula/formula/internal/input/config"
 	"formula/formula/internal/release"
 	"formula/jinja/value"
@@ -133,11 +135,11 @@ func (f *saltFlags) answerInfo(flags *pflag.FlagSet, usage string, parseErr erro
 	switch {
 	case parseErr != nil:
 		fmt.Fprintf(os.Stderr, "%s: error: %v\nSee '%s --help'\n", program, parseErr, program)
-		return true, exitStatus(exitUsage)
+		return true, console.Exit(exitUsage)
 	case f.help:
-		return true, write(os.Stdout, usage+"Flags:\n"+flags.FlagUsages())
+		return true, console.Write(os.Stdout, usage+"Flags:\n"+flags.FlagUsages())
 	case f.version: // wrappers read the second word
-		return true, write(os.Stdout, fmt.Sprintf("%s %s (formula %s)\n", program, release.Salt, release.Version))
+		return true, console.Write(os.Stdout, fmt.Sprintf("%s %s (formula %s)\n", program, release.Salt, release.Version))
 	}
 	return false, nil
 }

@@ -1,4 +1,4 @@
-package cli
+package salt
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"formula/formula/internal/cli/console"
 	"formula/formula/internal/engine"
 	"formula/formula/internal/input/config"
 	"formula/jinja/value"
@@ -25,7 +26,7 @@ Examples:
 // callFlags are salt-call's. A flag that only sets a key of opts has no field: see callSettings.
 type callFlags struct {
 	saltFlags
-	profileFlags
+	console.ProfileFlags
 	fileRoot, pillarRoot                     string
 	local, grains, doc, metadata, skipGrains bool
 }
@@ -50,7 +51,7 @@ func (f *callFlags) define() *pflag.FlagSet {
 	flags.BoolVarP(&f.doc, "doc", "d", false, "describe the functions whose names begin with FUNCTION")
 	flags.BoolVar(&f.metadata, "metadata", false, "print the return inside its job's record")
 	flags.BoolVar(&f.skipGrains, "skip-grains", false, "load no grains")
-	f.addProfileFlags(flags)
+	f.AddProfileFlags(flags)
 	acceptFlags(flags, "refresh-grains-cache", "no-return-event", "timeout|t=", "set-metadata=")
 	refuseFlags(flags, "master=", "return=", "module-dirs|m=", "states-dir=", "proxyid=", "module-executors=", "executor-opts=",
 		"enable-profiling", "profiling-path=")
