@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"formula/jinja/value"
@@ -30,8 +31,12 @@ func Absolute(path string) string {
 }
 
 // Opts lays settings over Salt's defaults, and works out the ones that follow from others.
-// It refuses a setting that would change the result and that formula does not act on.
-func Opts(file string, settings *value.Dict) (*value.Dict, error) {
+// It refuses a setting that would change the result and that formula does not act on,
+// unless that is the affair of a part that the caller has taken over.
+func Opts(file string, settings *value.Dict, takenOver ...Part) (*value.Dict, error) {
+	if err := refuseUnsupported(settings, takenOver); err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
 	opts := defaults()
 	opts.Set("conf_file", file)
 	opts.Set("config_dir", filepath.Dir(file))
@@ -39,8 +44,10 @@ func Opts(file string, settings *value.Dict) (*value.Dict, error) {
 		opts.Set("cachedir", filepath.Join(cache, "formula")) // Salt's is root's
 	}
 	opts.Update(settings)
-	if err := refuseUnsupported(opts); err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
+	for _, backend := range value.Strs(value.OneOrMany(opts.Get("fileserver_backend"))) {
+		if backend != "roots" && !slices.Contains(takenOver, Files) {
+			return nil, fmt.Errorf("%s: the fileserver_backend '%s' is not supported", file, backend)
+		}
 	}
 	for _, key := range []string{"file_roots", "pillar_roots"} {
 		roots, ok := opts.Get(key).(*value.Dict)

@@ -8,9 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -36,19 +34,6 @@ type vault struct {
 }
 
 type message struct{ folder, armored string }
-
-// Secrets lists the values that the run has decrypted, so that reports can mask them.
-func Secrets(run *states.Run) []string {
-	v := states.Kept[vault](run)
-	v.Lock()
-	defer v.Unlock()
-	secrets := map[string]bool{}
-	for _, text := range v.plain {
-		secrets[strings.TrimRight(text, "\n")] = true
-	}
-	delete(secrets, "")
-	return slices.Sorted(maps.Keys(secrets))
-}
 
 // Decrypt replaces each message in data's text by what it hides. Lists and dicts change in place.
 // File names the data in errors.
@@ -118,6 +103,7 @@ func (d *decryption) text(text string, path []any) (any, error) {
 func (d *decryption) block(armored string, path []any) (string, error) {
 	plain, err := states.Kept[vault](d.env.Run).open(message{keyFolder(d.env), armored})
 	if err == nil {
+		d.env.Run.AddSecret(plain)
 		return plain, nil
 	}
 	place := "a PGP message"

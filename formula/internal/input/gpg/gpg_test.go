@@ -114,7 +114,7 @@ func TestMessagesAnywhereInData(t *testing.T) {
 	if value.Repr(got) != want || err != nil {
 		t.Errorf("got %s, %v", value.Repr(got), err)
 	}
-	if secrets := Secrets(env.Run); !slices.Equal(secrets, []string{"one", "\xff"}) {
+	if secrets := env.Run.Secrets(); !slices.Equal(secrets, []string{"one", "\xff"}) {
 		t.Errorf("the secrets are %q", secrets)
 	}
 }

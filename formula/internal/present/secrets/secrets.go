@@ -1,4 +1,4 @@
-// Package secrets keeps what the gpg renderer decrypted out of reports.
+// Package secrets keeps what came from gpg, sdb and Vault out of reports.
 package secrets
 
 import (
@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"formula/formula/internal/input/gpg"
 	"formula/jinja/json"
 	"formula/jinja/value"
 	"formula/jinja/yaml"
@@ -29,7 +28,7 @@ const mimeLine = 76
 func Masker(runs ...*states.Run) func(text string) string {
 	var all []string
 	for _, run := range runs {
-		all = append(all, gpg.Secrets(run)...)
+		all = append(all, run.Secrets()...)
 	}
 	return maskerOf(all)
 }

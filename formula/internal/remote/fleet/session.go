@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"formula/formula/internal/input/config"
 	"formula/formula/internal/present/logging"
 	"formula/formula/internal/remote/roster"
 	"formula/formula/internal/remote/rpc"
@@ -29,14 +30,6 @@ type session struct {
 
 	peer   *wire.Peer
 	pillar atomic.Pointer[value.Dict] // the last one compiled
-}
-
-// sharedSettings are those of the controller's that decide how states render and run. The rest may hold its secrets.
-var sharedSettings = []string{
-	"renderer", "renderer_blacklist", "renderer_whitelist", "jinja_env", "jinja_sls_env", "jinja_trim_blocks", "jinja_lstrip_blocks",
-	"allow_undefined", "state_top", "state_top_saltenv", "top_file_merging_strategy", "env_order", "default_top", "nodegroups", "master_tops_first",
-	"saltenv", "pillarenv", "pillarenv_from_saltenv", "pillar_merge_lists", "pillar_source_merging_strategy", "failhard",
-	"state_auto_order", "disabled_requisites", "features", "use_superseded", "hash_type", "test", "cache_commands", "file_roots",
 }
 
 // stopGrace is how long a host has to report what it did, after it is asked to stop.
@@ -116,12 +109,8 @@ func (s *session) call(ctx context.Context, job Job) Outcome {
 }
 
 func (s *session) hostOpts(folder string) *value.Dict {
-	opts := value.NewDict("file_client", "local")
-	for _, key := range sharedSettings {
-		if setting, ok := s.Opts.LookupText(key); ok {
-			opts.Set(key, setting)
-		}
-	}
+	opts := config.ForHost(s.Opts)
+	opts.Set("file_client", "local")
 	if s.AsSaltSSH {
 		opts.Update(value.NewDict("conf_file", path.Join(folder, "minion"), "config_dir", folder, "cachedir", path.Join(folder, "cache"),
 			"__master_opts__", value.NewDict("__cli", "salt-ssh")))

@@ -54,15 +54,12 @@ type catalogue struct {
 
 type query struct{ kind, name string }
 
-// New takes the settings that choose modules out of settings, since the client acts on them.
+// New leaves to the client the modules that the settings disable, or give another provider.
 // pillarsCompiled grows whenever a pillar may have been refreshed in place.
 func New(client Client, settings *value.Dict, pillarsCompiled func() int64) *Modules {
 	m := &Modules{
 		client: client, known: &catalogue{}, shared: sharedData{pillarsCompiled: pillarsCompiled},
 		disabled: value.Strs(value.OneOrMany(settings.Get("disable_modules"))), provided: settings.Child("providers").Names(),
-	}
-	for _, key := range []string{"disable_modules", "providers", "module_dirs", "states_dirs", "render_dirs"} {
-		settings.Delete(key)
 	}
 	return m
 }

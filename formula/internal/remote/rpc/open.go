@@ -117,7 +117,8 @@ func (s *server) options(p *openParams) (engine.Options, error) {
 	}
 	settings := p.Opts.Copy()
 	s.useServices(p, &options, settings)
-	if options.Opts, err = config.Opts(filepath.Join(config.DefaultDir, "minion"), settings); err != nil {
+	options.Opts, err = config.Opts(filepath.Join(config.DefaultDir, "minion"), settings, p.takenOver()...)
+	if err != nil {
 		return options, err
 	}
 	if p.serves("tops") {
@@ -126,21 +127,27 @@ func (s *server) options(p *openParams) (engine.Options, error) {
 	return options, nil
 }
 
-// useServices also takes out the settings that are then the client's affair, and that formula would refuse.
+// takenOver lists the parts of the run whose settings are the client's affair.
+func (p *openParams) takenOver() []config.Part {
+	var parts []config.Part
+	for _, service := range p.Serves {
+		parts = append(parts, config.Part(service))
+	}
+	if p.serves("modules") { // it is a Salt, which has started this job as its settings say
+		parts = append(parts, config.Process)
+	}
+	return parts
+}
+
+// useServices puts the client in the place of each part that it serves.
 func (s *server) useServices(p *openParams, options *engine.Options, settings *value.Dict) {
 	if p.serves("files") {
-		settings.Delete("fileserver_backend")
-		settings.Delete("use_master_when_local")
 		options.Files = &clientFiles{ctx: s.ctx, peer: s.peer}
 	}
 	if p.serves("pillar") {
 		options.Pillar = s.askPillar
 	} else if p.Pillar != nil {
 		options.Pillar = fixedPillar(p.Pillar.DeepCopy())
-	}
-	if p.serves("grains") {
-		settings.Delete("grains_dirs")
-		settings.Delete("id_function")
 	}
 	if p.serves("mine") {
 		options.Run.Mine = s.askMine

@@ -6,11 +6,14 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 
+	"formula/formula/internal/input/config"
+	"formula/jinja/value"
 	"formula/states/host"
 )
 
@@ -35,31 +38,41 @@ func Write(root, binary string, force bool) (written []string, err error) {
 			return nil, fmt.Errorf("%s is not formula's, so nothing was written; move it, or replace it with --force", path)
 		}
 	}
-	put := func(from fs.FS, source, name string) error {
-		path := filepath.Join(root, name)
-		err := copyFile(from, source, path)
-		if err == nil {
-			written = append(written, path)
-		}
-		return err
-	}
 	for _, name := range names {
-		if err := put(files, "files/"+name, name); err != nil {
+		path := filepath.Join(root, name)
+		if err := writeModule(path, name); err != nil {
 			return written, err
 		}
+		written = append(written, path)
 	}
-	if binary != "" {
-		err = put(os.DirFS(filepath.Dir(binary)), filepath.Base(binary), "_formula/formula-linux-"+runtime.GOARCH)
+	if binary == "" {
+		return written, nil
 	}
-	return written, err
+	content, err := os.Open(binary)
+	if err != nil {
+		return written, err
+	}
+	defer content.Close()
+	path := filepath.Join(root, "_formula/formula-linux-"+runtime.GOARCH)
+	if err := writeFile(path, content); err != nil {
+		return written, err
+	}
+	return append(written, path), nil
 }
 
-func copyFile(from fs.FS, source, path string) error {
-	content, err := from.Open(source)
+// writeModule writes one of the Python files, with the names of the settings that a master decides filled in.
+func writeModule(path, name string) error {
+	source, err := files.ReadFile("files/" + name)
 	if err != nil {
 		return err
 	}
-	defer content.Close()
+	const declaration = "_MASTER_SETTINGS: list[str] = "
+	settings := value.Repr(value.ListOf(config.Names(config.FromMaster)))
+	source = bytes.Replace(source, []byte(declaration+"[]"), []byte(declaration+settings), 1)
+	return writeFile(path, bytes.NewReader(source))
+}
+
+func writeFile(path string, content io.Reader) error {
 	w := host.New(os.Environ()).Writer()
 	if err := w.MakeDirs(filepath.Dir(path), host.Attributes{}); err != nil {
 		return err

@@ -53,22 +53,8 @@ _HELLO_SECONDS = 30
 _MARKER = "Written by `formula salt-module`"
 _SERVED_BINARY = "salt://_formula/formula-linux-{arch}"
 _STATE_JOBS = ("state.*", "formula.highstate", "formula.apply", "formula.call")
-_MASTER_SETTINGS = (
-    "renderer",
-    "failhard",
-    "state_top",
-    "state_top_saltenv",
-    "nodegroups",
-    "state_auto_order",
-    "file_roots",
-    "top_file_merging_strategy",
-    "env_order",
-    "default_top",
-    "jinja_env",
-    "jinja_sls_env",
-    "jinja_lstrip_blocks",
-    "jinja_trim_blocks",
-)
+# `formula salt-module` fills these in from its table of settings.
+_MASTER_SETTINGS: list[str] = []
 
 
 def highstate(test: bool | None = None, **kwargs: Any) -> Any:
@@ -357,16 +343,11 @@ class _Minion:
             serves.append("pillar")
         if not local or list(self.opts["fileserver_backend"]) != ["roots"]:
             serves.append("files")
-        # The minion acts on these itself, and formula would refuse them. Salt always sets utils_dirs.
-        spent = (
-            "grains", "sudo_user", "use_master_when_local", "state_aggregate", "id_function", "module_executors",
-            "utils_dirs", "extmod_whitelist", "extmod_blacklist", "exclude_ext_pillar",
-        )
         self.connection.call(
             "open",
             protocol=_PROTOCOL,
             exact=True,
-            opts={key: item for key, item in self.opts.items() if key not in spent},
+            opts={key: item for key, item in self.opts.items() if key != "grains"},
             grains=self.opts["grains"],
             pillar=pillar,
             serves=serves,
