@@ -11,38 +11,63 @@ func isOperator(word string) bool {
 	return word == "and" || word == "or" || word == "not" || word == "(" || word == ")"
 }
 
-// term matches one word of a compound expression, such as web*, G@os:Debian or I%@key%value.
-func (s Subject) term(word string) (bool, error) {
+// Term is one word of a compound expression, such as web*, G@os:Debian or I%@key%value.
+type Term struct {
+	Kind      string // as Target takes it
+	Pattern   string
+	Delimiter string
+}
+
+var termKinds = map[byte]string{
+	'G': "grain", 'P': "grain_pcre", 'I': "pillar", 'J': "pillar_pcre", 'L': "list", 'S': "ipcidr", 'E': "pcre",
+}
+
+func parseTerm(word string) (Term, error) {
+	glob := Term{Kind: "glob", Pattern: word}
 	prefix, pattern, _ := strings.Cut(word, "@")
 	if prefix == "" || pattern == "" {
-		return Target(s, "glob", word)
+		return glob, nil
 	}
-	s.Delimiter = prefix[1:]
-	kind := map[byte]string{
-		'G': "grain", 'P': "grain_pcre", 'I': "pillar", 'J': "pillar_pcre", 'L': "list", 'S': "ipcidr", 'E': "pcre",
-	}[prefix[0]]
+	kind := termKinds[prefix[0]]
 	switch {
 	case prefix == "R":
-		return false, fmt.Errorf("the target '%s' needs a range server, which formula does not support", word)
+		return glob, fmt.Errorf("the target '%s' needs a range server, which formula does not support", word)
 	case kind == "", len(prefix) > 2, len(prefix) == 2 && !strings.Contains("GPIJ", prefix[:1]):
-		return Target(s, "glob", word)
+		return glob, nil
 	}
-	return Target(s, kind, pattern)
+	return Term{Kind: kind, Pattern: pattern, Delimiter: prefix[1:]}, nil
+}
+
+// Matches says whether the subject fits the term.
+func (t Term) Matches(s Subject) (bool, error) {
+	s.Delimiter = t.Delimiter
+	return Target(s, t.Kind, t.Pattern)
+}
+
+func (s Subject) term(word string) (bool, error) {
+	term, err := parseTerm(word)
+	if err != nil {
+		return false, err
+	}
+	return term.Matches(s)
 }
 
 func (s Subject) compound(words []string, expression string) (bool, error) {
-	p := parser{subject: s, words: s.withNodegroups(words)}
+	p := parser{words: s.withNodegroups(words), term: func(word string, _ bool) (bool, error) { return s.term(word) }}
 	matched := p.or()
 	if p.malformed || len(p.words) > 0 {
-		return s.malformed(expression, "an operator, operand or bracket is missing; brackets need spaces around them"), nil
+		return s.malformed(expression, syntaxFault), nil
 	}
 	return matched, nil
 }
 
+const syntaxFault = "an operator, operand or bracket is missing; brackets need spaces around them"
+
 // parser evaluates a compound expression as it reads it. Errors of its terms abort.
 type parser struct {
-	subject   Subject
 	words     []string
+	term      func(word string, negated bool) (bool, error)
+	negated   bool // under an odd number of nots
 	malformed bool
 	walk      value.Walk
 }
@@ -76,7 +101,11 @@ func (p *parser) and() bool {
 
 func (p *parser) negation() bool {
 	negated := p.take("not")
-	return p.operand() != negated
+	outer := p.negated
+	p.negated = outer != negated
+	matched := p.operand()
+	p.negated = outer
+	return matched != negated
 }
 
 func (p *parser) operand() bool {
@@ -91,7 +120,7 @@ func (p *parser) operand() bool {
 		p.malformed = true
 		return false
 	}
-	matched, err := p.subject.term(p.words[0])
+	matched, err := p.term(p.words[0], p.negated)
 	if err != nil {
 		value.Abort(err)
 	}

@@ -23,6 +23,8 @@ type Subject struct {
 	Delimiter string
 	// Log, if set, is told of expressions that cannot be read.
 	Log *slog.Logger
+
+	strict bool // an expression that cannot be read is an error
 }
 
 // Target matches an expression of one kind: glob, pcre, list, grain, grain_pcre, pillar, pillar_pcre,
@@ -88,6 +90,9 @@ func (s Subject) hasAddress(expression string) (bool, error) {
 }
 
 func (s Subject) malformed(expression, why string) bool {
+	if s.strict {
+		value.Abort(fmt.Errorf("cannot read the target '%s': %s", expression, why))
+	}
 	if s.Log != nil {
 		s.Log.Error(fmt.Sprintf("The target '%s' matches nothing: %s", expression, why))
 	}
