@@ -10,10 +10,8 @@ import (
 
 // Run is what the calls of one run share. The zero value is ready, and safe for parallel states.
 type Run struct {
-	// Observer, if set, is told what the run does.
-	Observer Observer
-	// Profiler, if set, times the run.
-	Profiler Profiler
+	// Timed makes the run send WorkStarted and WorkFinished, which cost too much to send always.
+	Timed bool
 	// TraceOrigins makes rendered data carry its source positions (value.Dict.Origin).
 	TraceOrigins bool
 	// Mine, if set, answers mine.get with a function's result on each host that a target matches.
@@ -24,10 +22,11 @@ type Run struct {
 	// Locker, if set, waits until no other run is changing the machine, and keeps others out until release.
 	Locker func(ctx context.Context) (release func(), err error)
 
-	locks   atomic.Int64
-	retcode atomic.Int64
-	kept    sync.Map
-	facts   sync.Map
+	listeners []func(Event)
+	locks     atomic.Int64
+	retcode   atomic.Int64
+	kept      sync.Map
+	facts     sync.Map
 }
 
 // SetRetcode sets the status that salt-call reports under --retcode-passthrough.

@@ -12,8 +12,8 @@ import (
 
 	"formula/formula/internal/cli/console"
 	"formula/formula/internal/engine"
-	"formula/formula/internal/engine/preview"
 	"formula/formula/internal/present/report"
+	"formula/formula/internal/problem"
 	"formula/jinja/value"
 )
 
@@ -86,25 +86,27 @@ func (f *applyFlags) apply(ctx context.Context, sls []string) error {
 func (f *applyFlags) applyHere(ctx context.Context, p *project) error {
 	live := report.NewLive(os.Stdout, console.Width(os.Stdout), console.UseColor(os.Stdout))
 	if f.out == "" {
-		p.Run.Observer = live
+		p.Run.Listen(live.Hear)
 	}
-	env, err := p.open(ctx)
+	session, err := engine.Open(ctx, p.Options)
 	if err != nil {
 		return err
 	}
 	p.announce("applying")
-	returned, err := env.Call(p.call("state.sls", "state.highstate"))
-	results, err := asResults(env.Opts.Text("id"), returned, err)
-	if err = explainOutcome(env, results.Len(), err); err != nil {
+	results, err := session.Apply(engine.Select(p.SLS))
+	if err != nil {
+		return explainOutcome(session.Env, 0, err)
+	}
+	if err := explainOutcome(session.Env, len(results.States), nil); err != nil {
 		return err
 	}
-	totals := report.Count(results)
 	if f.out != "" {
-		err = console.PrintAs(os.Stdout, f.out, value.NewDict("local", results), env.Opts)
-	} else if results.Len() > 0 {
-		err = live.Finish(results, env.Test)
+		returns := results.Returns(engine.IsTerse(session.Env))
+		err = console.PrintAs(os.Stdout, f.out, value.NewDict("local", returns), session.Env.Opts)
+	} else if len(results.States) > 0 {
+		err = live.Finish(results)
 	}
-	return cmp.Or(err, f.verdict(totals))
+	return cmp.Or(err, f.verdict(report.Count(results.Returns(false))))
 }
 
 func (f *applyFlags) verdict(totals report.Totals) error {
@@ -117,13 +119,13 @@ func (f *applyFlags) verdict(totals report.Totals) error {
 	return nil
 }
 
-// asResults turns the return of a state function into its results, or into the error that kept anything from running.
+// asResults turns what a state function returned on another host into its results, or into the error that kept anything from running.
 func asResults(id string, returned any, err error) (*value.Dict, error) {
 	results, isDict := returned.(*value.Dict)
 	if err == nil && !isDict {
 		err = errors.New(strings.Join(value.Strs(value.OneOrMany(returned)), "\n"))
 	} else if results.Has(engine.NoStatesTag) {
-		err = preview.NoMatch(id)
+		err = engine.NothingToRun(problem.NoMatch, id)
 	}
 	return results, err
 }

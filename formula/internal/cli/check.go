@@ -9,10 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"formula/formula/internal/cli/console"
+	"formula/formula/internal/inspect"
 	"formula/formula/internal/inspect/check"
-	"formula/formula/internal/inspect/survey"
 	"formula/formula/internal/present/secrets"
-	"formula/formula/internal/trace"
 )
 
 func init() { commands = append(commands, newCheck) }
@@ -31,13 +30,8 @@ func (f *surveyFlags) addTo(command *cobra.Command, formats ...string) {
 }
 
 // survey also returns the function that hides the run's secrets.
-func (f *surveyFlags) survey(ctx context.Context, p *project) (*survey.Survey, func(string) string, error) {
-	trace.Start(p.Run)
-	env, err := p.open(ctx)
-	if env == nil {
-		return nil, nil, err
-	}
-	s, err := survey.Take(env, err, p.SLS)
+func (f *surveyFlags) survey(ctx context.Context, p *project) (*inspect.Survey, func(string) string, error) {
+	s, err := inspect.Take(ctx, p.Options, p.SLS)
 	if f.showSecrets {
 		return s, secrets.Unmasked, err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"formula/formula/internal/cli/console"
-	"formula/formula/internal/engine/preview"
+	"formula/formula/internal/engine"
 	"formula/formula/internal/inspect/diff"
 	"formula/formula/internal/inspect/revision"
 	"formula/formula/internal/present/secrets"
@@ -87,15 +87,15 @@ func (f *diffFlags) diff(ctx context.Context, sls []string) error {
 
 func capture(ctx context.Context, p *project, relocate func(string) string) (diff.Side, error) {
 	p.Run.TraceOrigins = true
-	env, err := p.open(ctx)
+	session, err := engine.Open(ctx, p.Options)
 	if err != nil {
 		return nil, err
 	}
-	tree, chunks, err := preview.Compile(env, p.SLS)
+	plan, err := session.Plan(engine.Select(p.SLS))
 	if err != nil {
-		return nil, explainOutcome(env, 0, err)
+		return nil, explainOutcome(session.Env, 0, err)
 	}
-	return diff.Capture(env, tree, chunks, relocate), context.Cause(ctx)
+	return diff.Capture(plan, relocate), context.Cause(ctx)
 }
 
 func (f *diffFlags) captureOld(ctx context.Context, p *project) (side diff.Side, err error) {

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"formula/formula/internal/cli/console"
-	"formula/formula/internal/engine/preview"
 	"formula/formula/internal/inspect/graph"
 	"formula/formula/internal/present/secrets"
 )
@@ -76,16 +75,11 @@ func (f *graphFlags) masker(p *project) func(string) string {
 
 func (f *graphFlags) build(ctx context.Context, p *project) (*graph.Graph, error) {
 	p.Run.TraceOrigins = true
-	env, err := p.open(ctx)
+	plan, err := p.plan(ctx, "drawing")
 	if err != nil {
 		return nil, err
 	}
-	p.announce("drawing")
-	tree, chunks, err := preview.Compile(env, p.SLS)
-	if err = explainOutcome(env, len(chunks), err); err != nil {
-		return nil, err
-	}
-	g := graph.New(chunks, env.Opts, f.masker(p), tree.Position)
+	g := graph.New(plan.Chunks, plan.Env.Opts, f.masker(p), plan.Tree.Position)
 	if f.around == "" {
 		return g, nil
 	}

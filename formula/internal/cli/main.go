@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"formula/formula/internal/cli/console"
+	_ "formula/formula/internal/engine/statemod" // registers state.*
 	"formula/formula/internal/remote/ssh"
 	"formula/jinja/value"
 )

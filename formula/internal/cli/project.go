@@ -183,16 +183,18 @@ func (p *project) findStates(rootsGiven bool) error {
 	return err
 }
 
-// open starts a run on this machine, with its pillar.
-func (p *project) open(ctx context.Context) (*states.Env, error) {
-	env, err := engine.New(ctx, p.Options)
+// plan opens a run on this machine, and plans the project's states. Verb says what the command does with them.
+func (p *project) plan(ctx context.Context, verb string) (*engine.Plan, error) {
+	session, err := engine.Open(ctx, p.Options)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := env.Modules.Sync(env); err != nil {
-		return nil, err
+	p.announce(verb)
+	plan, err := session.Plan(engine.Select(p.SLS))
+	if err != nil {
+		return nil, explainOutcome(session.Env, 0, err)
 	}
-	return env, engine.LoadPillar(env)
+	return plan, explainOutcome(plan.Env, len(plan.Chunks), nil)
 }
 
 // call names the state function for the project's states: forSLS, given their names, or else forTop.

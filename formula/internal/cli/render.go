@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"formula/formula/internal/cli/console"
+	"formula/formula/internal/engine"
 	"formula/formula/internal/engine/compile"
-	"formula/formula/internal/engine/preview"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
@@ -52,38 +52,25 @@ func (f *renderFlags) render(ctx context.Context, sls []string) error {
 }
 
 func (f *renderFlags) renderProject(ctx context.Context, p *project) error {
-	env, err := p.open(ctx)
+	plan, err := p.plan(ctx, "rendering")
 	if err != nil {
-		return err
-	}
-	p.announce("rendering")
-	tree, chunks, err := preview.Compile(env, p.SLS)
-	if err = explainOutcome(env, len(chunks), err); err != nil {
 		return err
 	}
 	switch {
 	case f.to != "":
-		return writeRendered(env, f.to, tree, preview.Files(env, chunks))
+		return writeRendered(plan.Env, f.to, plan.Tree, plan.Files())
 	case f.out != "":
-		return console.PrintAs(os.Stdout, f.out, value.NewDict("local", lowData(chunks)), env.Opts)
+		return console.PrintAs(os.Stdout, f.out, value.NewDict("local", plan.LowData()), plan.Env.Opts)
 	}
-	text, err := preview.Text(chunks)
+	text, err := plan.Text()
 	if err != nil {
 		return err
 	}
 	return console.Write(os.Stdout, text)
 }
 
-func lowData(chunks []*compile.Chunk) *value.List {
-	low := value.NewList()
-	for _, chunk := range chunks {
-		low.Append(chunk.Low)
-	}
-	return low
-}
-
 // writeRendered writes all that it can. A file that cannot be made fails its state alone, as in a run.
-func writeRendered(env *states.Env, dir string, tree *compile.Tree, all []preview.Rendered) error {
+func writeRendered(env *states.Env, dir string, tree *compile.Tree, all []engine.Rendered) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}

@@ -1,4 +1,11 @@
-// Package engine wires the parts of a run into the states.Env that everything else is handed.
+// Package engine is the one way from a tree of states to results. Each stage has a type:
+//
+//	Open            → Session     configuration, grains, a formula's own modules, and pillar
+//	Session.Compile → Compiled    the rendered SLS files, as high data
+//	Compiled.Plan   → Plan        the states in their order, as chunks
+//	Plan.Apply      → result.Run  what became of each
+//
+// What is wrong in the user's files comes back as a problem.List. To follow a run, see states.Run.Listen.
 package engine
 
 import (
@@ -8,8 +15,8 @@ import (
 
 	"formula/formula/internal/engine/python"
 	"formula/formula/internal/engine/render"
-	_ "formula/formula/internal/engine/statemod" // registers state.*
 	"formula/formula/internal/input/fileserver"
+	"formula/formula/internal/problem"
 	"formula/jinja/value"
 	"formula/states"
 	_ "formula/states/builtin" // registers every other module
@@ -38,9 +45,31 @@ type Options struct {
 	Modules states.Modules
 	// LockOwner is the process whose descendants share the run's lock on the machine; 0 is this one.
 	LockOwner int
+
+	// Adapt, if set, lets the caller of Open change the environment before anything is rendered.
+	Adapt func(env *states.Env)
 }
 
-// New returns the environment of a run, with its grains and an empty pillar: see LoadPillar.
+// Open starts a run, with its grains, a formula's own modules and its pillar.
+// If only the pillar is at fault, it returns a session along with the problems.
+func Open(ctx context.Context, o Options) (*Session, error) {
+	env, err := New(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	if o.Adapt != nil {
+		o.Adapt(env)
+	}
+	if _, err := env.Modules.Sync(env); err != nil {
+		return nil, err
+	}
+	if err := LoadPillar(env); err != nil {
+		return &Session{Env: env}, problem.SplitAs(problem.Pillar, err)
+	}
+	return Resume(env, Overrides{})
+}
+
+// New is the first step of Open, for a caller that only calls functions. The pillar is empty: see LoadPillar.
 func New(ctx context.Context, o Options) (*states.Env, error) {
 	sources := &sources{Options: o, configuredGrains: o.Opts.Get("grains")}
 	env := &states.Env{

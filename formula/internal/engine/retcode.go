@@ -22,3 +22,6 @@ func Retcode(env *states.Env, returned any) int {
 
 // NoStatesTag is the key of the one result of a highstate that has nothing to run.
 const NoStatesTag = "no_|-states_|-states_|-None"
+
+// IsTerse says whether the settings keep the states that had nothing to do out of Salt's results.
+func IsTerse(env *states.Env) bool { return env.Opts.Get("state_data") == "terse" }

@@ -109,7 +109,7 @@ type cachedCommand string
 // runOnce runs the command, unless cache_commands lets a template reuse an identical one's result.
 func (o *Options) runOnce(env *states.Env, c host.Command) (host.Exit, error) {
 	run := func() (host.Exit, error) {
-		if env.Run.Profiler != nil && env.Caller == states.FromTemplate {
+		if env.Run.Timed && env.Caller == states.FromTemplate {
 			defer o.profile(env, c)()
 		}
 		return env.Host.Run(env.Context, c)

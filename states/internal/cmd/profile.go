@@ -11,14 +11,16 @@ import (
 
 type profiledCommand string
 
-// profile tells the run's profiler that a template starts a command, and whether cache_commands would have spared it.
+// profile announces that a template starts a command, and whether cache_commands would have spared it.
 func (o *Options) profile(env *states.Env, c host.Command) (done func()) {
 	repeated := !c.Background
 	_, _ = states.Fact(env.Run, profiledCommand(o.identity(c)), func() (bool, error) {
 		repeated = false
 		return true, nil
 	})
-	return env.Run.Profiler.TemplateCommand(env.Context, o.program(env, c.Argv), repeated)
+	work := states.Work{Kind: states.CommandWork, Name: o.program(env, c.Argv), Repeated: repeated}
+	_, done = env.Run.Begin(env.Context, work)
+	return done
 }
 
 // program names a command without its text, which may hold secrets: a word is shown only if it is an installed program.

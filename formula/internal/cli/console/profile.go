@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"formula/formula/internal/engine/profile"
 	"formula/formula/internal/input/config"
+	"formula/formula/internal/present/profile"
 	"formula/formula/internal/present/secrets"
 	"formula/states"
 )
@@ -38,8 +38,7 @@ func (f *ProfileFlags) Profiled(run *states.Run, work func() error) error {
 	if info, err := os.Stat(filepath.Dir(f.traceFile)); err != nil || !info.IsDir() {
 		return fmt.Errorf("--profile-trace: %s is not a folder", filepath.Dir(f.traceFile))
 	}
-	recorded := profile.New()
-	run.Profiler = recorded
+	recorded := profile.Start(run)
 	verdict := work()
 
 	mask, here := secrets.Masker(run), config.Absolute(".")+"/"

@@ -11,6 +11,7 @@ import (
 
 	"formula/formula/internal/engine/compile"
 	"formula/formula/internal/engine/compile/compiletest"
+	"formula/formula/internal/problem"
 	"formula/jinja/pyre"
 	"formula/jinja/value"
 )
@@ -51,7 +52,7 @@ func TestEveryProblemIsReportedWithItsLine(t *testing.T) {
 		"a:\n  test.nop: [names: [x: 1]]":                 {"s.sls:1: An entry of 'names'"},
 	} {
 		_, _, err := compiletest.Chunks(compiletest.Env(t, compiletest.Files{"s.sls": source, "lib.sls": "shared: test.nop"}), "s")
-		var problems *compile.Error
+		var problems problem.List
 		if !errors.As(err, &problems) || !slices.EqualFunc(problems.Messages(), want, strings.HasPrefix) {
 			t.Errorf("%q gave\n%v\nwant %q", source, err, want)
 		}
@@ -96,7 +97,7 @@ func TestAnyDataCompilesOrIsRefused(t *testing.T) {
 		source := fmt.Sprintf(layout, anyYAML(3).Draw(rt, "first"), anyYAML(3).Draw(rt, "second"))
 		env := compiletest.Env(t, compiletest.Files{"s.sls": source})
 		_, chunks, err := compiletest.Chunks(env, "s")
-		if problems := (*compile.Error)(nil); err != nil && !errors.As(err, &problems) {
+		if problems := problem.List(nil); err != nil && !errors.As(err, &problems) {
 			rt.Fatalf("%s gave %v", source, err)
 		}
 		resolver := compile.NewResolver(chunks, env.Opts)

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"formula/formula/internal/problem"
 	"formula/jinja/diag"
 	"formula/jinja/value"
 )
@@ -75,7 +76,14 @@ func (t *Tree) reportUnextendable(e extension, module string, found []declaratio
 			e.at = t.Position(e.cause)
 		}
 	}
-	t.report(e.at, "Cannot extend ID '%s' in '%s:%s'. %s", e.target, e.body.Text(envKey), e.body.Text(slsKey), reason)
+	const format = "Cannot extend ID '%s' in '%s:%s'. %s"
+	p := t.reportAs(problem.Malformed, e.at, format, e.target, e.body.Text(envKey), e.body.Text(slsKey), reason)
+	if e.cause != "" {
+		p.Kind = problem.MissingRequisite
+		p.ID = e.cause
+		p.Module = module
+		p.Name = e.target
+	}
 }
 
 func (t *Tree) extend(id string, e extension) {

@@ -1,8 +1,10 @@
 package compile
 
 import (
+	"fmt"
 	"strings"
 
+	"formula/formula/internal/problem"
 	"formula/jinja/diag"
 	"formula/jinja/value"
 	"formula/states"
@@ -43,11 +45,12 @@ func (l *loader) include(from *File, item any, at diag.Position) {
 }
 
 func (l *loader) reportMissing(saltenv, sls string, at diag.Position) {
-	if l.matches.Has(saltenv) {
-		l.report(at, "Specified SLS %s in saltenv %s is not available in the file roots%s", sls, saltenv, l.suggest(saltenv, sls))
-	} else {
-		l.report(at, "Unknown include: Specified SLS %s: %s is not available in the file roots%s", saltenv, sls, l.suggest(saltenv, sls))
+	message := fmt.Sprintf("Specified SLS %s in saltenv %s", sls, saltenv)
+	if !l.matches.Has(saltenv) {
+		message = fmt.Sprintf("Unknown include: Specified SLS %s: %s", saltenv, sls)
 	}
+	p := l.reportAs(problem.MissingSLS, at, "%s is not available in the file roots%s", message, l.suggest(saltenv, sls))
+	p.Name = sls
 }
 
 // absolute resolves the leading dots of an include: one is the file's folder, and each further one goes up.

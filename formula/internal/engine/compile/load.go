@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"formula/formula/internal/problem"
 	"formula/jinja/diag"
 	"formula/jinja/value"
 	"formula/states"
@@ -70,7 +71,9 @@ func (l *loader) loadMatches(saltenv, pattern string) {
 		}
 		first, file := len(l.Files), &File{}
 		if !l.load(file, saltenv, sls) {
-			l.report(diag.Position{}, "No matching sls found for '%s' in env '%s'%s", pattern, saltenv, l.suggest(saltenv, sls))
+			const format = "No matching sls found for '%s' in env '%s'%s"
+			p := l.reportAs(problem.MissingSLS, diag.Position{}, format, pattern, saltenv, l.suggest(saltenv, sls))
+			p.Name = pattern
 		}
 		l.follow(file)
 		l.merge(l.Files[first:])
@@ -92,7 +95,7 @@ func (l *loader) load(file *File, saltenv, sls string) bool {
 	case errors.Is(err, fs.ErrNotExist):
 		return false
 	case err != nil:
-		l.report(file.IncludedAt, "Rendering SLS '%s:%s' failed: %w", saltenv, sls, err)
+		l.reportAs(problem.Render, file.IncludedAt, "Rendering SLS '%s:%s' failed: %w", saltenv, sls, err)
 	default:
 		l.render(file, document)
 	}
@@ -128,8 +131,9 @@ func (l *loader) renderData(file *File, document states.Document) *value.Dict {
 	env := *l.env
 	env.Saltenv, document.Context = file.Saltenv, l.variables
 	rendered, err := env.Renderer.Data(&env, "", document)
-	if file.Failed = err != nil; file.Failed {
-		l.report(diag.Position{}, "Rendering SLS '%s:%s' failed: %w", file.Saltenv, file.SLS, err)
+	if err != nil {
+		file.Failed = true
+		l.reportAs(problem.Render, diag.Position{}, "Rendering SLS '%s:%s' failed: %w", file.Saltenv, file.SLS, err)
 		return nil
 	}
 	data, isDict := rendered.(*value.Dict)

@@ -1,38 +1,28 @@
 package compile
 
 import (
-	"slices"
 	"strings"
 
+	"formula/formula/internal/problem"
 	"formula/jinja/diag"
 	"formula/jinja/value"
 )
 
-// Error is every problem that stopped a tree from compiling.
-// A problem from a renderer has no position of its own, and wraps the renderer's error.
-type Error struct{ Problems []*diag.Error }
-
-// Messages returns the problems as text, as the state functions return them.
-func (e *Error) Messages() []string {
-	messages := make([]string, len(e.Problems))
-	for i, problem := range e.Problems {
-		messages[i] = problem.Error()
-	}
-	return messages
-}
-
-func (e *Error) Error() string { return strings.Join(e.Messages(), "\n") }
-
+// report notes a declaration that is not well formed.
 func (t *Tree) report(at diag.Position, format string, args ...any) {
-	t.problems = append(t.problems, diag.Errorf(at, format, args...))
+	t.reportAs(problem.Malformed, at, format, args...)
 }
 
-// takeError hands over the problems found since the last call.
+// reportAs returns the problem, for a caller that has more to say of it.
+func (t *Tree) reportAs(kind problem.Kind, at diag.Position, format string, args ...any) *problem.Problem {
+	p := problem.Errorf(kind, at, format, args...)
+	t.problems = append(t.problems, p)
+	return p
+}
+
+// takeError hands over the problems found since the last call, as a problem.List.
 func (t *Tree) takeError() error {
-	if len(t.problems) == 0 {
-		return nil
-	}
-	err := &Error{Problems: slices.Clip(t.problems)}
+	err := t.problems.Err()
 	t.problems = nil
 	return err
 }

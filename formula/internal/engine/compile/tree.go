@@ -6,6 +6,7 @@ import (
 	"iter"
 	"strings"
 
+	"formula/formula/internal/problem"
 	"formula/jinja/diag"
 	"formula/jinja/value"
 	"formula/states"
@@ -31,7 +32,7 @@ type Tree struct {
 
 	env      *states.Env
 	files    map[fileKey]*File
-	problems []*diag.Error
+	problems problem.List
 }
 
 // File is one SLS of a tree.

@@ -3,6 +3,7 @@ package compile
 import (
 	"strings"
 
+	"formula/formula/internal/problem"
 	"formula/jinja/value"
 )
 
@@ -129,7 +130,8 @@ func (v *verifier) requisites(items []any) {
 		name := value.Str(target)
 		own.targets[name] = module
 		if other := v.needs[name]; other.module == module && other.targets[v.name] == v.module {
-			v.fault(item, `A recursive requisite was found, SLS "%s" ID "%s" ID "%s"`, v.sls, v.name, name)
+			const format = `A recursive requisite was found, SLS "%s" ID "%s" ID "%s"`
+			v.reportAs(problem.Cycle, v.within(v.id, item), format, v.sls, v.name, name)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"formula/formula/internal/engine/profile"
 	"formula/formula/internal/trace"
 	"formula/jinja"
 	"formula/jinja/diag"
@@ -69,13 +68,11 @@ func (j *job) jinja(source string) (*jinja.Output, error) {
 		TraceOrigins:   j.env.Run.TraceOrigins,
 		YAML:           &j.yaml,
 		OnBranch:       j.OnBranch,
+		Entering:       j.env.Run.Entering(j.env.Context),
 	}
 	if log := trace.Of(j.env.Run); log != nil {
 		options.Tracer = log
 		log.Ran(source)
-	}
-	if p := profile.Of(j.env.Run); p != nil {
-		options.Entering = p.Entering(j.env.Context)
 	}
 	output, err := template.Render(options)
 	if err == nil && strings.HasSuffix(source, "\n") {

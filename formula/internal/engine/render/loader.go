@@ -5,7 +5,6 @@ import (
 	"path"
 	"strings"
 
-	"formula/formula/internal/engine/profile"
 	"formula/formula/internal/trace"
 	"formula/jinja"
 	"formula/jinja/diag"
@@ -50,9 +49,8 @@ func (l *loader) read(name string) (*jinja.Template, error) {
 	if template := parsed(l.Renderer, key, document.Content); template != nil {
 		return template, nil
 	}
-	if p := profile.Of(l.env.Run); p != nil {
-		defer p.Parsing(l.env.Context, document.Path)()
-	}
+	_, done := l.env.Run.Begin(l.env.Context, states.Work{Kind: states.ParsingWork, Name: document.Path})
+	defer done()
 	source, err := diag.Text(document.Path, document.Content)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"formula/formula/internal/engine/profile"
+	"formula/formula/internal/problem"
 	"formula/jinja"
 	"formula/jinja/ambient"
 	"formula/jinja/diag"
@@ -68,13 +68,9 @@ func (r *Renderer) start(env *states.Env, document states.Document) (*job, error
 	return &job{Renderer: r, Document: document, env: &inner}, nil
 }
 
-// timed enters the job in the run's profile, if it has one.
+// timed announces the job as work of the run.
 func (j *job) timed() (done func()) {
-	p := profile.Of(j.env.Run)
-	if p == nil {
-		return func() {}
-	}
-	j.env.Context, done = p.Document(j.env.Context, j.Path)
+	j.env.Context, done = j.env.Run.Begin(j.env.Context, states.Work{Kind: states.TemplateWork, Name: j.Path})
 	return done
 }
 
@@ -86,7 +82,8 @@ func find[T any](j *job, table map[string]T, kind, name string) (T, error) {
 	found, ok := table[name]
 	if !ok {
 		names := slices.Sorted(maps.Keys(table))
-		return found, j.errorf("the %s '%s' is not available; formula has %s", kind, name, strings.Join(names, ", "))
+		err := j.errorf("the %s '%s' is not available; formula has %s", kind, name, strings.Join(names, ", "))
+		return found, problem.New(problem.NoRenderer, err)
 	}
 	return found, nil
 }

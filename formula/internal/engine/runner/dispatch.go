@@ -1,8 +1,10 @@
 package runner
 
 import (
+	"fmt"
+	"strings"
+
 	"formula/formula/internal/engine/compile"
-	"formula/formula/internal/engine/profile"
 	"formula/jinja/value"
 	"formula/states"
 )
@@ -32,14 +34,18 @@ func (r *run) call(n *node, reaction *compile.Chunk) {
 	r.reload(n)
 }
 
-// timed enters a state in the run's profile, if it has one. The state is then called with the Env returned.
+// timed announces a state as work of the run. The state is then called with the Env returned.
 func timed(env *states.Env, chunk *compile.Chunk) (_ *states.Env, done func()) {
-	p := profile.Of(env.Run)
-	if p == nil {
+	if !env.Run.Timed {
 		return env, func() {}
 	}
+	name := chunk.State() + " " + chunk.ID
+	if chunk.Module == "cmd" && chunk.ID == chunk.Name && strings.ContainsAny(chunk.ID, " \t\n=") {
+		// The ID is the command's text, which may hold secrets.
+		name = fmt.Sprintf("%s (state %d, in %s)", chunk.State(), chunk.Index+1, chunk.SLS)
+	}
 	derived := *env
-	derived.Context, done = p.State(env.Context, chunk)
+	derived.Context, done = env.Run.Begin(env.Context, states.Work{Kind: states.StateWork, Name: name})
 	return &derived, done
 }
 
@@ -90,8 +96,11 @@ func (r *run) reload(n *node) {
 
 // haltStale fails a state whose reload failed, and ends the run: later states would use the wrong data.
 func (r *run) haltStale(n *node, what string, err error) {
-	failed := failure(n.outcome.Comment + "\nThe run stopped, since " + what + " could not be reloaded: " + err.Error())
-	n.outcome.Status, n.outcome.Comment = failed.Status, failed.Comment
-	n.outcome.data.Update(value.NewDict("result", false, "comment", failed.Comment))
-	r.halted, r.stale = true, true
+	published := n.outcome.published
+	published.Status = states.Failed
+	published.Comment += "\nThe run stopped, since " + what + " could not be reloaded: " + err.Error()
+	published.Return.Update(value.NewDict("result", false, "comment", published.Comment))
+	n.outcome.Status = states.Failed
+	r.halted = true
+	r.stale = true
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"formula/formula/internal/engine/compile"
+	"formula/formula/internal/result"
 	"formula/jinja/value"
 	"formula/states"
 )
@@ -19,13 +20,13 @@ type outcome struct {
 	skipped  bool // onchanges or onfail kept it from running
 	invalid  bool // it could not be called at all
 	refused  bool // its arguments or guards are at fault
+	blocked  bool // one of its requisites failed
 
-	tag  string
-	data *value.Dict // as it appears in the results
+	published *result.State
 }
 
-func newOutcome(result states.Result) *outcome {
-	return &outcome{Result: result, start: time.Now(), calls: 1}
+func newOutcome(of states.Result) *outcome {
+	return &outcome{Result: of, start: time.Now(), calls: 1}
 }
 
 func failure(comment string) *outcome {
@@ -70,11 +71,7 @@ func (r *run) report(n *node, o *outcome) {
 	r.record(n, o)
 }
 
-func (r *run) announce(n *node) {
-	if r.observer != nil {
-		r.observer.StateStarted(n.tag)
-	}
-}
+func (r *run) announce(n *node) { r.options.Send(result.StateStarted{Tag: n.tag}) }
 
 // record adds a finished state to the results, and halts the run if it fails hard.
 func (r *run) record(n *node, o *outcome) {
@@ -90,20 +87,19 @@ func (r *run) record(n *node, o *outcome) {
 	}
 }
 
+// publish turns an outcome into the state's result, and tells the listeners.
 func (r *run) publish(n *node, o *outcome, runNum int) {
-	o.tag, o.data = n.tag, o.describe(n.Chunk, runNum)
+	returned := o.describe(n.Chunk, runNum)
+	o.published = &result.State{
+		Tag: n.tag, Function: n.State(), ID: n.ID, Name: returned.Text("name"), SLS: n.SLS,
+		Status: o.Status, Comment: o.Comment, Changes: o.Changes, Blocked: o.blocked, Duration: o.duration,
+		Return: returned,
+	}
 	if o.Status == states.Failed {
 		r.env.Log.Info("a state failed", "state", n.State(), "id", n.ID)
 	}
-	if r.observer != nil {
-		r.observer.StateFinished(n.tag, o.data)
+	r.options.Send(result.StateFinished{State: o.published})
+	if n.Low.Flag("fire_event") {
+		r.options.Send(result.EventFired{Name: n.Low.Get("fire_event"), State: o.published})
 	}
-	if bus, ok := r.observer.(eventBus); ok && n.Low.Flag("fire_event") {
-		bus.FireEvent(n.Low.Get("fire_event"), o.data)
-	}
-}
-
-// eventBus is an observer that can reach a master.
-type eventBus interface {
-	FireEvent(name any, result *value.Dict)
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"formula/formula/internal/engine/compile"
+	"formula/formula/internal/result"
 	"formula/jinja/value"
 	"formula/states"
 )
@@ -19,20 +20,14 @@ type Options struct {
 	Only string
 	// IgnoreRequisites is for a state that is run outside its SLS.
 	IgnoreRequisites bool
+	// Send, if set, is given the events of package result. Parallel states call it at once.
+	Send func(states.Event)
 }
-
-// Exit statuses under --retcode-passthrough.
-const (
-	ExitCompileError = 1
-	ExitStateFailed  = 2
-	ExitPillarError  = 5
-)
 
 // run is one pass over a list of chunks. Only one goroutine walks it; a parallel state touches its own outcome alone.
 type run struct {
 	env      *states.Env
 	options  Options
-	observer states.Observer
 	resolver *compile.Resolver
 	nodes    []*node // by chunk index; chunks with the same tag share one
 	tallies  map[tallyKey]*tally
@@ -59,31 +54,21 @@ type node struct {
 	putOffBy            *node // what it was last found waiting for
 }
 
-// Run runs chunks, and returns each state's result under its tag. It sets the run's exit status.
-// If env.Context ends, it starts no more states, and returns what was done.
-func Run(env *states.Env, chunks []*compile.Chunk, options Options) (*value.Dict, error) {
-	if !env.Test && !options.Mock {
-		release, err := env.Run.Lock(env.Context)
-		if err != nil {
-			return nil, err
-		}
-		defer release()
+// Run runs chunks. If env.Context ends, it starts no more states, and returns what was done.
+func Run(env *states.Env, chunks []*compile.Chunk, options Options) *result.Run {
+	if options.Send == nil {
+		options.Send = func(states.Event) {}
 	}
 	r := &run{env: withChunks(env, chunks), options: options, tallies: map[tallyKey]*tally{}}
-	if env.Chunk == nil { // states run by a state are that state's business
-		r.observer = env.Run.Observer
-	}
-	if r.observer != nil {
-		r.observer.StatesCompiled(len(chunks))
-	}
+	options.Send(result.RunStarted{States: len(chunks)})
 	r.index(r.withoutDisabled(chunks))
 	r.walk()
-	results := value.WithCapacity(len(r.reported))
-	for _, o := range r.reported {
-		results.Set(o.tag, o.data)
+
+	results := &result.Run{Test: env.Test, Failed: r.failed(), States: make([]*result.State, len(r.reported))}
+	for i, o := range r.reported {
+		results.States[i] = o.published
 	}
-	env.Run.SetRetcode(r.exitStatus())
-	return results, nil
+	return results
 }
 
 func withChunks(env *states.Env, chunks []*compile.Chunk) *states.Env {
@@ -128,15 +113,10 @@ func (r *run) walk() {
 
 func (r *run) stopped() bool { return r.halted || r.env.Context.Err() != nil }
 
-func (r *run) exitStatus() int {
-	if len(r.reported) == 0 || r.env.Context.Err() != nil {
-		return ExitStateFailed
-	}
+func (r *run) failed() bool {
 	handled := r.handledFailures()
-	if slices.ContainsFunc(r.reported, func(o *outcome) bool { return o.Status == states.Failed && !handled[o] }) {
-		return ExitStateFailed
-	}
-	return 0
+	isUnhandled := func(o *outcome) bool { return o.Status == states.Failed && !handled[o] }
+	return r.env.Context.Err() != nil || slices.ContainsFunc(r.reported, isUnhandled)
 }
 
 // handledFailures returns the states whose failure is forgiven, since an onfail state with `onfail_stop: False` succeeded.

@@ -10,6 +10,7 @@ import (
 
 	"formula/formula/internal/engine/compile/compiletest"
 	"formula/formula/internal/engine/runner"
+	"formula/formula/internal/result"
 	"formula/jinja/value"
 	"formula/states"
 	_ "formula/states/builtin"
@@ -27,11 +28,7 @@ func apply(tb testing.TB, env *states.Env) *value.Dict {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	results, err := runner.Run(env, chunks, runner.Options{})
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return results
+	return runner.Run(env, chunks, runner.Options{}).Returns(false)
 }
 
 func envOf(tb testing.TB, source string) *states.Env {
@@ -63,18 +60,21 @@ func TestFaultsFailOneState(t *testing.T) {
 }
 
 // canceller ends the run when its first state finishes.
-type canceller struct{ cancel func() }
-
-func (canceller) StatesCompiled(int)                  {}
-func (canceller) StateStarted(string)                 {}
-func (c canceller) StateFinished(string, *value.Dict) { c.cancel() }
-
 func TestAnInterruptedRunReportsWhatWasDone(t *testing.T) {
 	env := envOf(t, "slow: {test.fail_without_changes: [parallel: true, retry: {interval: 3600}]}\na: test.nop\nb: test.nop")
 	ctx, cancel := context.WithCancel(env.Context)
-	env.Context, env.Run.Observer = ctx, canceller{cancel}
-	if got := summary(apply(t, env)); got != "slow False Failure!\na True Success!" || env.Run.Retcode() != runner.ExitStateFailed {
-		t.Errorf("gave %d and\n%s", env.Run.Retcode(), got)
+	env.Context = ctx
+	_, chunks, err := compiletest.Chunks(env, "s")
+	if err != nil {
+		t.Fatal(err)
+	}
+	results := runner.Run(env, chunks, runner.Options{Send: func(event states.Event) {
+		if _, finished := event.(result.StateFinished); finished {
+			cancel()
+		}
+	}})
+	if got := summary(results.Returns(false)); got != "slow False Failure!\na True Success!" || !results.Failed {
+		t.Errorf("gave %v and\n%s", results.Failed, got)
 	}
 }
 

@@ -161,7 +161,9 @@ func excuse(kind string, f findings) findings {
 func (r *run) notRun(v verdict, requisites []compile.Requisite) *outcome {
 	switch v {
 	case blocked:
-		return failure("One or more requisite failed: " + r.failedTargets(requisites))
+		o := failure("One or more requisite failed: " + r.failedTargets(requisites))
+		o.blocked = true
+		return o
 	case nothingAhead:
 		return newOutcome(states.Result{Comment: "No changes detected"})
 	}

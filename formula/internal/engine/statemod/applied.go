@@ -3,12 +3,11 @@ package statemod
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
-	"formula/formula/internal/engine/compile"
-	"formula/formula/internal/engine/runner"
+	"formula/formula/internal/engine"
+	"formula/formula/internal/result"
 	"formula/jinja/merge"
 	"formula/jinja/value"
 	"formula/states"
@@ -48,7 +47,7 @@ func (a *appliedArgs) run(outer *states.Env) (states.Result, error) {
 	}
 	env := *outer
 	env.Context = context.WithValue(outer.Context, nestingKey{}, depth+1)
-	s, err := open(&env, a.pillarArgs(outer.PillarRequest), env.Test)
+	session, err := engine.Resume(&env, a.overrides(outer))
 	if err != nil {
 		return states.Result{}, err
 	}
@@ -56,50 +55,44 @@ func (a *appliedArgs) run(outer *states.Env) (states.Result, error) {
 	if mods == nil {
 		mods = a.Name
 	}
-	if reasons := disabled(s.env, value.Strs(splitInput(mods))); len(reasons) > 0 {
-		return states.Result{}, errors.New(strings.Join(reasons, "\n"))
-	}
-	tree, err := compile.SLS(s.env, value.NewDict(env.Saltenv, value.NewList(splitInput(mods)...)))
+	session.Env.Opts.Set("saltenv", env.Saltenv) // that of the SLS which declares this state
+	results, err := session.Apply(engine.Selection{SLS: splitNames(mods), Exclude: splitInput(a.Exclude)})
 	if err != nil {
 		return states.Result{}, err
 	}
-	tree.Exclude(splitInput(a.Exclude))
-	results, err := s.apply(tree)
-	if err != nil {
-		return states.Result{}, err
-	}
-	return sumUp(results.(*value.Dict), env.Run.Retcode() == runner.ExitStateFailed), env.Context.Err()
+	return sumUp(results), env.Context.Err()
 }
 
-// pillarArgs lays the state's pillar over that of the run around it.
-func (a *appliedArgs) pillarArgs(outer states.PillarRequest) *common {
-	if a.Pillar.Len() == 0 && a.Pillarenv == "" {
-		return &common{}
+// overrides lays the state's pillar over that of the run around it.
+func (a *appliedArgs) overrides(outer *states.Env) engine.Overrides {
+	o := engine.Overrides{Test: &outer.Test}
+	if a.Pillar.Len() > 0 || a.Pillarenv != "" {
+		o.Pillarenv = cmp.Or(a.Pillarenv, outer.PillarRequest.Pillarenv)
+		o.Pillar = outer.PillarRequest.Override.DeepCopy()
+		merge.Update(o.Pillar, a.Pillar, false)
 	}
-	override := outer.Override.DeepCopy()
-	merge.Update(override, a.Pillar, false)
-	return &common{Pillar: override, Pillarenv: cmp.Or(a.Pillarenv, outer.Pillarenv)}
+	return o
 }
 
 // sumUp makes one result of many. A failure that an onfail state has handled does not fail the run.
-func sumUp(results *value.Dict, runFailed bool) states.Result {
+func sumUp(results *result.Run) states.Result {
 	sum := states.Result{Changes: value.NewDict()}
 	var failures []string
-	for _, tag := range results.Names() {
-		result := results.Child(tag)
-		if result.Flag("changes") {
-			sum.Changes.Set(tag, result.Get("changes"))
+	for _, state := range results.States {
+		if state.Changes.Len() > 0 {
+			sum.Changes.Set(state.Tag, state.Changes)
 		}
-		switch result.Get("result") {
-		case nil:
+		switch state.Status {
+		case states.Pending:
 			sum.Status = states.Pending
-		case false:
-			failures = append(failures, fmt.Sprintf("\n%s: %s", cmp.Or(result.Text("__id__"), result.Text("name")), strings.TrimSpace(result.Text("comment"))))
+		case states.Failed:
+			failures = append(failures, fmt.Sprintf("\n%s: %s", state.ID, strings.TrimSpace(state.Comment)))
 		}
 	}
-	if runFailed && failures != nil {
+	if results.Failed && failures != nil {
 		sum.Status = states.Failed
 	}
-	sum.Comment = fmt.Sprintf("States: %d, changed: %d, failed: %d%s", results.Len(), sum.Changes.Len(), len(failures), strings.Join(failures, ""))
+	sum.Comment = fmt.Sprintf("States: %d, changed: %d, failed: %d%s",
+		len(results.States), sum.Changes.Len(), len(failures), strings.Join(failures, ""))
 	return sum
 }

@@ -1,12 +1,10 @@
 package statemod
 
 import (
-	"cmp"
 	"os"
 	"strings"
 
 	"formula/formula/internal/engine/compile"
-	"formula/formula/internal/engine/runner"
 	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
@@ -52,25 +50,13 @@ func single(env *states.Env, args *singleArgs) (any, error) {
 		refuse(env)
 		return "Invalid function passed", nil
 	}
-	s, err := open(env, &common{Pillar: args.Pillar, Pillarenv: args.Pillarenv, Saltenv: args.Extra.Text("saltenv"), Force: true}, args.Test)
+	shared := &common{Pillar: args.Pillar, Pillarenv: args.Pillarenv, Saltenv: args.Extra.Text("saltenv"), Force: true}
+	session, err := shared.open(env, args.Test)
 	if err != nil {
 		return nil, err
 	}
 	args.Extra.Update(value.NewDict("state", module, "fun", function, "__id__", args.Name, "name", args.Name))
-	return s.applyChunk(compile.NewChunk(args.Extra))
-}
-
-// applyChunk runs a state that stands alone, and so has no requisites.
-func (s *session) applyChunk(chunk *compile.Chunk) (any, error) {
-	if faults := runner.Validate(s.env, chunk); len(faults) > 0 {
-		messages := refuse(s.env)
-		for _, fault := range faults {
-			messages.Append(fault.Error())
-		}
-		return messages, nil
-	}
-	s.options.IgnoreRequisites = true
-	return runner.Run(s.env, []*compile.Chunk{chunk}, s.options)
+	return shared.apply(session.PlanSingle(args.Extra))
 }
 
 func low(env *states.Env, args *dataArgs) (any, error) {
@@ -81,25 +67,24 @@ func low(env *states.Env, args *dataArgs) (any, error) {
 			return refuse(env, `Missing "`+key+`" data`), nil
 		}
 	}
-	s, err := open(env, &args.common, args.Test)
+	session, err := args.open(env, args.Test)
 	if err != nil {
 		return nil, err
 	}
-	chunk := compile.NewChunk(data)
-	result, err := s.applyChunk(chunk)
-	if results, ok := result.(*value.Dict); ok {
-		return results.Get(chunk.Tag()), err
+	returned, err := args.apply(session.PlanSingle(data))
+	if err != nil {
+		return nil, err
 	}
-	return result, err
+	return returned.(*value.Dict).Get(compile.NewChunk(data).Tag()), nil
 }
 
 func high(env *states.Env, args *dataArgs) (any, error) {
 	args.Force = true // ready data owes nothing to pillar
-	s, err := open(env, &args.common, args.Test)
+	session, err := args.open(env, args.Test)
 	if err != nil {
 		return nil, err
 	}
-	return s.apply(compile.FromHigh(s.env, args.Data))
+	return args.apply(session.FromHigh(args.Data).Plan())
 }
 
 func template(env *states.Env, args *templateArgs) (any, error) {
@@ -112,14 +97,13 @@ func template(env *states.Env, args *templateArgs) (any, error) {
 }
 
 func applyDocument(env *states.Env, args *templateArgs, document states.Document) (any, error) {
-	s, err := open(env, &args.common, nil)
+	session, err := args.open(env, nil)
 	if err != nil {
 		return nil, err
 	}
-	document.Saltenv = cmp.Or(s.env.Opts.Text("saltenv"), "base")
-	tree, err := compile.Document(s.env, document)
+	compiled, err := session.CompileDocument(document)
 	if err != nil {
 		return nil, err
 	}
-	return s.apply(tree)
+	return args.apply(compiled.Plan())
 }

@@ -1,10 +1,10 @@
 package statemod
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"formula/formula/internal/engine"
 	"formula/formula/internal/engine/runner"
 	"formula/jinja/value"
 	"formula/states"
@@ -25,35 +25,17 @@ func init() {
 		})
 }
 
-func disabledNames(env *states.Env) []string {
-	items, _ := value.AsItems(env.Grains.Get(runner.DisabledGrain))
-	return value.Strs(items)
-}
-
-// disabled returns a message for each of the SLS names that must not run. An entry x.* covers all below x.
-func disabled(env *states.Env, names []string) []string {
-	var reasons []string
-	for _, entry := range disabledNames(env) {
-		folder, _, _ := strings.Cut(entry, ".")
-		for _, name := range names {
-			if name == entry || strings.Contains(entry, ".*") && strings.HasPrefix(name, folder+".") {
-				reasons = append(reasons, fmt.Sprintf(`The state file "%s" is currently disabled; state.enable %s allows it again.`, name, entry))
-			}
-		}
-	}
-	return reasons
-}
-
 func setDisabled(env *states.Env, given any, disable bool) (any, error) {
-	names, word := disabledNames(env), "enabled"
+	names, word := engine.DisabledNames(env), "enabled"
 	if disable {
 		word = "disabled"
 	}
 	var messages []string
 	before := len(names)
-	for _, name := range value.Strs(splitInput(given)) {
+	for _, name := range splitNames(given) {
 		already := ""
-		switch i := slices.Index(names, name); {
+		i := slices.Index(names, name)
+		switch {
 		case i >= 0 == disable:
 			already = "already "
 		case disable:

@@ -9,24 +9,24 @@ import (
 	"formula/jinja/yaml"
 )
 
-// applyLocalConfig lays the file that localconfig= names over the options of this call.
-func (s *session) applyLocalConfig() error {
-	path := s.args.Localconfig
+// localConfig reads the file that localconfig= names, whose settings hold for one call.
+func localConfig(path string, opts *value.Dict) (*value.Dict, error) {
 	if path == "" {
-		return nil
+		return nil, nil
 	}
 	settings, err := readSettings(path)
 	if err != nil {
-		return fmt.Errorf("localconfig: %w", err)
+		return nil, fmt.Errorf("localconfig: %w", err)
 	}
 	// Files, pillar and grains were set up before the call.
-	for _, key := range []string{"file_roots", "fileserver_backend", "pillar_roots", "ext_pillar", "grains", "id", "include"} {
-		if settings.Has(key) && !value.Equal(settings.Get(key), s.env.Opts.Get(key)) {
-			return fmt.Errorf("%s: formula does not support changing '%s' by localconfig; use --config-dir", path, key)
+	fixed := []string{"file_roots", "fileserver_backend", "pillar_roots", "ext_pillar", "grains", "id", "include"}
+	for _, key := range fixed {
+		if settings.Has(key) && !value.Equal(settings.Get(key), opts.Get(key)) {
+			const format = "%s: formula does not support changing '%s' by localconfig; use --config-dir"
+			return nil, fmt.Errorf(format, path, key)
 		}
 	}
-	s.env.Opts.Update(settings)
-	return nil
+	return settings, nil
 }
 
 func readSettings(path string) (*value.Dict, error) {

@@ -3,8 +3,8 @@ package statemod
 import (
 	"errors"
 
-	"formula/formula/internal/engine/compile"
-	"formula/formula/internal/engine/runner"
+	"formula/formula/internal/engine"
+	"formula/formula/internal/problem"
 	"formula/jinja/value"
 	"formula/states"
 )
@@ -35,32 +35,31 @@ func init() {
 }
 
 func showSLS(env *states.Env, args *showSLSArgs) (any, error) {
-	_, tree, err := openSLS(env, &args.common, args.Test, args.Mods)
+	compiled, err := args.compileSLS(env, args.Test, args.Mods)
 	if err != nil {
 		return nil, err
 	}
-	return tree.High, tree.Verify()
+	return compiled.Tree.High, compiled.Tree.Verify()
 }
 
-func declared(env *states.Env, args *showSLSArgs) ([]*compile.Chunk, error) {
-	_, tree, err := openSLS(env, &args.common, args.Test, args.Mods)
+func declared(env *states.Env, args *showSLSArgs) (*engine.Plan, error) {
+	compiled, err := args.compileSLS(env, args.Test, args.Mods)
 	if err != nil {
 		return nil, err
 	}
-	return tree.Declared()
+	return compiled.PlanAsDeclared()
 }
 
-func lowData(chunks []*compile.Chunk, err error) (any, error) {
-	lows := make([]any, len(chunks))
-	for i, chunk := range chunks {
-		lows[i] = chunk.Low
+func lowData(plan *engine.Plan, err error) (any, error) {
+	if err != nil {
+		return nil, err
 	}
-	return value.NewList(lows...), err
+	return plan.LowData(), nil
 }
 
 func slsExists(env *states.Env, args *showSLSArgs) (any, error) {
 	_, err := showSLS(env, args)
-	if uncompiled := (*compile.Error)(nil); errors.As(err, &uncompiled) {
+	if problems, ok := errors.AsType[problem.List](err); ok && !problems.Has(problem.Pillar) {
 		refuse(env)
 		return false, nil
 	}
@@ -68,15 +67,15 @@ func slsExists(env *states.Env, args *showSLSArgs) (any, error) {
 }
 
 func idExists(env *states.Env, args *idExistsArgs) (any, error) {
-	chunks, err := declared(env, &args.showSLSArgs)
+	plan, err := declared(env, &args.showSLSArgs)
 	if err != nil {
 		return nil, errors.New(err.Error()) // a list of problems would be true in a template
 	}
 	ids := map[string]bool{}
-	for _, chunk := range chunks {
+	for _, chunk := range plan.Chunks {
 		ids[chunk.ID] = true
 	}
-	for _, id := range value.Strs(splitInput(args.IDs)) {
+	for _, id := range splitNames(args.IDs) {
 		if !ids[id] {
 			return false, nil
 		}
@@ -84,58 +83,62 @@ func idExists(env *states.Env, args *idExistsArgs) (any, error) {
 	return true, nil
 }
 
-func openTop(env *states.Env, args *common) (*session, *value.Dict, error) {
-	s, err := open(env, args, nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	matches, err := s.matches("")
-	return s, matches, err
-}
+func showTop(env *states.Env, args *common) (any, error) { return matchTop(env, args) }
 
-func showTop(env *states.Env, args *common) (any, error) {
-	_, matches, err := openTop(env, args)
-	return matches, err
-}
-
-func renderTop(env *states.Env, args *common) (*compile.Tree, error) {
-	s, matches, err := openTop(env, args)
+func matchTop(env *states.Env, args *common) (*value.Dict, error) {
+	session, err := args.open(env, nil)
 	if err != nil {
 		return nil, err
 	}
-	return compile.SLS(s.env, matches)
+	return session.Top("")
+}
+
+// compileTop takes a top file that gives the host nothing as an empty highstate.
+func compileTop(env *states.Env, args *common) (*engine.Compiled, error) {
+	session, err := args.open(env, nil)
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := session.Compile(engine.Selection{Top: true})
+	if problem.Split(err).Has(problem.NoMatch) {
+		return session.FromHigh(value.NewDict()), nil
+	}
+	return compiled, err
 }
 
 func showHighstate(env *states.Env, args *common) (any, error) {
-	tree, err := renderTop(env, args)
+	compiled, err := compileTop(env, args)
 	if err != nil {
 		return nil, err
 	}
-	if tree.High.Len() == 0 {
-		env.Run.SetRetcode(runner.ExitStateFailed)
+	if compiled.Tree.High.Len() == 0 {
+		env.Run.SetRetcode(exitStateFailed)
 	}
-	return tree.High, nil
+	return compiled.Tree.High, nil
 }
 
-func lowstate(env *states.Env, args *common) ([]*compile.Chunk, error) {
-	tree, err := renderTop(env, args)
+func lowstate(env *states.Env, args *common) (*engine.Plan, error) {
+	compiled, err := compileTop(env, args)
 	if err != nil {
 		return nil, err
 	}
-	return tree.Chunks()
+	return compiled.Plan()
 }
 
 func showStates(env *states.Env, args *common) (any, error) {
-	chunks, err := lowstate(env, args)
+	plan, err := lowstate(env, args)
+	if err != nil {
+		return nil, err
+	}
 	var names value.Dict
-	for _, chunk := range chunks {
+	for _, chunk := range plan.Chunks {
 		names.Set(chunk.SLS, true)
 	}
-	return value.NewList(names.Keys()...), err
+	return value.NewList(names.Keys()...), nil
 }
 
 func showUsage(env *states.Env, args *common) (any, error) {
-	_, matches, err := openTop(env, args)
+	matches, err := matchTop(env, args)
 	if err != nil {
 		return nil, err
 	}

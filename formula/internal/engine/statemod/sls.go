@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"formula/formula/internal/engine/compile"
-	"formula/formula/internal/engine/runner"
+	"formula/formula/internal/engine"
 	"formula/jinja/value"
 	"formula/states"
 )
@@ -42,18 +41,21 @@ func apply(env *states.Env, args *applyArgs) (any, error) {
 	if value.Truth(args.Mods) {
 		return applySLS(env, args)
 	}
-	return applyHighstate(env, &highstateArgs{Test: args.Test, common: args.common, Exclude: args.Exclude, Whitelist: args.Whitelist})
+	return applyHighstate(env, &highstateArgs{
+		Test: args.Test, common: args.common, Exclude: args.Exclude, Whitelist: args.Whitelist,
+	})
 }
 
 func applySLS(env *states.Env, args *applyArgs) (any, error) {
 	if args.Mods == nil {
 		return nil, fmt.Errorf("state.sls: missing the required argument 'mods'")
 	}
-	if reasons := disabled(env, value.Strs(splitInput(args.Mods))); len(reasons) > 0 {
-		return refuse(env, reasons...), nil
+	selection := engine.Selection{SLS: splitNames(args.Mods), Exclude: splitInput(args.Exclude)}
+	if err := selection.CheckEnabled(env); err != nil {
+		return nil, err
 	}
 	if value.Truth(args.SyncMods) {
-		kinds := value.Strs(splitInput(args.SyncMods))
+		kinds := splitNames(args.SyncMods)
 		if args.SyncMods == true || slices.Contains(kinds, "all") {
 			kinds = nil
 		}
@@ -61,40 +63,27 @@ func applySLS(env *states.Env, args *applyArgs) (any, error) {
 			return nil, err
 		}
 	}
-	s, err := open(env, &args.common, args.Test)
-	if err != nil {
-		return nil, err
-	}
-	tree, err := s.render(args.Mods)
-	if err != nil {
-		return nil, err
-	}
-	tree.Exclude(splitInput(args.Exclude))
-	return s.apply(tree)
+	return args.applySelection(env, args.Test, selection)
 }
 
 func applyID(env *states.Env, args *slsIDArgs) (any, error) {
-	s, tree, err := openSLS(env, &args.common, args.Test, args.Mods)
+	compiled, err := args.compileSLS(env, args.Test, args.Mods)
 	if err != nil {
 		return nil, err
 	}
-	chunks, err := tree.WithRequisites()
-	if err != nil {
-		return nil, err
+	plan, err := compiled.PlanID(args.ID)
+	if err == nil && plan == nil {
+		err = fmt.Errorf("No matches for ID '%s' found in SLS '%s' within saltenv '%s'",
+			args.ID, strings.Join(splitNames(args.Mods), ","), compiled.Env.Opts.Text("saltenv"))
 	}
-	if !slices.ContainsFunc(chunks, func(chunk *compile.Chunk) bool { return chunk.ID == args.ID }) {
-		return nil, fmt.Errorf("No matches for ID '%s' found in SLS '%s' within saltenv '%s'",
-			args.ID, strings.Join(value.Strs(splitInput(args.Mods)), ","), s.env.Opts.Text("saltenv"))
-	}
-	s.options.Only = args.ID
-	return runner.Run(s.env, chunks, s.options)
+	return args.apply(plan, err)
 }
 
-func openSLS(env *states.Env, args *common, test, mods any) (*session, *compile.Tree, error) {
-	s, err := open(env, args, test)
+// compileSLS renders the SLS files that mods names, as a list or with commas.
+func (c *common) compileSLS(env *states.Env, test, mods any) (*engine.Compiled, error) {
+	session, err := c.open(env, test)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	tree, err := s.render(mods)
-	return s, tree, err
+	return session.Compile(engine.Selection{SLS: splitNames(mods)})
 }

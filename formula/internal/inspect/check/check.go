@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"formula/formula/internal/engine/compile"
-	"formula/formula/internal/inspect/survey"
+	"formula/formula/internal/inspect"
 	"formula/formula/internal/present/location"
 	"formula/formula/internal/trace"
 	"formula/jinja/diag"
@@ -33,7 +33,7 @@ type Options struct {
 }
 
 type checker struct {
-	*survey.Survey
+	*inspect.Survey
 	Options
 	ignored      []ignoredRule
 	findings     []Finding
@@ -54,7 +54,7 @@ type findingKey struct {
 }
 
 // Run returns the findings that nothing silences, by file and line.
-func Run(s *survey.Survey, o Options) (_ []Finding, err error) {
+func Run(s *inspect.Survey, o Options) (_ []Finding, err error) {
 	defer value.Catch(&err)
 	c := &checker{
 		Survey: s, Options: o, seen: map[findingKey]bool{}, faulty: map[*compile.Chunk]bool{},
@@ -65,7 +65,7 @@ func Run(s *survey.Survey, o Options) (_ []Finding, err error) {
 	}
 	c.unrendered = c.unrenderedFiles()
 	c.checkPillar() // first, since looking at the states reads them
-	c.checkFaults()
+	c.checkProblems()
 	for _, chunk := range s.Chunks {
 		c.checkState(chunk)
 		c.checkSources(chunk)
@@ -99,7 +99,7 @@ type place struct {
 }
 
 func argumentOf(chunk *compile.Chunk, name string) place {
-	return place{at: survey.Origin(chunk, name), chunk: chunk, subject: name}
+	return place{at: inspect.Origin(chunk, name), chunk: chunk, subject: name}
 }
 
 func (c *checker) report(rule *Rule, p place, format string, args ...any) {

@@ -79,7 +79,7 @@ func (u unrendered) mayDeclare(target *compile.Target) bool {
 
 // mayBeLost says whether a target may be missing only because of an error that is reported already.
 func (c *checker) mayBeLost(target *compile.Target) bool {
-	if len(c.Faults) == 0 {
+	if len(c.Problems) == 0 {
 		return false
 	}
 	if c.Tree.High.Child(target.Pattern).Has(target.Module) || target.Module == "id" && c.Tree.High.Has(target.Pattern) {

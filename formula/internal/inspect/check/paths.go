@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"formula/formula/internal/engine/compile"
-	"formula/formula/internal/inspect/survey"
+	"formula/formula/internal/inspect"
 	"formula/formula/internal/present/location"
 	"formula/states"
 )
@@ -38,7 +38,7 @@ func (c *checker) checkPaths() {
 			return
 		}
 		if difference := earlier.differs(next); difference != "" && !c.isSequence(earlier, next) {
-			c.report(pathConflict, place{at: survey.Origin(next.chunk, "fun"), chunk: next.chunk}, "'%s' and '%s' (%s) both manage %s: %s",
+			c.report(pathConflict, place{at: inspect.Origin(next.chunk, "fun"), chunk: next.chunk}, "'%s' and '%s' (%s) both manage %s: %s",
 				next.chunk.ID, earlier.chunk.ID, location.Short(earlier.chunk.Position()), name, difference)
 		}
 	}

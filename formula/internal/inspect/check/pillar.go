@@ -7,7 +7,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"formula/formula/internal/engine/preview"
+	"formula/formula/internal/engine"
 	"formula/formula/internal/trace"
 	"formula/jinja/value"
 )
@@ -27,7 +27,7 @@ func (c *checker) checkPillar() {
 		return
 	}
 	// A template that stopped early did not get to its keys. A near miss may be why it stopped.
-	cutShort := len(c.Faults) > 0 || slices.ContainsFunc(c.Rendered, func(r preview.Rendered) bool { return r.Err != nil })
+	cutShort := len(c.Problems) > 0 || slices.ContainsFunc(c.Rendered, func(r engine.Rendered) bool { return r.Err != nil })
 	sources := slices.Concat(slices.Collect(maps.Values(c.Templates))...)
 	slices.Sort(sources)
 	mentioned := c.findMentions()

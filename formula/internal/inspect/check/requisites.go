@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"formula/formula/internal/engine/compile"
-	"formula/formula/internal/inspect/survey"
+	"formula/formula/internal/inspect"
 )
 
 func (c *checker) checkRequisites() {
@@ -76,7 +76,7 @@ func (c *checker) checkCommands() {
 		}
 	}
 	for _, chunk := range c.Chunks {
-		p := place{at: survey.Origin(chunk, "fun"), chunk: chunk}
+		p := place{at: inspect.Origin(chunk, "fun"), chunk: chunk}
 		watches := told[chunk] || slices.ContainsFunc([]string{compile.Watch, compile.WatchAny, compile.Listen}, chunk.Low.Flag)
 		switch chunk.State() {
 		case "cmd.run", "cmd.script":

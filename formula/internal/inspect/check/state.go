@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"formula/formula/internal/engine/compile"
-	"formula/formula/internal/inspect/survey"
+	"formula/formula/internal/inspect"
 	"formula/formula/internal/present/location"
 	"formula/jinja/bind"
 	"formula/jinja/diag"
@@ -63,7 +63,7 @@ func (c *checker) checkState(chunk *compile.Chunk) {
 
 func (c *checker) checkUnavailable(chunk *compile.Chunk, err error) {
 	name := chunk.State()
-	p := place{survey.Origin(chunk, "fun"), chunk, name}
+	p := place{inspect.Origin(chunk, "fun"), chunk, name}
 	_, inSalt := slices.BinarySearch(saltStates(), name)
 	switch {
 	case inSalt:
@@ -142,16 +142,16 @@ func (c *checker) isTemplateVariable(chunk *compile.Chunk, name string) bool {
 
 func (c *checker) checkSources(chunk *compile.Chunk) {
 	env := chunk.Env(c.Env)
-	sources := survey.Sources(chunk)
+	sources := inspect.Sources(chunk)
 	for _, argument := range []string{"source_hash", "key_url", "requirements"} {
-		sources = append(sources, survey.Source{Argument: argument, Candidates: []string{chunk.Low.Text(argument)}})
+		sources = append(sources, inspect.Source{Argument: argument, Candidates: []string{chunk.Low.Text(argument)}})
 	}
 	for _, source := range sources {
 		if slices.ContainsFunc(source.Candidates, func(url string) bool { return mayExist(env, url) }) {
 			continue
 		}
 		last := source.Candidates[len(source.Candidates)-1]
-		p := place{survey.Origin(chunk, source.Argument), chunk, last}
+		p := place{inspect.Origin(chunk, source.Argument), chunk, last}
 		if suggestion := c.suggest(func() string { return nearFile(env, last) }); len(source.Candidates) == 1 {
 			c.report(missingSource, p, "%s is not in the file roots%s", last, suggestion)
 		} else {

@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"formula/formula/internal/engine/compile"
-	"formula/formula/internal/inspect/survey"
+	"formula/formula/internal/inspect"
+	"formula/formula/internal/problem"
 	"formula/formula/internal/trace"
 	"formula/jinja"
 	"formula/jinja/bind"
@@ -19,7 +20,7 @@ import (
 
 func (c *checker) checkYAML() {
 	for _, chunk := range c.Chunks {
-		if survey.HidesContent(chunk) {
+		if inspect.HidesContent(chunk) {
 			for _, argument := range []string{"contents", "content", "text", "repl", "value"} {
 				c.hidden[chunk.Low.Origin(argument)] = true
 			}
@@ -169,12 +170,13 @@ func (c *checker) checkOutput(chunk *compile.Chunk, file states.Output) {
 	if err == nil {
 		return
 	}
-	at, problem := survey.Locate(err)
+	invalid := problem.New(problem.Other, err)
+	at := invalid.At
 	p := place{at: c.sourceOf(chunk, file, at.Line), chunk: chunk}
 	if file.Hidden && !c.ShowHidden {
 		c.report(invalidOutput, p, "%s is not valid %s", file.Path, format)
 	} else {
-		c.report(invalidOutput, p, "%s is not valid %s at its line %d: %s", file.Path, format, at.Line, problem)
+		c.report(invalidOutput, p, "%s is not valid %s at its line %d: %s", file.Path, format, at.Line, invalid.Message)
 	}
 }
 
@@ -187,5 +189,5 @@ func (c *checker) sourceOf(chunk *compile.Chunk, file states.Output, line int) d
 	if served, err := c.Env.Files.Find(saltenv, name); err == nil {
 		return diag.Position{File: served.Path, Line: line}
 	}
-	return survey.Origin(chunk, "contents")
+	return inspect.Origin(chunk, "contents")
 }

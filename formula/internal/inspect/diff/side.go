@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"strings"
 
+	"formula/formula/internal/engine"
 	"formula/formula/internal/engine/compile"
-	"formula/formula/internal/engine/preview"
-	"formula/formula/internal/inspect/survey"
+	"formula/formula/internal/inspect"
 	"formula/formula/internal/present/location"
 	"formula/formula/internal/present/secrets"
 	"formula/jinja/value"
@@ -35,7 +35,8 @@ type file struct {
 
 // Capture renders the files of compiled states. Every text goes through relocate,
 // which turns the paths of a temporary checkout into those that they stand for.
-func Capture(env *states.Env, tree *compile.Tree, chunks []*compile.Chunk, relocate func(string) string) Side {
+func Capture(plan *engine.Plan, relocate func(string) string) Side {
+	env, tree, chunks := plan.Env, plan.Tree, plan.Chunks
 	side := make(Side, len(chunks))
 	for i, chunk := range chunks {
 		at := tree.Position(chunk.ID)
@@ -44,10 +45,10 @@ func Capture(env *states.Env, tree *compile.Tree, chunks []*compile.Chunk, reloc
 			id: relocate(chunk.ID), name: relocate(chunk.Name), module: chunk.Module, function: chunk.Function, sls: chunk.SLS,
 			at:        location.Of(at),
 			arguments: secrets.Value(comparedArguments(chunk), relocate).(*value.Dict),
-			hidden:    survey.HidesContent(chunk),
+			hidden:    inspect.HidesContent(chunk),
 		}
 	}
-	for _, rendered := range append(preview.Files(env, chunks), servedInputs(env, chunks)...) {
+	for _, rendered := range append(engine.Files(env, chunks), servedInputs(env, chunks)...) {
 		side[rendered.Chunk.Index].addFiles(rendered, relocate)
 	}
 	return side
@@ -62,7 +63,7 @@ func comparedArguments(chunk *compile.Chunk) *value.Dict {
 	return arguments
 }
 
-func (s *state) addFiles(rendered preview.Rendered, relocate func(string) string) {
+func (s *state) addFiles(rendered engine.Rendered, relocate func(string) string) {
 	if rendered.Err != nil {
 		s.fault = relocate(rendered.Err.Error())
 		return
@@ -75,8 +76,8 @@ func (s *state) addFiles(rendered preview.Rendered, relocate func(string) string
 
 // servedInputs are the salt:// files of states that write no whole file, such as the script of a cmd.script.
 // Without them, an edit to such a file would pass for no change.
-func servedInputs(env *states.Env, chunks []*compile.Chunk) []preview.Rendered {
-	var all []preview.Rendered
+func servedInputs(env *states.Env, chunks []*compile.Chunk) []engine.Rendered {
+	var all []engine.Rendered
 	for _, chunk := range chunks {
 		if known := states.RegisteredState(chunk.State()); known != nil && known.Outputs != nil {
 			continue
@@ -85,7 +86,7 @@ func servedInputs(env *states.Env, chunks []*compile.Chunk) []preview.Rendered {
 			for _, url := range value.Strs(value.OneOrMany(chunk.Low.Get(key))) {
 				if strings.HasPrefix(url, "salt://") {
 					files, err := servedInput(chunk.Env(env), chunk.Low, url)
-					all = append(all, preview.Rendered{Chunk: chunk, Files: files, Err: err})
+					all = append(all, engine.Rendered{Chunk: chunk, Files: files, Err: err})
 				}
 			}
 		}

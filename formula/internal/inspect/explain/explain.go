@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"formula/formula/internal/inspect/survey"
+	"formula/formula/internal/inspect"
 	"formula/formula/internal/present/location"
 	"formula/formula/internal/present/secrets"
 	"formula/formula/internal/present/visible"
+	"formula/formula/internal/problem"
 	"formula/formula/internal/trace"
 	"formula/jinja/diag"
 	"formula/jinja/json"
@@ -36,18 +37,17 @@ func (p Problem) String() string {
 }
 
 // Problems lists what an answer may lack.
-func Problems(s *survey.Survey, mask func(text string) string) []Problem {
+func Problems(s *inspect.Survey, mask func(text string) string) []Problem {
 	problems := []Problem{}
-	for _, fault := range s.Faults {
-		at, message := survey.Locate(fault)
-		problems = append(problems, Problem{location.Of(at), mask(message)})
+	for _, p := range s.Problems {
+		problems = append(problems, Problem{location.Of(p.At), mask(p.Message)})
 	}
 	for _, rendered := range s.Rendered {
-		for _, fault := range survey.Split(rendered.Err) {
-			at, message := survey.Locate(fault)
-			problem := Problem{location.Of(at), mask(message)}
-			if problem.At != nil && !slices.ContainsFunc(problems, func(known Problem) bool { return known.String() == problem.String() }) {
-				problems = append(problems, problem)
+		for _, p := range problem.Split(rendered.Err) {
+			found := Problem{location.Of(p.At), mask(p.Message)}
+			isSame := func(known Problem) bool { return known.String() == found.String() }
+			if found.At != nil && !slices.ContainsFunc(problems, isSame) {
+				problems = append(problems, found)
 			}
 		}
 	}
@@ -63,7 +63,7 @@ type Options struct {
 }
 
 type explainer struct {
-	*survey.Survey
+	*inspect.Survey
 	Options
 	keys      map[string]*trace.Key
 	explained map[*trace.Key]bool
@@ -71,7 +71,7 @@ type explainer struct {
 }
 
 // Name explains a pillar key, a state's ID or name, or a path that a state manages.
-func Name(s *survey.Survey, name string, o Options) (_ *Answer, err error) {
+func Name(s *inspect.Survey, name string, o Options) (_ *Answer, err error) {
 	defer value.Catch(&err)
 	e := &explainer{Survey: s, Options: o, keys: map[string]*trace.Key{}, explained: map[*trace.Key]bool{}, hidden: map[string]bool{}}
 	s.Log.EachKey(func(key *trace.Key) { e.keys[key.Path()] = key })

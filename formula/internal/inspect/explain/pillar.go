@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"formula/formula/internal/inspect/survey"
+	"formula/formula/internal/inspect"
 	"formula/formula/internal/present/location"
 	"formula/formula/internal/present/secrets"
 	"formula/formula/internal/trace"
@@ -79,7 +79,7 @@ func (e *explainer) places(positions []diag.Position) []*location.Place {
 // findHidden collects the content of each hidden file, and the pillar values that its state takes whole.
 func (e *explainer) findHidden() {
 	for _, rendered := range e.Rendered {
-		if !survey.HidesContent(rendered.Chunk) {
+		if !inspect.HidesContent(rendered.Chunk) {
 			continue
 		}
 		for _, file := range rendered.Files {

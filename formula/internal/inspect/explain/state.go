@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"formula/formula/internal/engine/compile"
-	"formula/formula/internal/inspect/survey"
+	"formula/formula/internal/inspect"
 	"formula/formula/internal/present/location"
 	"formula/formula/internal/present/secrets"
 	"formula/jinja/pyre"
@@ -94,7 +94,7 @@ func (e *explainer) state(chunk *compile.Chunk) State {
 			state.Extended = append(state.Extended, location.Of(extension.Position))
 		}
 	}
-	hides := !e.ShowHidden && survey.HidesContent(chunk)
+	hides := !e.ShowHidden && inspect.HidesContent(chunk)
 	for key, given := range chunk.Low.All() {
 		name, at := value.Str(key), location.Of(chunk.Low.Origin(key))
 		if name == "state" || name == "fun" || strings.HasPrefix(name, "__") || name == "order" && at == nil || isLink(name) {

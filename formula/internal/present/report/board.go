@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"formula/formula/internal/result"
 	"formula/jinja/value"
 	"formula/states"
 )
@@ -27,14 +28,14 @@ const tallestBoard = 15
 // NewBoard draws on a terminal of that width. With a width of 0 it draws nothing.
 func NewBoard(out io.Writer, width int) *Board { return &Board{out: out, width: width} }
 
-// Watch adds a host's line, and returns what keeps it current. It returns nil if nothing is drawn.
-func (b *Board) Watch(id string) states.Observer {
+// Watch adds a host's line, and returns the listener that keeps it current. It returns nil if nothing is drawn.
+func (b *Board) Watch(id string) func(states.Event) {
 	if b.width == 0 {
 		return nil
 	}
 	host := &hostProgress{board: b, id: id, doing: "connecting"}
 	b.change(func() { b.hosts = append(b.hosts, host) })
-	return host
+	return host.hear
 }
 
 // Finish drops a host's line, and calls show while the board is off the screen.
@@ -69,16 +70,17 @@ type hostProgress struct {
 	started, total int
 }
 
-func (h *hostProgress) StatesCompiled(count int) { h.board.change(func() { h.total += count }) }
-
-func (h *hostProgress) StateStarted(tag string) {
-	h.board.change(func() {
-		h.started++
-		h.doing = fmt.Sprintf("[%d/%d] %s", min(h.started, h.total), h.total, title(tag))
-	})
+func (h *hostProgress) hear(event states.Event) {
+	switch event := event.(type) {
+	case result.RunStarted:
+		h.board.change(func() { h.total += event.States })
+	case result.StateStarted:
+		h.board.change(func() {
+			h.started++
+			h.doing = fmt.Sprintf("[%d/%d] %s", min(h.started, h.total), h.total, title(event.Tag))
+		})
+	}
 }
-
-func (h *hostProgress) StateFinished(string, *value.Dict) {}
 
 // Host describes a host's finished run: a heading, and each state that changed or failed.
 func Host(id string, results *value.Dict, test, color bool) string {

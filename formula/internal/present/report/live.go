@@ -9,10 +9,11 @@ import (
 	"syscall"
 	"time"
 
-	"formula/jinja/value"
+	"formula/formula/internal/result"
+	"formula/states"
 )
 
-// Live is a states.Observer that prints each state as it finishes.
+// Live listens to a run, and prints each state as it finishes.
 type Live struct {
 	out     io.Writer
 	width   int // of the terminal, for the progress line; 0 for none
@@ -21,41 +22,38 @@ type Live struct {
 
 	mutex    sync.Mutex
 	total    int
-	shown    map[string]bool
+	finished int
 	progress bool // the last line is the progress line
 	err      error
 }
 
 // NewLive prints to out. With a width, it also keeps a line there that says which state is running.
 func NewLive(out io.Writer, width int, color bool) *Live {
-	return &Live{out: out, width: width, color: color, started: time.Now(), shown: map[string]bool{}}
+	return &Live{out: out, width: width, color: color, started: time.Now()}
 }
 
-// StatesCompiled implements states.Observer.
-func (l *Live) StatesCompiled(count int) {
+// Hear is the listener.
+func (l *Live) Hear(event states.Event) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.total += count
+	switch event := event.(type) {
+	case result.RunStarted:
+		l.total += event.States
+	case result.StateStarted:
+		l.showProgress(event.Tag)
+	case result.StateFinished:
+		l.finished++
+		l.write(State(event.Tag, event.Return, l.color))
+	}
 }
 
-// StateStarted implements states.Observer.
-func (l *Live) StateStarted(tag string) {
+func (l *Live) showProgress(tag string) {
 	if l.width == 0 {
 		return
 	}
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	line := []rune(fmt.Sprintf("[%d/%d] %s", min(len(l.shown)+1, l.total), l.total, title(tag)))
+	line := []rune(fmt.Sprintf("[%d/%d] %s", min(l.finished+1, l.total), l.total, title(tag)))
 	l.write(palette(l.color).paint(dim, string(line[:min(len(line), l.width-1)])) + "\r")
 	l.progress = true
-}
-
-// StateFinished implements states.Observer.
-func (l *Live) StateFinished(tag string, result *value.Dict) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.shown[tag] = true
-	l.write(State(tag, result, l.color))
 }
 
 func (l *Live) write(text string) {
@@ -67,23 +65,22 @@ func (l *Live) write(text string) {
 	}
 }
 
-// Finish prints the results that were not seen as they came, the failures again by name, and the summary.
-func (l *Live) Finish(results *value.Dict, test bool) error {
+// Finish prints the failures again by name, and the summary.
+func (l *Live) Finish(results *result.Run) error {
 	colors := palette(l.color)
-	var failures strings.Builder
-	for _, tag := range results.Names() {
-		if !l.shown[tag] {
-			l.StateFinished(tag, results.Child(tag))
+	var text strings.Builder
+	for _, state := range results.States {
+		if state.Status != states.Failed {
+			continue
 		}
-		if result := results.Child(tag); verdictOf(result) == failed {
-			fmt.Fprintf(&failures, "%s %s", colors.paint(red, "Failed:"), title(tag))
-			if sls := result.Text("__sls__"); sls != "" { // a state that could not be called has none
-				fmt.Fprintf(&failures, " in %s", printable(sls))
-			}
-			failures.WriteByte('\n')
+		fmt.Fprintf(&text, "%s %s", colors.paint(red, "Failed:"), title(state.Tag))
+		if sls := state.Return.Text("__sls__"); sls != "" { // a state that could not be called has none
+			fmt.Fprintf(&text, " in %s", printable(sls))
 		}
+		text.WriteByte('\n')
 	}
-	totals := Count(results)
-	l.write(fmt.Sprintf("\n%s%s in %.2f s\n", &failures, colors.paint(totals.color(), totals.Summary(test)), time.Since(l.started).Seconds()))
+	totals := Count(results.Returns(false))
+	summary := colors.paint(totals.color(), totals.Summary(results.Test))
+	l.write(fmt.Sprintf("\n%s%s in %.2f s\n", &text, summary, time.Since(l.started).Seconds()))
 	return l.err
 }

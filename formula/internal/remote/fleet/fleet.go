@@ -30,7 +30,7 @@ type Fleet struct {
 	// DeployKey first adds each host's key to its authorized keys.
 	DeployKey bool
 	// Watch, if set, gives the observer of a host's run as the host's turn comes.
-	Watch func(id string) states.Observer
+	Watch func(id string) func(states.Event)
 
 	files *fileserver.Roots
 	mine  mine

@@ -25,7 +25,7 @@ type session struct {
 	*Fleet
 	ctx        context.Context
 	host       *roster.Host
-	observer   states.Observer
+	observer   func(states.Event)
 	servesMine bool // off for a session that itself answers mine.get
 
 	peer   *wire.Peer
@@ -143,12 +143,9 @@ func (s *session) handlers() map[string]wire.Handler {
 		s.Log.Log(s.ctx, logging.Level(params.Text("level")), s.host.ID+": "+params.Text("message"))
 	})
 	if s.observer != nil {
-		on("states.compiled", func(params *value.Dict) {
-			count, _ := params.Get("count").(int)
-			s.observer.StatesCompiled(count)
-		})
-		on("state.started", func(params *value.Dict) { s.observer.StateStarted(params.Text("tag")) })
-		on("state.finished", func(params *value.Dict) { s.observer.StateFinished(params.Text("tag"), params.Child("result")) })
+		for method, decode := range rpc.Events {
+			on(method, func(params *value.Dict) { s.observer(decode(params)) })
+		}
 	}
 	return handlers
 }

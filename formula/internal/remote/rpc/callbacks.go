@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"formula/formula/internal/input/top"
-	"formula/formula/internal/wire"
 	"formula/jinja/merge"
 	"formula/jinja/value"
 	"formula/states"
@@ -70,24 +69,4 @@ func (c clientGrains) RefreshGrains(env *states.Env) error {
 		env.Grains.Update(grains)
 	}
 	return err
-}
-
-// progress is a states.Observer that tells the client. A run goes on without it, so its errors are dropped.
-type progress struct{ peer *wire.Peer }
-
-func (p progress) StatesCompiled(count int) {
-	_ = p.peer.Notify("states.compiled", value.NewDict("count", count))
-}
-
-func (p progress) StateStarted(tag string) {
-	_ = p.peer.Notify("state.started", value.NewDict("tag", tag))
-}
-
-func (p progress) StateFinished(tag string, result *value.Dict) {
-	_ = p.peer.Notify("state.finished", value.NewDict("tag", tag, "result", result))
-}
-
-// FireEvent is called for a state that has fire_event, after StateFinished.
-func (p progress) FireEvent(name any, result *value.Dict) {
-	_ = p.peer.Notify("state.event", value.NewDict("name", name, "result", result))
 }

@@ -113,7 +113,7 @@ func (s *server) options(p *openParams) (engine.Options, error) {
 	}
 	options.Log = slog.New(handler)
 	if p.Progress {
-		options.Run.Observer = progress{s.peer}
+		options.Run.Listen(s.notify)
 	}
 	settings := p.Opts.Copy()
 	s.useServices(p, &options, settings)

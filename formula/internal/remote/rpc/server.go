@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"formula/formula/internal/engine"
+	_ "formula/formula/internal/engine/statemod" // registers state.*
 	"formula/formula/internal/remote/handback"
 	"formula/formula/internal/wire"
 	"formula/jinja/bind"

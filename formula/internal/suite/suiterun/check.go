@@ -9,8 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"formula/formula/internal/engine"
 	"formula/formula/internal/engine/compile"
-	"formula/formula/internal/engine/preview"
+	"formula/formula/internal/problem"
 	"formula/formula/internal/suite"
 	"formula/jinja/diag"
 	"formula/jinja/merge"
@@ -20,8 +21,8 @@ import (
 
 // product is what a suite compiles to.
 type product struct {
-	chunks []*compile.Chunk
-	files  []states.Output
+	plan  *engine.Plan
+	files []states.Output
 	// parts are rendered templates that are not whole files of the host, by their names below the roots.
 	parts []states.Output
 	// unknownModule is set if a template called a module that is not loaded.
@@ -112,21 +113,22 @@ func (t *trial) build(ctx context.Context, made *product) (err error) {
 	defer value.Catch(&err)
 	ctx, finish := context.WithCancel(ctx)
 	defer finish()
-	env, err := t.open(ctx, false)
+	session, err := t.open(ctx, false)
 	if err != nil {
 		return err
 	}
-	tree, chunks, err := t.compile(env)
+	plan, err := t.plan(session)
 	if err != nil {
 		return err
 	}
-	made.chunks = chunks
+	made.plan = plan
+	env, tree, chunks := plan.Env, plan.Tree, plan.Chunks
 	t.checkRequisites(tree, chunks, env.Opts)
 	broken := func(chunk *compile.Chunk, err error) {
 		made.noteUnknown(err)
 		t.note(err, tree.Position(chunk.ID), !t.Strict)
 	}
-	for _, rendered := range preview.Files(env, chunks) {
+	for _, rendered := range engine.Files(env, chunks) {
 		broken(rendered.Chunk, rendered.Err)
 		made.files = append(made.files, rendered.Files...)
 	}
@@ -139,29 +141,32 @@ func (t *trial) build(ctx context.Context, made *product) (err error) {
 	return nil
 }
 
-// compile only warns of a fault that comes after the point where the formula's own test stops.
-func (t *trial) compile(env *states.Env) (*compile.Tree, []*compile.Chunk, error) {
+// plan only warns of a fault that comes after the point where the formula's own test stops.
+func (t *trial) plan(session *engine.Session) (*engine.Plan, error) {
 	if !t.suite.OnlyShown || t.Strict {
-		return preview.Compile(env, t.suite.SLS)
+		return session.Plan(engine.Select(t.suite.SLS))
 	}
-	tree, err := compile.SLS(env, value.NewDict(t.suite.Saltenv, value.ListOf(t.suite.SLS)))
+	session.Env.Opts.Set("saltenv", t.suite.Saltenv)
+	compiled, err := session.Compile(engine.Selection{SLS: t.suite.SLS})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	shown := compile.FromHigh(env, tree.High)
-	chunks, late := tree.Chunks()
+	shown := session.FromHigh(compiled.Tree.High)
+	plan, late := compiled.Plan()
 	if late == nil {
-		return tree, chunks, nil
+		return plan, nil
 	}
-	if chunks, err = shown.Declared(); err != nil {
-		return nil, nil, late
+	declared, err := shown.PlanAsDeclared()
+	if err != nil {
+		return nil, late
 	}
 	t.note(late, t.suite.At, true)
-	return tree, chunks, nil
+	plan.Chunks = declared.Chunks // the first plan's tree knows where they are written
+	return plan, nil
 }
 
 func (p *product) noteUnknown(err error) {
-	for _, fault := range faults(err) {
+	for _, fault := range problem.Split(err) {
 		if unknown, ok := errors.AsType[*states.NotFoundError](fault); ok {
 			module, _ := compile.SplitFunction(unknown.Name)
 			builtIn := slices.ContainsFunc(states.RegisteredFunctionNames(), func(name string) bool { return strings.HasPrefix(name, module+".") })

@@ -10,12 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"formula/formula/internal/engine/preview"
-	"formula/formula/internal/engine/runner"
+	"formula/formula/internal/engine"
 	"formula/formula/internal/input/grains"
+	"formula/formula/internal/result"
 	"formula/formula/internal/suite"
 	"formula/formula/internal/suite/sandbox"
 	"formula/jinja/value"
+	"formula/states"
 	"formula/states/host"
 )
 
@@ -120,49 +121,55 @@ func (t *trial) apply(ctx context.Context, again bool) error {
 	ctx, finish := context.WithCancel(ctx)
 	defer finish()
 	before := len(t.files.Roots())
-	env, err := t.open(ctx, true)
+	session, err := t.open(ctx, true)
 	if err != nil {
 		return err
 	}
-	tree, chunks, err := preview.Compile(env, t.suite.SLS)
+	plan, err := session.Plan(engine.Select(t.suite.SLS))
 	if slices.ContainsFunc(t.files.Roots()[before:], hasModules) {
 		return t.apply(ctx, again) // to load them
 	} else if err != nil {
 		return err
 	}
-	results, err := runner.Run(env, chunks, runner.Options{})
-	for _, tag := range results.Names() {
-		result := results.Child(tag)
-		if fault := judge(tag, result, again); fault != nil {
-			t.note(t.withNetworkHint(fault, tag, result), tree.Position(result.Text("__id__")), false)
+	plan.Env = plan.Env.WithTest(false) // whatever a test key of the pillar says
+	results, err := plan.Apply()
+	if err != nil {
+		return err
+	}
+	for _, state := range results.States {
+		if fault := judge(state, again); fault != nil {
+			t.note(t.withNetworkHint(fault, state), plan.Tree.Position(state.ID), false)
 		}
 	}
-	return err
+	return nil
 }
 
-func (t *trial) withNetworkHint(fault error, tag string, result *value.Dict) error {
-	module, _, _ := strings.Cut(tag, "_|-")
-	if t.Network || result.Get("result") != false || !slices.Contains([]string{"pkg", "pkgrepo", "pip", "git"}, module) {
+func (t *trial) withNetworkHint(fault error, state *result.State) error {
+	module, _, _ := strings.Cut(state.Function, ".")
+	if t.Network || state.Status != states.Failed || !slices.Contains([]string{"pkg", "pkgrepo", "pip", "git"}, module) {
 		return fault
 	}
 	return fmt.Errorf("%w\nThe sandbox has only loopback; --network shares this machine's network.", fault)
 }
 
 // judge says what is wrong with a state's result, if anything.
-func judge(tag string, result *value.Dict, again bool) error {
-	module, _, _ := strings.Cut(tag, "_|-")
-	state := fmt.Sprintf("%s.%s '%s'", module, tag[strings.LastIndex(tag, "_|-")+len("_|-"):], result.Text("__id__"))
-	if name := value.Str(result.Get("name")); result.Flag("name") && name != result.Text("__id__") && !strings.Contains(name, "\n") {
-		state += " (" + name + ")"
+func judge(state *result.State, again bool) error {
+	title := fmt.Sprintf("%s '%s'", state.Function, state.ID)
+	if state.Name != "" && state.Name != state.ID && !strings.Contains(state.Name, "\n") {
+		title += " (" + state.Name + ")"
 	}
-	comment := strings.Join(value.Strs(value.OneOrMany(result.Get("comment"))), "\n")
-	switch failed := result.Get("result") == false; {
-	case failed && strings.HasPrefix(comment, "One or more requisite failed"):
+	commentWith := func(change string) string {
+		return strings.TrimSpace(state.Comment + "\n" + state.Changes.Text(change))
+	}
+	switch {
+	case state.Blocked:
 		return nil // the requisite is named
-	case failed:
-		return fmt.Errorf("%s failed%s: %s", state, map[bool]string{true: " the second time"}[again], strings.TrimSpace(comment+"\n"+result.Child("changes").Text("stderr")))
-	case again && result.Flag("changes"):
-		return fmt.Errorf("%s changed again the second time: %s", state, strings.TrimSpace(comment+"\n"+result.Child("changes").Text("diff")))
+	case state.Status == states.Failed && again:
+		return fmt.Errorf("%s failed the second time: %s", title, commentWith("stderr"))
+	case state.Status == states.Failed:
+		return fmt.Errorf("%s failed: %s", title, commentWith("stderr"))
+	case again && state.Changes.Len() > 0:
+		return fmt.Errorf("%s changed again the second time: %s", title, commentWith("diff"))
 	}
 	return nil
 }

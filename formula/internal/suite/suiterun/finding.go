@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"formula/formula/internal/engine/compile"
+	"formula/formula/internal/problem"
 	"formula/jinja/diag"
 )
 
@@ -33,7 +33,7 @@ func (t *trial) fail(err error) { t.note(err, t.suite.At, false) }
 
 // note adds each fault in err, at its own position or else at fallback.
 func (t *trial) note(err error, fallback diag.Position, warning bool) {
-	for _, fault := range faults(err) {
+	for _, fault := range problem.Split(err) {
 		finding := Finding{At: cmp.Or(fallback, t.suite.At), Message: fault.Error(), Warning: warning}
 		if located := firstLocated(fault); located != nil {
 			finding.At, finding.Message = located.Position, strings.TrimPrefix(located.Error(), located.String()+": ")
@@ -44,26 +44,6 @@ func (t *trial) note(err error, fallback diag.Position, warning bool) {
 			t.Findings = append(t.Findings, finding)
 		}
 	}
-}
-
-// faults takes apart an error that holds several.
-func faults(err error) (all []error) {
-	if uncompiled, ok := err.(*compile.Error); ok { //nolint:errorlint // one that is joined with others is reached below
-		for _, problem := range uncompiled.Problems {
-			all = append(all, problem)
-		}
-		return all
-	}
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, part := range joined.Unwrap() {
-			all = append(all, faults(part)...)
-		}
-		return all
-	}
-	if err == nil {
-		return nil
-	}
-	return []error{err}
 }
 
 func firstLocated(err error) *diag.Error {

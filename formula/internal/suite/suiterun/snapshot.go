@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"formula/formula/internal/engine/preview"
 	"formula/formula/internal/suite/snapshot"
 	"formula/jinja/diag"
 	"formula/states/host"
@@ -54,7 +53,7 @@ func (t *trial) portable() *strings.Replacer {
 }
 
 func (t *trial) takeSnapshot(made *product) (*snapshot.Snapshot, error) {
-	text, err := preview.Text(made.chunks)
+	text, err := made.plan.Text()
 	portable, taken := t.portable(), &snapshot.Snapshot{}
 	taken.Add("states", portable.Replace(text))
 	for _, file := range slices.Concat(made.files, made.parts) {

@@ -128,7 +128,7 @@ func (t *trial) fixedGrains(opts *value.Dict) *value.Dict {
 }
 
 // open starts a run with its modules and pillar, on the suite's platform or else on this machine.
-func (t *trial) open(ctx context.Context, onMachine bool) (*states.Env, error) {
+func (t *trial) open(ctx context.Context, onMachine bool) (*engine.Session, error) {
 	opts, err := t.opts()
 	if err != nil {
 		return nil, err
@@ -141,18 +141,14 @@ func (t *trial) open(ctx context.Context, onMachine bool) (*states.Env, error) {
 	if repeatable {
 		ctx, o.Files = ambient.Fix(ctx, stoppedClock()), asCommitted{t.files}
 	}
-	env, err := engine.New(ctx, o)
-	if err != nil {
-		return nil, err
+	o.Adapt = func(env *states.Env) {
+		env.Renderer = t.renderer // one renderer parses each template once for all suites
+		env.Saltenv = t.suite.Saltenv
+		if !onMachine {
+			env.Modules = madeUpMachine{env.Modules, repeatable}
+		}
 	}
-	env.Renderer, env.Saltenv = t.renderer, t.suite.Saltenv // one renderer parses each template once for all suites
-	if !onMachine {
-		env.Modules = madeUpMachine{env.Modules, repeatable}
-	}
-	if _, err := env.Modules.Sync(env); err != nil {
-		return nil, err
-	}
-	return env, engine.LoadPillar(env)
+	return engine.Open(ctx, o)
 }
 
 func (t *trial) host() *host.Host {

@@ -9,33 +9,34 @@ import (
 
 	"pgregory.net/rapid"
 
-	"formula/formula/internal/engine/compile"
 	"formula/jinja/diag"
+	"formula/states"
 )
 
-func stopped(record func(p *Profile, pass func(milliseconds int))) *Profile {
+func stopped(record func(run *states.Run, pass func(milliseconds int))) *Profile {
 	var now time.Duration
-	p := &Profile{clock: func() time.Duration { return now }}
-	record(p, func(milliseconds int) { now += time.Duration(milliseconds) * time.Millisecond })
+	run := &states.Run{}
+	p := startWith(run, func() time.Duration { return now })
+	record(run, func(milliseconds int) { now += time.Duration(milliseconds) * time.Millisecond })
 	p.Stop(func(name string) string { return name })
 	return p
 }
 
 func TestSummaryGivesEachPartItsOwnTime(t *testing.T) {
-	p := stopped(func(p *Profile, pass func(int)) {
+	p := stopped(func(run *states.Run, pass func(int)) {
 		pass(10)
-		ctx, finished := p.State(t.Context(), &compile.Chunk{Module: "file", Function: "managed", ID: "motd"})
+		ctx, finished := run.Begin(t.Context(), states.Work{Kind: states.StateWork, Name: "file.managed motd"})
 		pass(5)
-		ctx, rendered := p.Document(ctx, "motd.j2")
-		enter, at := p.Entering(ctx), func() diag.Position { return diag.Position{File: "map.jinja", Line: 3} }
+		ctx, rendered := run.Begin(ctx, states.Work{Kind: states.TemplateWork, Name: "motd.j2"})
+		enter, at := run.Entering(ctx), func() diag.Position { return diag.Position{File: "map.jinja", Line: 3} }
 		left := enter("motd.j2", at)
-		parsed := p.Parsing(ctx, "map.jinja")
+		_, parsed := run.Begin(ctx, states.Work{Kind: states.ParsingWork, Name: "map.jinja"})
 		pass(1)
 		parsed()
 		for i := range 2 {
 			imported := enter("map.jinja", at)
 			pass(1)
-			ran := p.TemplateCommand(ctx, "uname", i > 0)
+			_, ran := run.Begin(ctx, states.Work{Kind: states.CommandWork, Name: "uname", Repeated: i > 0})
 			pass(40)
 			ran()
 			imported()
@@ -70,8 +71,8 @@ Templates ran the same commands again: repeats took 40.0 ms, 40% of the run (1 i
 }
 
 func TestCheapRepeatsGetNoAdvice(t *testing.T) {
-	p := stopped(func(p *Profile, pass func(int)) {
-		ran := p.TemplateCommand(t.Context(), "uname", true)
+	p := stopped(func(run *states.Run, pass func(int)) {
+		_, ran := run.Begin(t.Context(), states.Work{Kind: states.CommandWork, Name: "uname", Repeated: true})
 		pass(1)
 		ran()
 		pass(99)
@@ -83,7 +84,7 @@ func TestCheapRepeatsGetNoAdvice(t *testing.T) {
 
 // overlapping begins and ends states in any order, some inside others, and leaves some unfinished.
 func overlapping(t *rapid.T) *Profile {
-	return stopped(func(p *Profile, pass func(int)) {
+	return stopped(func(run *states.Run, pass func(int)) {
 		contexts, ends := []context.Context{context.Background()}, []func(){func() {}}
 		for range 30 {
 			pass(rapid.IntRange(0, 3).Draw(t, "pause"))
@@ -93,7 +94,7 @@ func overlapping(t *rapid.T) *Profile {
 				contexts, ends = append(contexts[:i], contexts[i+1:]...), append(ends[:i], ends[i+1:]...)
 				continue
 			}
-			ctx, done := p.State(contexts[i], &compile.Chunk{ID: rapid.String().Draw(t, "id")})
+			ctx, done := run.Begin(contexts[i], states.Work{Kind: states.StateWork, Name: rapid.String().Draw(t, "id")})
 			contexts, ends = append(contexts, ctx), append(ends, done)
 		}
 	})

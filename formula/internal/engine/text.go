@@ -1,19 +1,18 @@
-package preview
+package engine
 
 import (
 	"fmt"
 	"strings"
 
-	"formula/formula/internal/engine/compile"
 	"formula/jinja/value"
 	"formula/jinja/yaml"
 )
 
 // Text shows each state as an SLS would declare it, under a comment that names its SLS.
-func Text(chunks []*compile.Chunk) (string, error) {
+func (p *Plan) Text() (string, error) {
 	var text strings.Builder
-	for i, chunk := range chunks {
-		if i == 0 || chunks[i-1].SLS != chunk.SLS {
+	for i, chunk := range p.Chunks {
+		if i == 0 || p.Chunks[i-1].SLS != chunk.SLS {
 			fmt.Fprintf(&text, "# %s\n", chunk.SLS)
 		}
 		arguments := value.NewList()
@@ -24,7 +23,8 @@ func Text(chunks []*compile.Chunk) (string, error) {
 				arguments.Append(value.NewDict(key, value.Unaliased(argument)))
 			}
 		}
-		declaration, err := yaml.Dump(value.NewDict(chunk.ID, value.NewDict(chunk.State(), arguments)), yaml.DumpOptions{Flow: yaml.Block, Width: -1})
+		declared := value.NewDict(chunk.ID, value.NewDict(chunk.State(), arguments))
+		declaration, err := yaml.Dump(declared, yaml.DumpOptions{Flow: yaml.Block, Width: -1})
 		if err != nil {
 			return "", err
 		}

@@ -1,12 +1,12 @@
-package survey
+package inspect
 
 import (
 	"errors"
 	"slices"
 	"strings"
 
+	"formula/formula/internal/engine"
 	"formula/formula/internal/engine/compile"
-	"formula/formula/internal/engine/preview"
 	"formula/jinja/merge"
 	"formula/jinja/value"
 	"formula/states"
@@ -15,15 +15,15 @@ import (
 // render runs every template of every state, one state at a time, so that the log knows whose reads are whose.
 func (s *Survey) render() {
 	accumulates := func(chunk *compile.Chunk) bool { return chunk.State() == "file.accumulated" }
-	preview.Files(s.Env, slices.DeleteFunc(slices.Clone(s.Chunks), func(chunk *compile.Chunk) bool { return !accumulates(chunk) }))
+	engine.Files(s.Env, slices.DeleteFunc(slices.Clone(s.Chunks), func(chunk *compile.Chunk) bool { return !accumulates(chunk) }))
 	for _, chunk := range s.Chunks {
 		s.readPillarArguments(chunk)
 		s.Log.Outside = Origin(chunk, "contents_pillar")
 		switch state := states.RegisteredState(chunk.State()); {
 		case state != nil && state.Outputs != nil:
-			s.Rendered = append(s.Rendered, preview.Files(s.Env, []*compile.Chunk{chunk})...)
+			s.Rendered = append(s.Rendered, engine.Files(s.Env, []*compile.Chunk{chunk})...)
 		case state != nil:
-			s.Rendered = append(s.Rendered, preview.Rendered{Chunk: chunk, Err: s.renderSources(chunk, engineOf(chunk, state))})
+			s.Rendered = append(s.Rendered, engine.Rendered{Chunk: chunk, Err: s.renderSources(chunk, engineOf(chunk, state))})
 		default:
 			_ = s.renderSources(chunk, chunk.Low.Text("template")) // only for its reads: its variables are a guess
 		}

@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"formula/formula/internal/engine/runner"
+	"formula/formula/internal/problem"
+	"formula/formula/internal/result"
+	"formula/states"
+)
+
+// Apply takes a selection through every stage.
+func (s *Session) Apply(selection Selection) (*result.Run, error) {
+	if err := selection.CheckEnabled(s.Env); err != nil { // first, since rendering may run commands
+		return nil, err
+	}
+	plan, err := s.Plan(selection)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Apply()
+}
+
+// Apply runs the states, or in test mode predicts them. An error means that no state ran.
+// If the context ends, it starts no more states, and returns what was done.
+func (p *Plan) Apply() (*result.Run, error) {
+	if err := p.admit(); err != nil {
+		return nil, err
+	}
+	if !p.Env.Test && !p.Mock {
+		release, err := p.Env.Run.Lock(p.Env.Context)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
+	options := runner.Options{Mock: p.Mock, Only: p.onlyID, IgnoreRequisites: p.Tree == nil, Send: p.send}
+	return runner.Run(p.Env, p.Chunks, options), nil
+}
+
+// admit holds every reason to refuse a whole run before it changes anything.
+func (p *Plan) admit() error {
+	if p.selection.Top && p.isEmpty {
+		return NothingToRun(problem.NoStates, p.Env.Opts.Text("id"))
+	}
+	return p.selection.CheckEnabled(p.Env)
+}
+
+// send is the way out of the engine for every state's result. The *result.State of a StateFinished is the one
+// that Apply returns, and the runner does not read it back, so a change made to it here reaches every report.
+func (p *Plan) send(event states.Event) {
+	if p.Env.Chunk == nil { // the states that a state runs are reported in that state's result
+		p.Env.Run.Send(event)
+	}
+}

@@ -1,0 +1,35 @@
+package rpc
+
+import (
+	"formula/formula/internal/result"
+	"formula/jinja/value"
+	"formula/states"
+)
+
+// notify tells the client of an event. A run goes on without its client, so errors are dropped.
+func (s *server) notify(event states.Event) {
+	switch event := event.(type) {
+	case result.RunStarted:
+		_ = s.peer.Notify("states.compiled", value.NewDict("count", event.States))
+	case result.StateStarted:
+		_ = s.peer.Notify("state.started", value.NewDict("tag", event.Tag))
+	case result.StateFinished:
+		_ = s.peer.Notify("state.finished", value.NewDict("tag", event.Tag, "result", event.Return))
+	case result.EventFired:
+		_ = s.peer.Notify("state.event", value.NewDict("name", event.Name, "result", event.State.Return))
+	}
+}
+
+// Events turns a client's notifications back into the events that they tell of, by method.
+var Events = map[string]func(params *value.Dict) states.Event{
+	"states.compiled": func(params *value.Dict) states.Event {
+		count, _ := params.Get("count").(int)
+		return result.RunStarted{States: count}
+	},
+	"state.started": func(params *value.Dict) states.Event {
+		return result.StateStarted{Tag: params.Text("tag")}
+	},
+	"state.finished": func(params *value.Dict) states.Event {
+		return result.StateFinished{State: result.FromReturn(params.Text("tag"), params.Child("result"))}
+	},
+}
