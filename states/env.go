@@ -15,8 +15,8 @@ import (
 // To change a field for one call, change a copy.
 type Env struct {
 	Context context.Context // ends on Ctrl-C or SIGTERM
-	Host    *host.Host
-	Log     *slog.Logger // never give it pillar, or text that may hold some
+	Host    host.Reader     // a plan and an action are handed the writing half
+	Log     *slog.Logger    // never give it pillar, or text that may hold some
 
 	// These three are refreshed in place, so copies of an Env keep seeing the same data.
 	Opts   *value.Dict // the minion configuration, with Salt's defaults
@@ -29,7 +29,9 @@ type Env struct {
 	Test    bool          // states are predicted, not applied
 	Chunk   *value.Dict   // the low state being run, with __id__, __sls__ and its requisites; nil outside a state
 	Chunks  []*value.Dict // every low state of the run, for a state that looks at those it requires
-	Caller  Caller        // who calls functions with this Env
+	// Requisites returns the low states that any requisite ties to Chunk, however it is written. It is nil outside a run.
+	Requisites func() []*value.Dict
+	Caller     Caller // who calls functions with this Env
 
 	Modules  Modules
 	Renderer Renderer
@@ -53,6 +55,17 @@ func (e *Env) CalledFrom(caller Caller) *Env {
 	derived := *e
 	derived.Caller = caller
 	return &derived
+}
+
+// Cache returns where downloads, temporary files and the package index are kept. A check may write to it.
+func (e *Env) Cache() host.Cache { return host.NewCache(e.Host, e.Opts.Text("cachedir")) }
+
+// Writer opens the writing half of the door. It is for the engine: a plan or an action is handed one.
+func (e *Env) Writer() host.Writer {
+	return host.Intercept(host.NewWriter(e.Host), func(_ host.Change, proceed func() error) error {
+		defer e.Run.HostChanged()
+		return proceed()
+	})
 }
 
 // Call calls an execution function by name.

@@ -5,6 +5,7 @@ import (
 
 	"formula/jinja/bind"
 	"formula/jinja/value"
+	"formula/states/host"
 )
 
 // Function is an execution function, such as pillar.get. It returns a value (see package value).
@@ -18,7 +19,15 @@ type Function struct {
 // NoArgs is the signature of a function that takes none.
 type NoArgs struct{}
 
-// RegisterFunction adds a function whose arguments are the struct that P points to. Call it from an init function.
+// RegisterAction is RegisterFunction for a function whose job is to change the host, such as file.remove.
+//
+//go:noinline
+func RegisterAction[P any](name, doc string, call func(env *Env, w host.Writer, args P) (any, error)) *Function {
+	return RegisterFunction(name, doc, func(env *Env, args P) (any, error) { return call(env, env.Writer(), args) })
+}
+
+// RegisterFunction adds a function that only asks. Its arguments are the struct that P points to.
+// Call it from an init function.
 //
 //go:noinline
 func RegisterFunction[P any](name, doc string, call func(env *Env, args P) (any, error)) *Function {

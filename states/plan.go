@@ -31,6 +31,21 @@ type Result struct {
 	Comment string
 	Changes *value.Dict // nil for none
 	Extra   *value.Dict // more keys of Salt's state return, such as warnings, or a name that replaces the given one
+	// Reversals say how to take back what the state did with commands or requests. Its writes to files need none.
+	Reversals []Reversal
+}
+
+// Reversal describes a change as two states: one that held before it, and one that holds now. Undo checks that After
+// still holds, and then applies Before. It is stored, so it must hold no password, and no command line.
+type Reversal struct {
+	Subject       string // what changed, for a person: "service nginx"
+	Before, After Declaration
+}
+
+// Declaration is a state with its arguments.
+type Declaration struct {
+	State string // such as "service.running"
+	Args  *value.Dict
 }
 
 // Plan is what a state found. Test mode and prereq report its Result, and leave it unapplied.
@@ -71,5 +86,5 @@ func Settle(env *Env, plan Plan, err error) Result {
 func apply(env *Env, plan Plan) (result Result, err error) {
 	defer value.Catch(&err)
 	defer env.Run.HostChanged()
-	return plan.Apply(env.Host.Writer())
+	return plan.Apply(env.Writer())
 }

@@ -26,7 +26,7 @@ type Run struct {
 	locks     atomic.Int64
 	retcode   atomic.Int64
 	kept      sync.Map
-	facts     sync.Map
+	facts     atomic.Pointer[sync.Map]
 }
 
 // SetRetcode sets the status that salt-call reports under --retcode-passthrough.
@@ -50,8 +50,19 @@ func (r *Run) Lock(ctx context.Context) (release func(), err error) {
 	}, nil
 }
 
-// HostChanged forgets every Fact. Applying a plan calls it; so must a function that changes the host.
-func (r *Run) HostChanged() { r.facts.Clear() }
+// HostChanged forgets every Fact. The writer calls it after each change. The engine calls it after code that changes
+// the host without the writer, such as a formula's Python.
+func (r *Run) HostChanged() { r.facts.Store(nil) }
+
+// knownFacts returns the facts learnt since the last change.
+func (r *Run) knownFacts() *sync.Map {
+	for {
+		if facts := r.facts.Load(); facts != nil {
+			return facts
+		}
+		r.facts.CompareAndSwap(nil, new(sync.Map))
+	}
+}
 
 // Kept returns the run's one *T, which is zero at first use. A package keeps its own per-run data in it.
 func Kept[T any](r *Run) *T {
@@ -66,12 +77,14 @@ func Kept[T any](r *Run) *T {
 // Fact returns what ask said about the host, asking again only after HostChanged. Errors are not remembered.
 // The key is comparable, and of a type of the caller's own.
 func Fact[T any](r *Run, key any, ask func() (T, error)) (T, error) {
-	if known, ok := r.facts.Load(key); ok {
+	// If a parallel state changes the host while we ask, the answer goes into a map that is no longer in use.
+	facts := r.knownFacts()
+	if known, ok := facts.Load(key); ok {
 		return known.(T), nil
 	}
 	answer, err := ask()
 	if err == nil {
-		r.facts.Store(key, answer)
+		facts.Store(key, answer)
 	}
 	return answer, err
 }

@@ -19,6 +19,9 @@ type Spec[A any] struct {
 	// Outputs, if set, gives the files that the state would write, whatever the host has now.
 	// It uses no network, and looks up no account.
 	Outputs func(env *Env, args *A) ([]Output, error)
+	// Manages, if set, declares what the state touches, without asking the host. States that declare nothing take
+	// turns with the others of their module when they are parallel.
+	Manages func(env *Env, args *A) Managed
 }
 
 // Output is a file as a state wants it, for render --to, diff and test.
@@ -30,28 +33,47 @@ type Output struct {
 	Hidden  bool        // show_changes is off
 }
 
-// State is a state function with its argument type erased. Watch and Outputs may be nil.
+// State is a state function with its argument type erased. Watch, Outputs and Manages may be nil.
 type State struct {
 	Name, Doc string
 	Signature func() *bind.Signature // nil if unknown, as for a state in Python; it is then given every argument
 	Check     func(env *Env, args *value.Dict) (Plan, error)
 	Watch     func(env *Env, args *value.Dict) (Plan, error)
 	Outputs   func(env *Env, args *value.Dict) ([]Output, error)
+	Manages   func(env *Env, args *value.Dict) (Managed, error)
 }
 
 // Register adds a state. Call it from an init function in the state's own file.
 func Register[A any](spec Spec[A]) {
-	register(spec.Name, spec.Doc, spec.Check, spec.Watch, spec.Outputs)
+	add(registeredStates, spec.Name, NewState(spec))
 }
 
-// register is not inlined, since each caller would get its own copy of the closures.
+// NewState makes a state without registering it.
+func NewState[A any](spec Spec[A]) *State {
+	return newState(spec.Name, spec.Doc, spec.Check, spec.Watch, spec.Outputs, spec.Manages)
+}
+
+// newState takes pointer types, which share one compiled copy. It is not inlined, or each caller would get its own.
 //
 //go:noinline
-func register[P any](name, doc string, check, watch func(*Env, P) (Plan, error), outputs func(*Env, P) ([]Output, error)) {
-	add(registeredStates, name, &State{
-		Name: name, Doc: doc, Signature: bind.Of[P],
-		Check: byKeywords(check), Watch: byKeywords(watch), Outputs: byKeywords(outputs),
-	})
+func newState[P any](
+	name, doc string,
+	check, watch func(*Env, P) (Plan, error),
+	outputs func(*Env, P) ([]Output, error),
+	manages func(*Env, P) Managed,
+) *State {
+	state := &State{
+		Name:      name,
+		Doc:       doc,
+		Signature: bind.Of[P],
+		Check:     byKeywords(check),
+		Watch:     byKeywords(watch),
+		Outputs:   byKeywords(outputs),
+	}
+	if manages != nil {
+		state.Manages = byKeywords(func(env *Env, args P) (Managed, error) { return manages(env, args), nil })
+	}
+	return state
 }
 
 func byKeywords[P, R any](step func(*Env, P) (R, error)) func(*Env, *value.Dict) (R, error) {

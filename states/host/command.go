@@ -37,6 +37,12 @@ type Command struct {
 	Umask      *fs.FileMode  // nil for the host's
 	Timeout    time.Duration // 0 for none
 	Background bool          // start it, drop its output and leave it running
+
+	// Transaction marks a command that would leave damage if it were stopped, as dpkg would. Once started, it runs to
+	// its end, even if the run is interrupted or formula itself is killed.
+	Transaction bool
+	// Edits lists the files that the command changes, if it changes nothing else. Its work can then be undone.
+	Edits []string
 }
 
 // Exit is how a command ended. Code is minus the signal's number if one ended it.
@@ -58,20 +64,30 @@ func (e Exit) Err(program string) error {
 	return errors.New(strings.TrimSuffix(fmt.Sprintf("%s exited with status %d: %s", program, e.Code, words), ": "))
 }
 
-// Output runs a program in the C locale and returns its stdout. Any status but 0 is an error that quotes stderr.
-func (h *Host) Output(ctx context.Context, argv ...string) (string, error) {
-	exit, err := h.Run(ctx, Command{Argv: argv, Env: []string{"LC_ALL=C"}})
+// Runner is a Reader's Ask or a Writer's Run, for code that prepares commands of both kinds.
+type Runner func(ctx context.Context, c Command) (Exit, error)
+
+func (r *reader) Output(ctx context.Context, argv ...string) (string, error) {
+	return output(ctx, r.Ask, argv)
+}
+
+func (w writer) Do(ctx context.Context, argv ...string) (string, error) {
+	return output(ctx, w.Run, argv)
+}
+
+func output(ctx context.Context, run Runner, argv []string) (string, error) {
+	exit, err := run(ctx, Command{Argv: argv, Env: []string{"LC_ALL=C"}})
 	if err == nil {
 		err = exit.Err(argv[0])
 	}
 	return exit.Stdout, err
 }
 
-// Run runs a command to its end. A status other than 0 is no error: an error means that the command could not start
-// (fs.ErrNotExist for a missing program), or was stopped with its children (ErrTimeout, or the context's cause).
-func (h *Host) Run(ctx context.Context, c Command) (Exit, error) {
+func (w writer) Run(ctx context.Context, c Command) (Exit, error) { return w.Ask(ctx, c) }
+
+func (r *reader) Ask(ctx context.Context, c Command) (Exit, error) {
 	if c.Background && ctx.Err() == nil {
-		return h.runInBackground(context.WithoutCancel(ctx), c)
+		return r.runInBackground(context.WithoutCancel(ctx), c)
 	}
 	if c.Timeout > 0 {
 		var cancel context.CancelFunc
@@ -94,7 +110,7 @@ func (h *Host) Run(ctx context.Context, c Command) (Exit, error) {
 	if c.MergeErr {
 		errorsTo = c.Stdout
 	}
-	process, err := h.start(ctx, c, errorsTo)
+	process, err := r.start(ctx, c, errorsTo)
 	if err != nil {
 		return Exit{}, err
 	}
@@ -117,9 +133,9 @@ func (h *Host) Run(ctx context.Context, c Command) (Exit, error) {
 	return exit, fmt.Errorf("%s was stopped: %w", c.Argv[0], err)
 }
 
-func (h *Host) runInBackground(ctx context.Context, c Command) (Exit, error) {
+func (r *reader) runInBackground(ctx context.Context, c Command) (Exit, error) {
 	c.Stdout = nil
-	process, err := h.start(ctx, c, nil)
+	process, err := r.start(ctx, c, nil)
 	if err != nil {
 		return Exit{}, err
 	}
@@ -127,8 +143,8 @@ func (h *Host) runInBackground(ctx context.Context, c Command) (Exit, error) {
 	return Exit{PID: process.Process.Pid}, nil
 }
 
-func (h *Host) start(ctx context.Context, c Command, stderr io.Writer) (*exec.Cmd, error) {
-	l, err := h.prepare(c)
+func (r *reader) start(ctx context.Context, c Command, stderr io.Writer) (*exec.Cmd, error) {
+	l, err := r.prepare(c)
 	if err != nil {
 		return nil, err
 	}

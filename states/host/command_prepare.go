@@ -24,8 +24,9 @@ type launch struct {
 	credential    *syscall.Credential
 }
 
-// Which returns the path of a program on the host's PATH or in the system's usual folders, or "".
-func (h *Host) Which(name string) string { return findProgram(name, h.Environ.Get("PATH"), h.Dir) }
+func (r *reader) Which(name string) string {
+	return findProgram(name, r.settings.Environ.Get("PATH"), r.settings.Dir)
+}
 
 func findProgram(name, path, dir string) string {
 	if strings.Contains(name, "/") {
@@ -42,30 +43,23 @@ func findProgram(name, path, dir string) string {
 	return ""
 }
 
-func within(dir, path string) string {
-	if dir == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
-}
-
 func isProgram(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && unix.Access(path, unix.X_OK) == nil
 }
 
-func (h *Host) prepare(c Command) (launch, error) {
+func (r *reader) prepare(c Command) (launch, error) {
 	if len(c.Argv) == 0 {
 		return launch{}, errors.New("the command is empty")
 	}
-	l := launch{path: c.Argv[0], argv: c.Argv, dir: within(h.Dir, c.Dir)}
+	l := launch{path: c.Argv[0], argv: c.Argv, dir: cmp.Or(r.Path(c.Dir), r.settings.Dir)}
 	// No other goroutine sees this copy, and it is never nil, which to os/exec means the process's variables.
 	environ := Environ{pairs: []string{}}
 	if !c.CleanEnv {
-		environ.pairs = append(environ.pairs, h.Environ.Pairs()...)
+		environ.pairs = append(environ.pairs, r.settings.Environ.Pairs()...)
 	}
 	var err error
-	if l.credential, err = becoming(cmp.Or(c.RunAs, h.RunAs), c.Group, &environ); err != nil {
+	if l.credential, err = becoming(cmp.Or(c.RunAs, r.settings.RunAs), c.Group, &environ); err != nil {
 		return l, err
 	}
 	for _, pair := range c.Env {
@@ -81,7 +75,7 @@ func (h *Host) prepare(c Command) (launch, error) {
 			return l, cannotRun(c.Argv[0], syscall.ENOENT)
 		}
 	}
-	if umask := cmp.Or(c.Umask, h.Umask); umask != nil {
+	if umask := cmp.Or(c.Umask, r.settings.Umask); umask != nil {
 		return l.under(*umask)
 	}
 	return l, nil

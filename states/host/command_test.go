@@ -21,12 +21,12 @@ func shell(script string) []string { return []string{"sh", "-c", script} }
 func TestCommandsTakeTheirSettingsFromTheHost(t *testing.T) {
 	t.Setenv("OF_THE_PROCESS", "leaked")
 	h := New([]string{"KEPT=1", "DROPPED=1"})
-	h.Dir, h.Umask = t.TempDir(), new(fs.FileMode(0o027))
-	exit, err := h.Run(t.Context(), Command{
+	h = With(Settings{Environ: h.Settings().Environ, Dir: t.TempDir(), Umask: new(fs.FileMode(0o027))})
+	exit, err := h.Ask(t.Context(), Command{
 		Argv: shell(`echo "$KEPT,$DROPPED,$ADDED,$OF_THE_PROCESS"; pwd; umask; cat; echo oops >&2; exit 3`),
 		Env:  []string{"ADDED=a=b", "DROPPED"}, Stdin: strings.NewReader("given"),
 	})
-	want := Exit{Code: 3, Stdout: "1,,a=b,\n" + h.Dir + "\n0027\ngiven", Stderr: "oops\n", PID: exit.PID}
+	want := Exit{Code: 3, Stdout: "1,,a=b,\n" + h.Settings().Dir + "\n0027\ngiven", Stderr: "oops\n", PID: exit.PID}
 	if err != nil || exit != want {
 		t.Errorf("got %+v, %v; want %+v", exit, err, want)
 	}
@@ -46,7 +46,7 @@ func TestProgramsAreFoundOnTheHostsPath(t *testing.T) {
 }
 
 func TestASignalIsANegativeCode(t *testing.T) {
-	if exit, err := New(nil).Run(t.Context(), Command{Argv: shell("kill -9 $$")}); err != nil || exit.Code != -9 {
+	if exit, err := New(nil).Ask(t.Context(), Command{Argv: shell("kill -9 $$")}); err != nil || exit.Code != -9 {
 		t.Errorf("got %+v, %v", exit, err)
 	}
 }
@@ -59,7 +59,7 @@ func TestATimeoutStopsTheChildrenToo(t *testing.T) {
 	}
 	defer reader.Close()
 	command := Command{Argv: shell("(trap '' TERM; sleep 3600) & wait"), Stdout: writer, Timeout: 100 * time.Millisecond}
-	if _, err := New(nil).Run(t.Context(), command); !errors.Is(err, ErrTimeout) {
+	if _, err := New(nil).Ask(t.Context(), command); !errors.Is(err, ErrTimeout) {
 		t.Errorf("got %v", err)
 	}
 	writer.Close()
@@ -71,7 +71,7 @@ func TestATimeoutStopsTheChildrenToo(t *testing.T) {
 func TestAnEndedContextStartsNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if exit, err := New(nil).Run(ctx, Command{Argv: []string{"true"}, Background: true}); !errors.Is(err, context.Canceled) || exit.PID != 0 {
+	if exit, err := New(nil).Ask(ctx, Command{Argv: []string{"true"}, Background: true}); !errors.Is(err, context.Canceled) || exit.PID != 0 {
 		t.Errorf("got %+v, %v", exit, err)
 	}
 }
@@ -79,7 +79,7 @@ func TestAnEndedContextStartsNothing(t *testing.T) {
 func TestADaemonThatHoldsThePipesIsLeftRunning(t *testing.T) {
 	t.Parallel()
 	for _, merged := range []bool{false, true} {
-		exit, err := New(nil).Run(t.Context(), Command{Argv: shell("sleep 3600 & echo $!"), MergeErr: merged})
+		exit, err := New(nil).Ask(t.Context(), Command{Argv: shell("sleep 3600 & echo $!"), MergeErr: merged})
 		pid, _ := strconv.Atoi(strings.TrimSpace(exit.Stdout))
 		if err != nil || pid == 0 {
 			t.Fatalf("got %+v, %v", exit, err)
@@ -98,7 +98,7 @@ func TestMergedOutput(t *testing.T) {
 		"(sleep 0.3; echo late) &":                {Stdout: "late\n"},
 		"echo a; exec >&- 2>&-; sleep .3; exit 4": {Code: 4, Stdout: "a\n"},
 	} {
-		exit, err := New(nil).Run(t.Context(), Command{Argv: shell(script), MergeErr: true})
+		exit, err := New(nil).Ask(t.Context(), Command{Argv: shell(script), MergeErr: true})
 		if want.PID = exit.PID; err != nil || exit != want {
 			t.Errorf("%s gave %+v, %v", script, exit, err)
 		}
@@ -108,7 +108,7 @@ func TestMergedOutput(t *testing.T) {
 func TestATimeoutEndsACommandThatIgnoresIt(t *testing.T) {
 	t.Parallel()
 	for _, script := range []string{"trap '' TERM; sleep 3600", "sleep 3600 &"} {
-		if _, err := New(nil).Run(t.Context(), Command{Argv: shell(script), MergeErr: true, Timeout: 200 * time.Millisecond}); !errors.Is(err, ErrTimeout) {
+		if _, err := New(nil).Ask(t.Context(), Command{Argv: shell(script), MergeErr: true, Timeout: 200 * time.Millisecond}); !errors.Is(err, ErrTimeout) {
 			t.Errorf("%s gave %v", script, err)
 		}
 	}

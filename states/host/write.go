@@ -32,7 +32,7 @@ type Attributes struct {
 //
 // Where a rename cannot keep what the file has (a mount point, hard links, a folder or owner beyond our rights),
 // it reserves the space and writes in place. That alone is not safe against a kill.
-func (w Writer) WriteFile(path string, content io.Reader, a Attributes) error {
+func (w writer) WriteFile(path string, content io.Reader, a Attributes) error {
 	path = w.Path(path)
 	err := w.writeFile(path, content, a)
 	var unnamed *temporaryError
@@ -42,7 +42,7 @@ func (w Writer) WriteFile(path string, content io.Reader, a Attributes) error {
 	return err
 }
 
-func (w Writer) writeFile(path string, content io.Reader, a Attributes) error {
+func (w writer) writeFile(path string, content io.Reader, a Attributes) error {
 	path, old, err := findTarget(path, a.ReplaceLink)
 	if err != nil {
 		return err
@@ -105,10 +105,10 @@ func findTarget(path string, replaceLink bool) (string, fs.FileInfo, error) {
 }
 
 // startDraft opens the temporary file with its final owner, and says whether the target must be written in place.
-func (w Writer) startDraft(path string, old fs.FileInfo, a Attributes) (d *draft, inPlace bool, err error) {
+func (w writer) startDraft(path string, old fs.FileInfo, a Attributes) (d *draft, inPlace bool, err error) {
 	folder, _ := filepath.Split(path)
 	mode := privateMode
-	if old == nil && a.Mode == nil && w.Umask == nil {
+	if old == nil && a.Mode == nil && w.settings.Umask == nil {
 		mode = newFileMode // the kernel applies the umask, or the folder's default ACL
 	}
 	d, err = newDraft(folder, mode, a)
@@ -135,7 +135,7 @@ func (w Writer) startDraft(path string, old fs.FileInfo, a Attributes) (d *draft
 }
 
 // dress gives the draft its extended attributes and mode. It comes after the content, since a write clears set-id bits.
-func (w Writer) dress(d *draft, path string, old fs.FileInfo, a Attributes) error {
+func (w writer) dress(d *draft, path string, old fs.FileInfo, a Attributes) error {
 	mode := a.Mode
 	if old != nil {
 		if err := copyXattrs(path, d.file); err != nil {
@@ -144,8 +144,8 @@ func (w Writer) dress(d *draft, path string, old fs.FileInfo, a Attributes) erro
 		if mode == nil {
 			mode = new(old.Mode())
 		}
-	} else if mode == nil && w.Umask != nil {
-		mode = new(newFileMode &^ *w.Umask)
+	} else if mode == nil && w.settings.Umask != nil {
+		mode = new(newFileMode &^ *w.settings.Umask)
 	}
 	if mode == nil {
 		return nil

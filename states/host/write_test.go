@@ -49,7 +49,7 @@ func wantFile(t *testing.T, path, content string, mode fs.FileMode, names ...str
 }
 
 func writeText(path, text string, a Attributes) error {
-	return New(nil).Writer().WriteFile(path, strings.NewReader(text), a)
+	return NewWriter(New(nil)).WriteFile(path, strings.NewReader(text), a)
 }
 
 func TestWriteKeepsModeLinksAndExtendedAttributes(t *testing.T) {
@@ -68,8 +68,8 @@ func TestWriteThroughADanglingLinkMakesItsTarget(t *testing.T) {
 	link := filepath.Join(t.TempDir(), "link")
 	must(t, os.Symlink("made", link))
 	h := New(nil)
-	h.Umask = new(fs.FileMode(0o027))
-	must(t, h.Writer().WriteFile(link, strings.NewReader("new"), Attributes{}))
+	h = With(Settings{Environ: h.Settings().Environ, Umask: new(fs.FileMode(0o027))})
+	must(t, NewWriter(h).WriteFile(link, strings.NewReader("new"), Attributes{}))
 	wantFile(t, link, "new", 0o640, "link", "made")
 }
 
@@ -93,7 +93,7 @@ func TestAFailedWriteChangesNothing(t *testing.T) {
 		}
 		broken := io.MultiReader(strings.NewReader("half"), iotest.ErrReader(fault))
 		for _, err := range []error{
-			New(nil).Writer().WriteFile(path, broken, Attributes{}),
+			NewWriter(New(nil)).WriteFile(path, broken, Attributes{}),
 			writeText(path, "new", Attributes{Check: func(string) error { return fault }}),
 		} {
 			if !errors.Is(err, fault) {
@@ -124,7 +124,7 @@ func TestASecretIsNeverOpenToOthers(t *testing.T) {
 		}
 	}
 	a := Attributes{Mode: new(fs.FileMode(0o400)), CheckSuffix: ".conf", Check: func(string) error { look(); return nil }}
-	must(t, New(nil).Writer().WriteFile(path, io.MultiReader(strings.NewReader("secret"), spy(look)), a))
+	must(t, NewWriter(New(nil)).WriteFile(path, io.MultiReader(strings.NewReader("secret"), spy(look)), a))
 	if wantFile(t, path, "secret", 0o400, "target"); drafts != 2 {
 		t.Errorf("saw %d drafts", drafts)
 	}
@@ -137,7 +137,7 @@ func TestAKillInMidWriteLeavesTheOldFileAndNoOther(t *testing.T) {
 			must(t, syscall.Kill(os.Getpid(), syscall.SIGKILL))
 			select {}
 		})
-		must(t, New(nil).Writer().WriteFile(path, io.MultiReader(io.LimitReader(zeros{}, 1<<20), die), Attributes{}))
+		must(t, NewWriter(New(nil)).WriteFile(path, io.MultiReader(io.LimitReader(zeros{}, 1<<20), die), Attributes{}))
 	}
 	path := oldFile(t, 0o640)
 	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
@@ -152,7 +152,7 @@ func TestRemoveAllFollowsNoLink(t *testing.T) {
 	path := oldFile(t, 0o644)
 	link := filepath.Join(t.TempDir(), "link")
 	must(t, os.Symlink(filepath.Dir(path), link))
-	must(t, New(nil).Writer().RemoveAll(link+"/"))
+	must(t, NewWriter(New(nil)).RemoveAll(link+"/"))
 	wantFile(t, path, "old", 0o644, "target")
 	if _, err := os.Lstat(link); err == nil {
 		t.Error("the link is still there")

@@ -10,16 +10,7 @@ import (
 	"time"
 )
 
-// Path returns path as the process must spell it: a relative one starts from the host's Dir.
-func (h *Host) Path(path string) string {
-	if h.Dir == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(h.Dir, path)
-}
-
-// MakeDirs makes a folder and its missing parents, each with the attributes given. It leaves alone those that exist.
-func (w Writer) MakeDirs(path string, a Attributes) error {
+func (w writer) MakeDirs(path string, a Attributes) error {
 	path = filepath.Clean(w.Path(path))
 	if info, err := os.Stat(path); err == nil {
 		if info.IsDir() {
@@ -32,8 +23,8 @@ func (w Writer) MakeDirs(path string, a Attributes) error {
 			return err
 		}
 	}
-	if a.Mode == nil && w.Umask != nil {
-		a.Mode = new(newFolderMode &^ *w.Umask)
+	if a.Mode == nil && w.settings.Umask != nil {
+		a.Mode = new(newFolderMode &^ *w.settings.Umask)
 	}
 	mode := newFolderMode
 	if a.Mode != nil {
@@ -48,8 +39,7 @@ func (w Writer) MakeDirs(path string, a Attributes) error {
 	return w.SetAttributes(path, a)
 }
 
-// SetAttributes sets the owner and mode that are given, following links. A change of owner keeps set-id bits.
-func (w Writer) SetAttributes(path string, a Attributes) error {
+func (w writer) SetAttributes(path string, a Attributes) error {
 	path = w.Path(path)
 	if a.UID != nil || a.GID != nil {
 		old, err := os.Stat(path)
@@ -76,8 +66,7 @@ func (w Writer) SetAttributes(path string, a Attributes) error {
 	return os.Chmod(path, *a.Mode)
 }
 
-// SetLinkOwner sets the owner of a symbolic link itself.
-func (w Writer) SetLinkOwner(path string, a Attributes) error {
+func (w writer) SetLinkOwner(path string, a Attributes) error {
 	if a.UID == nil && a.GID == nil {
 		return nil
 	}
@@ -85,16 +74,13 @@ func (w Writer) SetLinkOwner(path string, a Attributes) error {
 	return os.Lchown(w.Path(path), uid, gid)
 }
 
-// SetTimes sets a file's access and modification times. A zero time leaves that one alone.
-func (w Writer) SetTimes(path string, accessed, modified time.Time) error {
+func (w writer) SetTimes(path string, accessed, modified time.Time) error {
 	return os.Chtimes(w.Path(path), accessed, modified)
 }
 
-// Remove removes a file, a link or an empty folder.
-func (w Writer) Remove(path string) error { return os.Remove(w.Path(path)) }
+func (w writer) Remove(path string) error { return os.Remove(w.Path(path)) }
 
-// RemoveAll removes path and all below it, following no link. A path that is not there is no error.
-func (w Writer) RemoveAll(path string) error {
+func (w writer) RemoveAll(path string) error {
 	if path == "" {
 		return nil
 	}
@@ -106,20 +92,17 @@ func (w Writer) RemoveAll(path string) error {
 	return os.RemoveAll(strings.TrimRight(path, "/"))
 }
 
-// Rename moves a file or folder within one file system.
-func (w Writer) Rename(from, to string) error { return os.Rename(w.Path(from), w.Path(to)) }
+func (w writer) Rename(from, to string) error { return os.Rename(w.Path(from), w.Path(to)) }
 
-// Symlink makes path a symbolic link to target, replacing in one step any file or link that is there.
-func (w Writer) Symlink(target, path string) error {
+func (w writer) Symlink(target, path string) error {
 	return w.replaceWithLink(path, func(name string) error { return os.Symlink(target, name) })
 }
 
-// Link makes path a hard link to target, replacing in one step any file or link that is there.
-func (w Writer) Link(target, path string) error {
+func (w writer) Link(target, path string) error {
 	return w.replaceWithLink(path, func(name string) error { return os.Link(w.Path(target), name) })
 }
 
-func (w Writer) replaceWithLink(path string, link func(name string) error) error {
+func (w writer) replaceWithLink(path string, link func(name string) error) error {
 	path = w.Path(path)
 	if err := link(path); !errors.Is(err, fs.ErrExist) {
 		return err
@@ -134,5 +117,24 @@ func (w Writer) replaceWithLink(path string, link func(name string) error) error
 	return os.Rename(name, path)
 }
 
-// OpenRoot opens a folder for changes that must stay inside it, whatever links it holds.
-func (w Writer) OpenRoot(path string) (*os.Root, error) { return os.OpenRoot(w.Path(path)) }
+func (w writer) MakeNode(path string, kind uint32, device uint64, a Attributes) error {
+	mode := newFileMode
+	if a.Mode == nil && w.settings.Umask != nil {
+		a.Mode = new(newFileMode &^ *w.settings.Umask)
+	}
+	if a.Mode != nil {
+		mode = privateMode
+	}
+	if err := syscall.Mknod(w.Path(path), kind|uint32(mode), int(device)); err != nil {
+		return &fs.PathError{Op: "mknod", Path: path, Err: err}
+	}
+	return w.SetAttributes(path, a)
+}
+
+func (w writer) Below(folder string, _ []string, write func(root *Root) error) error {
+	root, err := os.OpenRoot(w.Path(folder))
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(root), root.Close())
+}

@@ -43,19 +43,6 @@ func copyXattrs(path string, draft *os.File) error {
 	return nil
 }
 
-// readSized calls read once for the size, and again for the data.
-func readSized(read func(buffer []byte) (int, error)) ([]byte, error) {
-	size, err := read(nil)
-	if err != nil || size == 0 {
-		return nil, err
-	}
-	buffer := make([]byte, size)
-	if size, err = read(buffer); err != nil {
-		return nil, err
-	}
-	return buffer[:size], nil
-}
-
 // closeACL empties the entries that chmod sets, so that the old mode is never in force over the new content.
 func closeACL(acl []byte) {
 	const header, entry, maskTag, otherTag = 4, 8, 0x10, 0x20
@@ -66,11 +53,24 @@ func closeACL(acl []byte) {
 	}
 }
 
-// SetFlags sets a file's inode flags, as chattr does.
-func (w Writer) SetFlags(path string, flags uint32) error {
+func (w writer) SetFlags(path string, flags uint32) error {
 	file, err := os.Open(w.Path(path))
 	if err != nil {
 		return err
 	}
 	return errors.Join(unix.IoctlSetPointerInt(int(file.Fd()), unix.FS_IOC_SETFLAGS, int(flags)), file.Close())
+}
+
+func (w writer) SetXattr(path, name string, data []byte) error {
+	path = w.Path(path)
+	var err error
+	if data == nil {
+		err = unix.Lremovexattr(path, name)
+	} else {
+		err = unix.Lsetxattr(path, name, data, 0)
+	}
+	if err != nil {
+		return &os.PathError{Op: "setxattr " + name, Path: path, Err: err}
+	}
+	return nil
 }

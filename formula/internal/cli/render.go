@@ -83,7 +83,7 @@ func writeRendered(env *states.Env, dir string, tree *compile.Tree, all []engine
 	for _, rendered := range all {
 		err := rendered.Err
 		for i := 0; err == nil && i < len(rendered.Files); i++ {
-			err = writeBelow(env.Host.Writer(), root, rendered.Files[i])
+			err = writeBelow(env.Writer(), root, rendered.Files[i])
 		}
 		if err != nil {
 			verdict = console.Exit(console.StateFailed)

@@ -144,5 +144,5 @@ func writeTestReport(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return host.New(nil).Writer().WriteFile(path, bytes.NewReader(content), host.Attributes{})
+	return host.NewWriter(host.New(nil)).WriteFile(path, bytes.NewReader(content), host.Attributes{})
 }

@@ -27,7 +27,7 @@ import (
 type Options struct {
 	Opts *value.Dict // from config.Opts; the run keeps and changes it
 	Log  *slog.Logger
-	Host *host.Host
+	Host host.Reader
 	Run  *states.Run
 
 	Grains      *value.Dict // all of them, in place of detection

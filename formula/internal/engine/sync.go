@@ -96,7 +96,7 @@ func (s *sources) sync(env *states.Env, kinds []string) (*value.Dict, error) {
 }
 
 func remember(env *states.Env, digests *value.Dict) error {
-	path, writer := recordPath(env.Opts), env.Host.Writer()
+	path, writer := recordPath(env.Opts), env.Writer()
 	text, err := json.Dump(digests, json.Options{})
 	if err == nil {
 		err = writer.MakeDirs(filepath.Dir(path), host.Attributes{})

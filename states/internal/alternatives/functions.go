@@ -9,7 +9,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/cmd"
+	"formula/states/internal/shared/tool"
 )
 
 type group struct {
@@ -53,7 +53,7 @@ func init() {
 const program = "update-alternatives"
 
 func run(env *states.Env, args ...string) (host.Exit, error) {
-	return cmd.Tool{}.Run(env, append([]string{program}, args...)...)
+	return tool.Tool{}.Ask(env, append([]string{program}, args...)...)
 }
 
 func change(env *states.Env, args ...string) (host.Exit, error) {

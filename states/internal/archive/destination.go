@@ -187,7 +187,7 @@ func (x *extraction) recordedSum() string {
 func (x *extraction) tidyCache() (err error) {
 	if (x.SourceHashUpdate || x.SkipFilesListVerify) && x.sum.Digest != "" && x.recordedSum() != x.sum.Digest {
 		if err = source.MakeCacheDir(x.env, filepath.Dir(x.recordPath())); err == nil {
-			err = x.env.Host.Writer().WriteFile(x.recordPath(), strings.NewReader(x.sum.Digest), host.Attributes{})
+			err = x.env.Writer().WriteFile(x.recordPath(), strings.NewReader(x.sum.Digest), host.Attributes{})
 		}
 	}
 	if x.KeepSource != nil && !*x.KeepSource || x.KeepSource == nil && !x.Keep {

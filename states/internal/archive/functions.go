@@ -80,7 +80,7 @@ type Running struct {
 
 func (r Running) lines(env *states.Env, folder string, argv []string) (any, error) {
 	defer env.Run.HostChanged()
-	exit, err := env.Host.Run(env.Context, host.Command{Argv: argv, Dir: folder, RunAs: r.Runas, MergeErr: true})
+	exit, err := env.Host.Ask(env.Context, host.Command{Argv: argv, Dir: folder, RunAs: r.Runas, MergeErr: true})
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +141,7 @@ func (u *unzipArgs) archive(env *states.Env) archive {
 
 func unzip(env *states.Env, args *unzipArgs) (any, error) {
 	defer env.Run.HostChanged()
-	w := env.Host.Writer()
+	w := env.Writer()
 	if err := w.MakeDirs(args.Dest, host.Attributes{}); err != nil {
 		return nil, err
 	}

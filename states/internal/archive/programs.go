@@ -50,7 +50,7 @@ func (a archive) runUnzip(folder string, options, excluded []string) ([]string, 
 }
 
 func (a archive) run(folder string, argv []string) ([]string, error) {
-	exit, err := a.env.Host.Run(a.env.Context, host.Command{Argv: argv, Dir: folder})
+	exit, err := a.env.Host.Ask(a.env.Context, host.Command{Argv: argv, Dir: folder})
 	if err != nil {
 		return nil, err
 	}

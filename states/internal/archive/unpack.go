@@ -29,11 +29,11 @@ type unpacker struct {
 
 // unpack extracts all but the excluded members, and returns their names.
 func (a archive) unpack(w host.Writer, folder string, keepModes bool, excluded []string) (names []string, err error) {
-	root, err := w.OpenRoot(folder)
+	root, err := os.OpenRoot(w.Path(folder))
 	if err != nil {
 		return nil, err
 	}
-	u := &unpacker{root: root, keepModes: keepModes, keepOwners: os.Geteuid() == 0, umask: w.Umask, ids: map[string]int{}}
+	u := &unpacker{root: root, keepModes: keepModes, keepOwners: os.Geteuid() == 0, umask: w.Settings().Umask, ids: map[string]int{}}
 	err = a.each(func(m member) error {
 		if slices.Contains(excluded, m.name) {
 			return nil

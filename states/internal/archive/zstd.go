@@ -30,7 +30,7 @@ func startZstd(env *states.Env, file *os.File) (io.Reader, error) {
 	go func() {
 		defer close(z.ended)
 		defer write.Close()
-		exit, err := env.Host.Run(env.Context, host.Command{Argv: []string{"zstd", "--decompress", "--stdout"}, Stdin: file, Stdout: write})
+		exit, err := env.Host.Ask(env.Context, host.Command{Argv: []string{"zstd", "--decompress", "--stdout"}, Stdin: file, Stdout: write})
 		z.failure = cmp.Or(err, exit.Err("zstd"))
 	}()
 	return z, nil

@@ -17,6 +17,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/tool"
 )
 
 // outcome is a command's end as Salt reports it.
@@ -112,7 +113,7 @@ func (o *Options) runOnce(env *states.Env, c host.Command) (host.Exit, error) {
 		if env.Run.Timed && env.Caller == states.FromTemplate {
 			defer o.profile(env, c)()
 		}
-		return env.Host.Run(env.Context, c)
+		return env.Host.Ask(env.Context, c)
 	}
 	if env.Caller != states.FromTemplate || c.Background || !env.Opts.Flag("cache_commands") {
 		return run()
@@ -135,7 +136,7 @@ func (o *Options) interpret(exit *host.Exit) (err error) {
 			*stream = strings.TrimRightFunc(*stream, func(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f })
 		}
 	}
-	for _, text := range CommaList(o.SuccessRetcodes) {
+	for _, text := range tool.CommaList(o.SuccessRetcodes) {
 		code, err := strconv.Atoi(text)
 		if err != nil {
 			return errors.New("success_retcodes must be a list of integers")
@@ -154,19 +155,7 @@ func (o *Options) interpret(exit *host.Exit) (err error) {
 }
 
 func containsAny(output string, phrases any) bool {
-	return slices.ContainsFunc(CommaList(phrases), func(phrase string) bool { return strings.Contains(output, phrase) })
-}
-
-// CommaList reads an argument that is a list, or text with commas between its items.
-func CommaList(given any) []string {
-	if items, isList := value.AsItems(given); isList || given == nil {
-		return value.Strs(items)
-	}
-	items := strings.Split(value.Str(given), ",")
-	for i := range items {
-		items[i] = strings.TrimSpace(items[i])
-	}
-	return items
+	return slices.ContainsFunc(tool.CommaList(phrases), func(phrase string) bool { return strings.Contains(output, phrase) })
 }
 
 func decode(output, encoding string) (string, error) {

@@ -6,17 +6,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/tool"
 )
 
 // Options say how to run a command. Every function and state of this module takes them.
@@ -53,7 +51,7 @@ type Options struct {
 }
 
 func (o *Options) dropFalse() {
-	DropFalse(&o.Cwd, &o.Runas, &o.Group, &o.Shell, &o.Template, &o.PrependPath)
+	tool.DropFalse(&o.Cwd, &o.Runas, &o.Group, &o.Shell, &o.Template, &o.PrependPath)
 }
 
 // usesShell is off by default for a template, so that data in a command stays data.
@@ -65,27 +63,19 @@ func (o *Options) usesShell(env *states.Env) bool {
 }
 
 func (o *Options) shell(env *states.Env) string {
-	return cmp.Or(o.Shell, env.Host.Environ.Get("SHELL"), "/bin/sh")
+	return cmp.Or(o.Shell, env.Host.Getenv("SHELL"), "/bin/sh")
 }
 
 // command turns a command line, or a list of words, into what the host runs.
 func (o *Options) command(env *states.Env, line any) (c host.Command, err error) {
 	c = host.Command{
-		RunAs: cmp.Or(o.Runas, env.Host.RunAs), Group: o.Group, CleanEnv: o.CleanEnv, Background: o.Bg,
+		RunAs: cmp.Or(o.Runas, env.Host.Settings().RunAs), Group: o.Group, CleanEnv: o.CleanEnv, Background: o.Bg,
 		Timeout: time.Duration(o.Timeout * float64(time.Second)), MergeErr: o.RedirectStderr != nil && *o.RedirectStderr,
-	}
-	home := env.Host.Environ.Get("HOME")
-	if c.RunAs != "" || home == "" {
-		user, err := host.LookupUser(cmp.Or(c.RunAs, strconv.Itoa(os.Geteuid())))
-		if err != nil && c.RunAs != "" {
-			return c, fmt.Errorf("User '%s' is not available", c.RunAs)
-		}
-		home = user.Home
 	}
 	if c.Argv, err = o.argv(env, line); err != nil {
 		return c, err
 	}
-	if c.Dir, err = o.directory(home); err != nil {
+	if c.Dir, err = tool.Directory(env, c.RunAs, o.Cwd); err != nil {
 		return c, err
 	}
 	if c.Umask, err = o.umask(); err != nil {
@@ -114,19 +104,6 @@ func (o *Options) argv(env *states.Env, line any) ([]string, error) {
 		items = []any{line}
 	}
 	return append([]string{shell, "-c"}, value.Strs(items)...), nil
-}
-
-func (o *Options) directory(home string) (string, error) {
-	if o.Cwd == "" {
-		if unix.Access(home+"/", unix.R_OK) != nil {
-			return "/", nil
-		}
-		return cmp.Or(home, "/"), nil
-	}
-	if !filepath.IsAbs(o.Cwd) || !isDirectory(o.Cwd) {
-		return "", fmt.Errorf("Specified cwd '%s' either not absolute or does not exist", o.Cwd)
-	}
-	return o.Cwd, nil
 }
 
 func isDirectory(path string) bool {

@@ -8,6 +8,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/tool"
 )
 
 // stateOptions are shared by the states that run a command and those that run a script.
@@ -60,7 +61,7 @@ func (r outcome) stateResult(comment string) states.Result {
 
 // plan wraps launch, which runs the state's name, in the rules for test mode and stateful.
 func (a *stateOptions) plan(env *states.Env, prediction states.Result, launch func(name any) (states.Result, error)) (states.Plan, error) {
-	if _, err := EnvPairs(a.Env); err != nil {
+	if _, err := tool.EnvPairs(a.Env); err != nil {
 		return states.Plan{}, err
 	}
 	a.dropFalse()

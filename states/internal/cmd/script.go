@@ -4,16 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/tool"
 )
 
 // script says what to fetch, and what to give it.
@@ -122,7 +120,7 @@ func (s script) run(env *states.Env, o Options) (result outcome, found bool, err
 		return result, true, err
 	}
 	address, _, _ := strings.Cut(s.Source, "?")
-	program, err := Tool{Runas: o.Runas, Cwd: o.Cwd}.Stage(env, file, path.Ext(address))
+	program, remove, err := tool.Tool{Runas: o.Runas, Cwd: o.Cwd}.Stage(env, file, path.Ext(address))
 	if err != nil {
 		return result, true, err
 	}
@@ -139,37 +137,17 @@ func (s script) run(env *states.Env, o Options) (result outcome, found bool, err
 	}
 	o.Template = ""
 	if result, err = o.execute(env, line); !result.running {
-		_ = env.Host.Writer().Remove(program) // the script may have removed itself
+		remove()
 	}
 	return result, true, err
 }
 
-// Stage writes a temporary file that only the tool's user may read and run. The caller removes it.
-// It goes in Cwd if that is set, which is how formulas get round a /tmp that is mounted noexec.
-func (t Tool) Stage(env *states.Env, file *source.File, extension string) (string, error) {
-	attributes := host.Attributes{Mode: new(fs.FileMode(0o500))}
-	if runas := cmp.Or(t.Runas, env.Host.RunAs); runas != "" {
-		user, err := host.LookupUser(runas)
-		if err != nil {
-			return "", fmt.Errorf("User '%s' is not available", runas)
-		}
-		attributes.UID = &user.UID
-	}
-	content, err := file.Open()
-	if err != nil {
-		return "", err
-	}
-	defer content.Close()
-	program := filepath.Join(cmp.Or(t.Cwd, env.Host.Environ.Get("TMPDIR"), "/tmp"), host.TemporaryName("")+extension)
-	return program, env.Host.Writer().WriteFile(program, content, attributes)
-}
-
 func (a *codeArgs) call(env *states.Env) (outcome, error) {
-	program, err := Tool{Runas: a.Runas}.Stage(env, source.Inline(a.Code), "")
+	program, remove, err := tool.Tool{Runas: a.Runas}.Stage(env, source.Inline(a.Code), "")
 	if err != nil {
 		return outcome{}, err
 	}
-	defer os.Remove(program)
+	defer remove()
 	a.PythonShell = new(false)
 	return a.execute(env, value.ListOf(append([]string{a.Lang, program}, a.Args...)))
 }

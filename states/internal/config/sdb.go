@@ -37,7 +37,7 @@ func resolve(env *states.Env, v any, strict bool) (any, error) {
 	case driver != "env":
 		return nil, fmt.Errorf("the sdb profile '%s' has the driver '%s', and formula supports only 'env'", name, driver)
 	}
-	if found, ok := env.Host.Environ.Lookup(key); ok {
+	if found, ok := env.Host.LookupEnv(key); ok {
 		return found, nil
 	}
 	return nil, nil

@@ -28,7 +28,7 @@ func save(env *states.Env, file *source.File, dest string, makedirs bool, refuse
 }
 
 func saveAs(env *states.Env, file *source.File, dest string, makedirs bool, refused any, attributes host.Attributes) (any, error) {
-	w := env.Host.Writer()
+	w := env.Writer()
 	if _, err := os.Stat(w.Path(filepath.Dir(dest))); errors.Is(err, fs.ErrNotExist) && !makedirs {
 		return refused, nil
 	}

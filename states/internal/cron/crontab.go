@@ -18,7 +18,7 @@ func runCrontab(env *states.Env, user, operand, input string) (host.Exit, error)
 	if account, err := host.LookupUser(user); err == nil && account.UID == os.Geteuid() {
 		argv = []string{"crontab", operand} // only root may use -u
 	}
-	return env.Host.Run(env.Context, host.Command{Argv: argv, Env: []string{"LC_ALL=C"}, Stdin: strings.NewReader(input)})
+	return env.Host.Ask(env.Context, host.Command{Argv: argv, Env: []string{"LC_ALL=C"}, Stdin: strings.NewReader(input)})
 }
 
 // readCrontab gives nothing for a user who has no table, or who does not exist yet.

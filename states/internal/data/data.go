@@ -96,7 +96,7 @@ func Change(env *states.Env, change func(store *value.Dict)) error {
 	if err != nil {
 		return err
 	}
-	w := env.Host.Writer()
+	w := env.Writer()
 	if err := w.MakeDirs(filepath.Dir(storePath(env)), host.Attributes{}); err != nil {
 		return err
 	}

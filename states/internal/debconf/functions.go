@@ -8,8 +8,8 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/internal/cmd"
 	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/tool"
 )
 
 type answer struct {
@@ -100,7 +100,7 @@ func (a *answer) save(env *states.Env) error {
 // load passes answers on stdin, since they are often passwords.
 func load(env *states.Env, lines string) error {
 	defer env.Run.HostChanged()
-	_, err := cmd.Tool{Stdin: lines}.Output(env, "debconf-set-selections")
+	_, err := tool.Tool{Stdin: lines}.Output(env, "debconf-set-selections")
 	return err
 }
 

@@ -15,7 +15,7 @@ func init() {
 	states.RegisterFunction("environ.has_value", "Says whether an environment variable is set, or is set to a value.", hasValue)
 	states.RegisterFunction("environ.item", "Returns a dict of the environment variables named.", item)
 	states.RegisterFunction("environ.items", "Returns every environment variable.",
-		func(env *states.Env, _ *states.NoArgs) (any, error) { return all(env.Host.Environ), nil })
+		func(env *states.Env, _ *states.NoArgs) (any, error) { return all(env.Host.Settings().Environ), nil })
 	states.RegisterFunction("environ.setval", "Sets an environment variable for the rest of the run.", setval)
 	states.RegisterFunction("environ.setenv", "Sets several environment variables for the rest of the run.", setenv)
 }
@@ -35,7 +35,7 @@ type getArgs struct {
 }
 
 func get(env *states.Env, args *getArgs) (any, error) {
-	if text, ok := env.Host.Environ.Lookup(args.Key); ok {
+	if text, ok := env.Host.LookupEnv(args.Key); ok {
 		return text, nil
 	}
 	return lookup.Or(args.Default, ""), nil
@@ -47,7 +47,7 @@ type hasValueArgs struct {
 }
 
 func hasValue(env *states.Env, args *hasValueArgs) (any, error) {
-	text, ok := env.Host.Environ.Lookup(args.Key)
+	text, ok := env.Host.LookupEnv(args.Key)
 	return ok && (args.Value == nil || value.Equal(args.Value, text)), nil
 }
 
@@ -59,7 +59,7 @@ type itemArgs struct {
 func item(env *states.Env, args *itemArgs) (any, error) {
 	found := value.NewDict()
 	for _, name := range args.Keys {
-		if text, ok := env.Host.Environ.Lookup(name); ok {
+		if text, ok := env.Host.LookupEnv(name); ok {
 			found.Set(name, text)
 		} else {
 			found.Set(name, lookup.Or(args.Default, ""))
@@ -101,7 +101,7 @@ type setvalArgs struct {
 func setval(env *states.Env, args *setvalArgs) (any, error) {
 	result, allowed := outcome(args.Key, args.Val, args.FalseUnsets)
 	if allowed {
-		put(env.Host.Environ, value.NewDict(args.Key, result))
+		put(env.Host.Settings().Environ, value.NewDict(args.Key, result))
 	}
 	return result, nil
 }
@@ -140,10 +140,10 @@ type setenvArgs struct {
 }
 
 func setenv(env *states.Env, args *setenvArgs) (any, error) {
-	outcomes, refused := args.outcomes(env.Host.Environ, args.Environ)
+	outcomes, refused := args.outcomes(env.Host.Settings().Environ, args.Environ)
 	if refused != "" {
 		return false, nil
 	}
-	put(env.Host.Environ, outcomes)
+	put(env.Host.Settings().Environ, outcomes)
 	return outcomes, nil
 }

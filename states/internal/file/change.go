@@ -44,7 +44,7 @@ func init() {
 func registerChange[P any](name, doc string, change func(*states.Env, host.Writer, P) (any, error)) {
 	states.RegisterFunction(name, doc, func(env *states.Env, args P) (any, error) {
 		defer env.Run.HostChanged()
-		return change(env, env.Host.Writer(), args)
+		return change(env, env.Writer(), args)
 	})
 }
 

@@ -40,7 +40,7 @@ func (c Checking) hook(env *states.Env) host.Attributes {
 		if c.TmpDir == "" {
 			return c.run(env, candidate)
 		}
-		w := env.Host.Writer()
+		w := env.Writer()
 		moved := filepath.Join(c.TmpDir, filepath.Base(candidate))
 		if moved == filepath.Clean(candidate) {
 			return c.run(env, candidate)
@@ -58,7 +58,7 @@ func (c Checking) run(env *states.Env, candidate string) error {
 		if err != nil {
 			return err
 		}
-		exit, err := env.Host.Run(env.Context, host.Command{Argv: argv})
+		exit, err := env.Host.Ask(env.Context, host.Command{Argv: argv})
 		if err != nil {
 			return &refusal{host.Exit{Stderr: err.Error()}}
 		}

@@ -203,7 +203,7 @@ func (f *findArgs) act(env *states.Env, path string, info fs.FileInfo, results *
 		return nil
 	}
 	defer env.Run.HostChanged()
-	return env.Host.Writer().RemoveAll(path)
+	return env.Writer().RemoveAll(path)
 }
 
 func (f *findArgs) describe(env *states.Env, path string, info fs.FileInfo) any {

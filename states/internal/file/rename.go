@@ -57,7 +57,7 @@ func expandVariables(env *states.Env, text string) string {
 			name, rest = inside[1:], after
 		}
 		if parts[i+1] = "$" + part; name != "" {
-			if found, ok := env.Host.Environ.Lookup(name); ok {
+			if found, ok := env.Host.LookupEnv(name); ok {
 				parts[i+1] = found + rest
 			}
 		}

@@ -21,7 +21,7 @@ func init() {
 	states.RegisterFunction("file.touch", "Makes an empty file, or sets the times of one that exists.",
 		func(env *states.Env, args *Touching) (any, error) {
 			defer env.Run.HostChanged()
-			return true, args.touch(env.Host.Writer(), localPath(env, args.Name))
+			return true, args.touch(env.Writer(), localPath(env, args.Name))
 		})
 }
 

@@ -94,7 +94,7 @@ func (e edit) planWith(prediction string, result states.Result) states.Plan {
 // commit saves on behalf of a function.
 func (e edit) commit(env *states.Env) error {
 	defer env.Run.HostChanged()
-	return e.save(env.Host.Writer())
+	return e.save(env.Writer())
 }
 
 func (e edit) save(w host.Writer) error {

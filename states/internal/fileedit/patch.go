@@ -111,7 +111,7 @@ func (p *patching) run(flags ...string) (host.Exit, error) {
 	if p.isFolder {
 		argv[len(argv)-1] = "--directory=" + p.path
 	}
-	return p.env.Host.Run(p.env.Context, host.Command{Argv: argv, Env: []string{"LC_ALL=C"}, Stdin: bytes.NewReader(p.content)})
+	return p.env.Host.Ask(p.env.Context, host.Command{Argv: argv, Env: []string{"LC_ALL=C"}, Stdin: bytes.NewReader(p.content)})
 }
 
 // apply leaves a folder to patch. One file comes back through the write routine, which keeps its links and attributes.

@@ -98,7 +98,7 @@ func callReplace(env *states.Env, a *replaceCall) (any, error) {
 	}
 	if !a.DryRun && change.changes() {
 		if err = change.commit(env); err == nil {
-			err = change.linkBackup(env.Host.Writer())
+			err = change.linkBackup(env.Writer())
 		}
 	}
 	return change.report(a.ShowChanges), err

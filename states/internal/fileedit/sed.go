@@ -38,7 +38,7 @@ func callSed(env *states.Env, a *sedCall) (any, error) {
 		return nil, err
 	}
 	argv := append(append([]string{"sed"}, options...), a.script())
-	exit, err := env.Host.Run(env.Context, host.Command{Argv: argv, Stdin: strings.NewReader(file.Raw)})
+	exit, err := env.Host.Ask(env.Context, host.Command{Argv: argv, Stdin: strings.NewReader(file.Raw)})
 	if err == nil && exit.Code == 0 {
 		err = edit{file: file.Verbatim(), text: exit.Stdout, backup: backupSuffix(a.Backup)}.commit(env)
 	}

@@ -6,8 +6,8 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/cmd"
 	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/tool"
 )
 
 type clonedArgs struct {
@@ -56,7 +56,7 @@ func (a *clonedArgs) planClone(repo repository) states.Plan {
 	}
 	changes := value.NewDict("new", shown+" => "+a.Target)
 	return states.Predict(shown+" would be cloned to "+where, changes, func(host.Writer) (states.Result, error) {
-		if err := repo.cloneFrom(a.Name, cmd.FlagIf(a.Branch != "", "--branch", a.Branch)...); err != nil {
+		if err := repo.cloneFrom(a.Name, tool.FlagIf(a.Branch != "", "--branch", a.Branch)...); err != nil {
 			return states.Result{}, err
 		}
 		return states.Changed(changes, "%s cloned to %s", shown, where), nil

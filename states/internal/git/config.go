@@ -11,8 +11,8 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/cmd"
 	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/tool"
 )
 
 // scope says whose configuration is meant. States name the repository repo, and functions name it cwd.
@@ -123,7 +123,7 @@ func (s *setting) wanted() ([]string, error) {
 	if text, ok := value.AsText(s.Multivar); ok {
 		return strings.Split(text, ","), nil
 	}
-	return cmd.CommaList(s.Multivar), nil
+	return tool.CommaList(s.Multivar), nil
 }
 
 func (s *setting) store(env *states.Env, key string, add bool) error {
@@ -173,7 +173,7 @@ func checkSet(env *states.Env, a *setState) (plan states.Plan, err error) {
 }
 
 func (s *selection) operands(key string) []string {
-	return append([]string{key}, cmd.FlagIf(s.ValueRegex != "", s.ValueRegex)...)
+	return append([]string{key}, tool.FlagIf(s.ValueRegex != "", s.ValueRegex)...)
 }
 
 func (s *selection) matches(env *states.Env, pattern string) (*value.Dict, error) {

@@ -8,8 +8,8 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/cmd"
 	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/tool"
 )
 
 type detachedArgs struct {
@@ -109,7 +109,7 @@ func (a *detachedArgs) checkOut(repo repository, head string, fetching bool, don
 	if wanted == head {
 		done.add(alreadyDetached)
 	} else {
-		if _, err := repo.git(slices.Concat([]string{"checkout"}, cmd.FlagIf(a.ForceCheckout, "--force"), []string{wanted})...); err != nil {
+		if _, err := repo.git(slices.Concat([]string{"checkout"}, tool.FlagIf(a.ForceCheckout, "--force"), []string{wanted})...); err != nil {
 			return result, done.failed(err)
 		}
 		done.add("Commit ID %s was checked out at %s", wanted, a.Target)

@@ -12,8 +12,8 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/cmd"
 	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/tool"
 )
 
 // Flags are the arguments that pass straight to git.
@@ -79,10 +79,10 @@ func init() {
 		return a.run(env, a.Cwd, "rev-parse", "--abbrev-ref", "HEAD")
 	})
 	states.RegisterFunction("git.revision", "Returns the commit that a revision names.", func(env *states.Env, a *revArgs) (any, error) {
-		return a.run(env, a.Cwd, "rev-parse", append(cmd.FlagIf(a.Short, "--short"), cmp.Or(a.Rev, "HEAD"))...)
+		return a.run(env, a.Cwd, "rev-parse", append(tool.FlagIf(a.Short, "--short"), cmp.Or(a.Rev, "HEAD"))...)
 	})
 	states.RegisterFunction("git.rev_parse", "Runs git rev-parse.", func(env *states.Env, a *revArgs) (any, error) {
-		return a.run(env, a.Cwd, "rev-parse", cmd.FlagIf(a.Rev != "", a.Rev)...)
+		return a.run(env, a.Cwd, "rev-parse", tool.FlagIf(a.Rev != "", a.Rev)...)
 	})
 	states.RegisterFunction("git.describe", "Names a revision after the nearest tag.", func(env *states.Env, a *revArgs) (any, error) {
 		return a.run(env, a.Cwd, "describe", "--always", cmp.Or(a.Rev, "HEAD"))
@@ -91,7 +91,7 @@ func init() {
 	registerRefList("git.list_tags", "Lists the tags.", "refs/tags")
 	for _, verb := range []string{"checkout", "merge"} {
 		states.RegisterFunction("git."+verb, "Runs git "+verb+".", func(env *states.Env, a *revArgs) (any, error) {
-			return a.change(env, a.Cwd, verb, append(cmd.FlagIf(a.Force, "--force"), cmd.FlagIf(a.Rev != "", a.Rev)...)...)
+			return a.change(env, a.Cwd, verb, append(tool.FlagIf(a.Force, "--force"), tool.FlagIf(a.Rev != "", a.Rev)...)...)
 		})
 	}
 	for _, verb := range []string{"pull", "reset"} {
@@ -154,7 +154,7 @@ func clone(env *states.Env, a *cloneArgs) (any, error) {
 }
 
 func remoteRefs(env *states.Env, a *refsArgs) (any, error) {
-	refs, err := a.in(env, "").remoteRefs(a.URL, append(cmd.FlagIf(a.Heads, "--heads"), cmd.FlagIf(a.Tags, "--tags")...)...)
+	refs, err := a.in(env, "").remoteRefs(a.URL, append(tool.FlagIf(a.Heads, "--heads"), tool.FlagIf(a.Tags, "--tags")...)...)
 	found := value.NewDict()
 	for _, name := range slices.Sorted(maps.Keys(refs)) {
 		found.Set(name, refs[name])

@@ -10,8 +10,8 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/cmd"
 	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/tool"
 )
 
 type latestArgs struct {
@@ -189,8 +189,8 @@ func (s *syncing) clone() error {
 	} else if s.Bare {
 		flags, form = []string{"--bare"}, " as bare repository"
 	}
-	flags = slices.Concat(flags, cmd.FlagIf(s.Remote != "origin", "--origin", s.Remote),
-		cmd.FlagIf(s.Depth != 0, "--depth", strconv.Itoa(s.Depth), "--branch", s.Rev))
+	flags = slices.Concat(flags, tool.FlagIf(s.Remote != "origin", "--origin", s.Remote),
+		tool.FlagIf(s.Depth != 0, "--depth", strconv.Itoa(s.Depth), "--branch", s.Rev))
 	if err := s.repo.cloneFrom(s.Name, flags...); err != nil {
 		return err
 	}
@@ -257,10 +257,10 @@ func (s *syncing) finish() error {
 
 // fetch says whether any ref moved.
 func (s *syncing) fetch() (bool, error) {
-	refspecs := cmd.FlagIf(s.FetchTags,
+	refspecs := tool.FlagIf(s.FetchTags,
 		fmt.Sprintf("refs/heads/%[1]s:refs/remotes/%s/%[1]s", s.RefspecBranch, s.Remote), fmt.Sprintf("+refs/tags/%[1]s:refs/tags/%[1]s", s.RefspecTag))
 	before := s.repo.ask("for-each-ref")
-	if _, err := s.repo.online(s.Name, slices.Concat([]string{"fetch"}, cmd.FlagIf(s.ForceFetch, "--force"), []string{s.Remote}, refspecs)...); err != nil {
+	if _, err := s.repo.online(s.Name, slices.Concat([]string{"fetch"}, tool.FlagIf(s.ForceFetch, "--force"), []string{s.Remote}, refspecs)...); err != nil {
 		return false, fmt.Errorf("Fetch failed. Set 'force_fetch' to True to force the fetch if the failure was due to not being able to "+
 			"fast-forward. Output of the fetch command follows:\n\n%w", err)
 	}

@@ -8,7 +8,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/cmd"
+	"formula/states/internal/shared/tool"
 )
 
 type initOptions struct {
@@ -40,10 +40,10 @@ func init() {
 }
 
 func (o *initOptions) create(env *states.Env, dir string, bare bool) (string, error) {
-	return repository{env, "", Access{Account: o.Account}}.git(slices.Concat([]string{"init"}, cmd.FlagIf(bare, "--bare"),
-		cmd.FlagIf(o.Template != "", "--template="+o.Template),
-		cmd.FlagIf(o.SeparateGitDir != "", "--separate-git-dir="+o.SeparateGitDir),
-		cmd.FlagIf(o.Shared != "", "--shared="+o.sharing()), []string{"--", dir})...)
+	return repository{env, "", Access{Account: o.Account}}.git(slices.Concat([]string{"init"}, tool.FlagIf(bare, "--bare"),
+		tool.FlagIf(o.Template != "", "--template="+o.Template),
+		tool.FlagIf(o.SeparateGitDir != "", "--separate-git-dir="+o.SeparateGitDir),
+		tool.FlagIf(o.Shared != "", "--shared="+o.sharing()), []string{"--", dir})...)
 }
 
 // sharing restores the leading zero that YAML takes off a mode.

@@ -13,8 +13,8 @@ import (
 	"formula/jinja/bind"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/cmd"
 	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/tool"
 )
 
 // Account says who runs git.
@@ -40,8 +40,8 @@ type repository struct {
 }
 
 func (r repository) try(variables []string, args ...string) (host.Exit, error) {
-	tool := cmd.Tool{Runas: r.User, Cwd: r.dir, Env: append(variables, "GIT_TERMINAL_PROMPT=0")}
-	return tool.Run(r.env, append([]string{"git"}, args...)...)
+	tool := tool.Tool{Runas: r.User, Cwd: r.dir, Env: append(variables, "GIT_TERMINAL_PROMPT=0")}
+	return tool.Ask(r.env, append([]string{"git"}, args...)...)
 }
 
 // failure is git's own words, without the password of any URL in them.
@@ -95,8 +95,8 @@ func (r repository) online(address string, args ...string) (host.Exit, error) {
 		return host.Exit{}, err
 	}
 	keys, staged, err := r.keys()
-	for _, path := range staged {
-		defer os.Remove(path)
+	for _, remove := range staged {
+		defer remove()
 	}
 	if err != nil {
 		return host.Exit{}, err
@@ -123,18 +123,19 @@ func (r repository) credentials(address string) (flags, variables []string, err 
 }
 
 // keys returns ssh's flags for the identities, and the temporary copies of those that are served.
-func (r repository) keys() (flags string, staged []string, err error) {
+func (r repository) keys() (flags string, staged []func(), err error) {
 	for _, identity := range r.Identity {
 		path := source.ExpandUser(r.env, identity)
 		if strings.HasPrefix(identity, "salt://") {
+			var remove func()
 			file, err := source.Fetch(r.env, source.Request{URL: identity})
 			if err == nil {
-				path, err = cmd.Tool{Runas: r.User}.Stage(r.env, file, "")
+				path, remove, err = tool.Tool{Runas: r.User}.Stage(r.env, file, "")
 			}
 			if err != nil {
 				return "", staged, err
 			}
-			staged = append(staged, path)
+			staged = append(staged, remove)
 		} else if !filepath.IsAbs(path) {
 			return "", staged, fmt.Errorf("identity '%s' is not an absolute path", identity)
 		}

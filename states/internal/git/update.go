@@ -11,8 +11,8 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/internal/cmd"
 	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/tool"
 )
 
 // update is a git.latest state whose clone exists, with what was found there.
@@ -243,7 +243,7 @@ func (u *update) fetchGoal() error {
 }
 
 func (u *update) switchBranch() error {
-	force := cmd.FlagIf(u.ForceCheckout, "--force")
+	force := tool.FlagIf(u.ForceCheckout, "--force")
 	switch {
 	case !u.switching:
 		return nil

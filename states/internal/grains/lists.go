@@ -48,7 +48,7 @@ func appendValue(env *states.Env, args *appendArgs) (any, error) {
 	if value.Index(items, args.Val) >= 0 {
 		return fmt.Sprintf("The val %s was already in the list %s", value.Str(args.Val), args.Key), nil
 	}
-	return storeList(env, env.Host.Writer(), args.Key, args.Delimiter, slices.Concat(items, spread(args.Val)))
+	return storeList(env, env.Writer(), args.Key, args.Delimiter, slices.Concat(items, spread(args.Val)))
 }
 
 type removeArgs struct {
@@ -66,5 +66,5 @@ func removeValue(env *states.Env, args *removeArgs) (any, error) {
 	if index < 0 {
 		return fmt.Sprintf("The val %s was not in the list %s", value.Str(args.Val), args.Key), nil
 	}
-	return storeList(env, env.Host.Writer(), args.Key, args.Delimiter, without(list.Items, index))
+	return storeList(env, env.Writer(), args.Key, args.Delimiter, without(list.Items, index))
 }

@@ -97,7 +97,7 @@ func (a assignment) call(env *states.Env) (any, error) {
 	if a.delimiter == "" {
 		a.delimiter = ":"
 	}
-	result, err := a.carryOut(env, env.Host.Writer())
+	result, err := a.carryOut(env, env.Writer())
 	return value.NewDict("comment", result.Comment, "changes", result.Changes.Copy(), "result", result.Status.Value()), err
 }
 

@@ -31,7 +31,7 @@ type setvalArgs struct {
 
 func setval(env *states.Env, args *setvalArgs) (any, error) {
 	changed := value.NewDict(args.Key, args.Val)
-	return changed, store(env, env.Host.Writer(), changed, args.Destructive)
+	return changed, store(env, env.Writer(), changed, args.Destructive)
 }
 
 type setvalsArgs struct {
@@ -41,7 +41,7 @@ type setvalsArgs struct {
 }
 
 func setvals(env *states.Env, args *setvalsArgs) (any, error) {
-	return args.Grains.Copy(), store(env, env.Host.Writer(), args.Grains, args.Destructive)
+	return args.Grains.Copy(), store(env, env.Writer(), args.Grains, args.Destructive)
 }
 
 // fileLock keeps parallel states from losing each other's grains.

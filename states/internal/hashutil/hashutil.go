@@ -89,7 +89,7 @@ func decodeFile(env *states.Env, args *decodeFileArgs) (any, error) {
 		decoded = string(raw)
 	}
 	defer env.Run.HostChanged()
-	return true, env.Host.Writer().WriteFile(args.Outfile, strings.NewReader(value.Str(decoded)), host.Attributes{})
+	return true, env.Writer().WriteFile(args.Outfile, strings.NewReader(value.Str(decoded)), host.Attributes{})
 }
 
 type digestArgs struct {

@@ -72,7 +72,7 @@ func register[P any](name, doc string, use func(*table, P) any) {
 			return result, nil
 		}
 		defer env.Run.HostChanged()
-		return result, t.save(env.Host.Writer())
+		return result, t.save(env.Writer())
 	})
 }
 

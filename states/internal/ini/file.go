@@ -35,7 +35,7 @@ func (s syntax) open(env *states.Env, path string) (*file, error) {
 // commit saves on behalf of a function.
 func (f *file) commit(env *states.Env) error {
 	defer env.Run.HostChanged()
-	return f.source.Save(env.Host.Writer(), f.String())
+	return f.source.Save(env.Writer(), f.String())
 }
 
 func transition(before, after any) *value.Dict {

@@ -63,7 +63,7 @@ func (t target) server(env *states.Env) (*server, error) {
 	if t.Kubeconfig = option(env, "kubernetes.kubeconfig"); t.Kubeconfig == "" {
 		t.KubeconfigData = option(env, "kubernetes.kubeconfig-data")
 	}
-	variables := env.Host.Environ
+	variables := env.Host.Settings().Environ
 	t.Kubeconfig = cmp.Or(t.Kubeconfig, variables.Get("KUBECONFIG"))
 	switch address, port := variables.Get("KUBERNETES_SERVICE_HOST"), variables.Get("KUBERNETES_SERVICE_PORT"); {
 	case t.Kubeconfig != "" || t.KubeconfigData != "":
@@ -111,7 +111,7 @@ func (c Credentials) load(env *states.Env, into *kubeconfig) error {
 
 // configuredMaster finds the API server's URL in the environment, the settings or a KUBE_MASTER="--master=URL" line.
 func configuredMaster(env *states.Env) (string, error) {
-	if url := cmp.Or(env.Host.Environ.Get("KUBERNETES_MASTER"), option(env, "k8s:master")); url != "" {
+	if url := cmp.Or(env.Host.Getenv("KUBERNETES_MASTER"), option(env, "k8s:master")); url != "" {
 		return url, nil
 	}
 	path := cmp.Or(option(env, "k8s:config"), masterFile)

@@ -92,7 +92,7 @@ func TestLabelsOnARealAPIServer(t *testing.T) {
 	t.Run("a label set meanwhile is kept", func(t *testing.T) {
 		plan := st.Must(labelPresent(env, &presentArgs{Name: "ours", Value: 1}))
 		st.Apply(t, env, "k8s.label_present", "{name: theirs, value: 2}", "created")
-		st.Must(plan.Apply(env.Host.Writer()))
+		st.Must(plan.Apply(env.Writer()))
 		st.Call(t, env, "kubernetes.node_labels", "{name: node1}", "{'ours': '1', 'theirs': '2'}")
 	})
 }
@@ -111,8 +111,8 @@ func TestWhereTheServerIsLookedFor(t *testing.T) {
 		{"{k8s: {config: /dev/null}}", "", insecurePort},
 	} {
 		env := st.Env(t, c.opts)
-		env.Host.Environ.Set(c.variable, "from-environment")
-		env.Host.Environ.Set("KUBERNETES_SERVICE_PORT", "443")
+		env.Host.Settings().Environ.Set(c.variable, "from-environment")
+		env.Host.Settings().Environ.Set("KUBERNETES_SERVICE_PORT", "443")
 		if got := st.Must(target{legacy: true}.server(env)).url; got != c.want {
 			t.Errorf("%s with %s: got %s, want %s", c.opts, c.variable, got, c.want)
 		}

@@ -33,7 +33,7 @@ func (s *server) runPlugin(env *states.Env, user entry) error {
 		command.Env = append(command.Env, variable.Name+"="+variable.Value)
 	}
 	command.Env = append(command.Env, "KUBERNETES_EXEC_INFO="+string(request))
-	exit, err := env.Host.Run(env.Context, command)
+	exit, err := env.Host.Ask(env.Context, command)
 	if err == nil {
 		err = host.Exit{Code: exit.Code, Stderr: exit.Stderr}.Err(p.Command) // stdout may hold a secret
 	}

@@ -146,7 +146,7 @@ func editBootList(env *states.Env, edit func(lines []string) []string) (bool, er
 	if err != nil {
 		return false, err
 	}
-	text, w := strings.Join(edit(textfile.Lines(file.Text)), ""), env.Host.Writer()
+	text, w := strings.Join(edit(textfile.Lines(file.Text)), ""), env.Writer()
 	if !file.Differs(text) {
 		return false, nil
 	}

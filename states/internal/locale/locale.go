@@ -29,7 +29,7 @@ func init() {
 		return current(env)
 	})
 	states.RegisterFunction("locale.set_locale", "Sets the system's default locale.", func(env *states.Env, a *localeCall) (any, error) {
-		return true, setDefault(env, env.Host.Writer(), a.Locale)
+		return true, setDefault(env, env.Writer(), a.Locale)
 	})
 	states.RegisterFunction("locale.list_avail", "Returns the locales that are generated.", func(env *states.Env, _ *states.NoArgs) (any, error) {
 		names, err := generated(env)
@@ -39,7 +39,7 @@ func init() {
 		return isGenerated(env, a.Locale)
 	})
 	states.RegisterFunction("locale.gen_locale", "Generates a locale.", func(env *states.Env, a *localeCall) (any, error) {
-		return true, generate(env, env.Host.Writer(), a.Locale)
+		return true, generate(env, env.Writer(), a.Locale)
 	})
 }
 

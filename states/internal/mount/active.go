@@ -84,7 +84,7 @@ func (m *mounted) isOf(env *states.Env, wanted row) (bool, error) {
 
 func run(env *states.Env, user string, argv ...string) error {
 	defer env.Run.HostChanged()
-	exit, err := env.Host.Run(env.Context, host.Command{Argv: argv, RunAs: user})
+	exit, err := env.Host.Ask(env.Context, host.Command{Argv: argv, RunAs: user})
 	if err != nil {
 		return err
 	}

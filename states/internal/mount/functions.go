@@ -63,14 +63,14 @@ func init() {
 		if err != nil || a.Test {
 			return outcome, err
 		}
-		return outcome, f.save(env.Host.Writer())
+		return outcome, f.save(env.Writer())
 	})
 	states.RegisterFunction("mount.rm_fstab", "Removes a line of fstab.", func(env *states.Env, a *removeCall) (any, error) {
 		f, err := readFstab(a.Config)
 		if err != nil || !f.remove(a.Name, a.Device) {
 			return true, err
 		}
-		return true, f.save(env.Host.Writer())
+		return true, f.save(env.Writer())
 	})
 	states.RegisterFunction("mount.mount", "Mounts a file system.", func(env *states.Env, a *mountCall) (any, error) { return a.mount(env) })
 	states.RegisterFunction("mount.remount", "Mounts a file system again with new options.", func(env *states.Env, a *mountCall) (any, error) {
@@ -111,7 +111,7 @@ func trueOrMessage(err error) (any, error) {
 
 func (a *mountCall) mount(env *states.Env, moreOptions ...string) (any, error) {
 	if a.Mkmnt {
-		if err := makeMountPoint(env.Host.Writer(), a.Name, a.User); err != nil {
+		if err := makeMountPoint(env.Writer(), a.Name, a.User); err != nil {
 			return nil, err
 		}
 	}

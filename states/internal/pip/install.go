@@ -2,7 +2,6 @@ package pip
 
 import (
 	"cmp"
-	"os"
 	"slices"
 	"strings"
 
@@ -10,8 +9,8 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/cmd"
 	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/tool"
 )
 
 // Common are the options of both installing and uninstalling.
@@ -43,12 +42,12 @@ type InstallOptions struct {
 func init() {
 	states.RegisterFunction("pip.install", "Runs pip install, and returns its pid, retcode, stdout and stderr.",
 		func(env *states.Env, a *InstallOptions) (any, error) {
-			exit, err := a.install(env, cmd.CommaList(a.Pkgs))
+			exit, err := a.install(env, tool.CommaList(a.Pkgs))
 			return report(env, exit), err
 		})
 	states.RegisterFunction("pip.uninstall", "Runs pip uninstall, and returns its pid, retcode, stdout and stderr.",
 		func(env *states.Env, a *Common) (any, error) {
-			exit, err := a.change(env, nil, []string{"uninstall", "--yes"}, cmd.CommaList(a.Pkgs))
+			exit, err := a.change(env, nil, []string{"uninstall", "--yes"}, tool.CommaList(a.Pkgs))
 			return report(env, exit), err
 		})
 }
@@ -72,7 +71,7 @@ func listOf(given any) []string {
 	if !value.Truth(given) {
 		return nil
 	}
-	return cmd.CommaList(given)
+	return tool.CommaList(given)
 }
 
 // change runs a command of pip's. Addresses, which often hold a password, go in settings, which are variables.
@@ -83,14 +82,15 @@ func (c *Common) change(env *states.Env, settings, command, packages []string) (
 		if !strings.HasPrefix(url, "salt://") {
 			continue
 		}
+		var remove func()
 		file, err := source.Fetch(env, source.Request{URL: url})
 		if err == nil {
-			files[i], err = cmd.Tool{Runas: c.User}.Stage(env, file, ".txt")
+			files[i], remove, err = tool.Tool{Runas: c.User}.Stage(env, file, ".txt")
 		}
 		if err != nil {
 			return host.Exit{}, err
 		}
-		defer os.Remove(files[i])
+		defer remove()
 	}
 	proxy, _ := value.AsText(c.Proxy)
 	if proxy == "" && c.Proxy != false {
@@ -106,9 +106,9 @@ func (o *InstallOptions) install(env *states.Env, packages []string, flags ...st
 		each("--global-option=", listOf(o.GlobalOptions)...), each("--install-option=", listOf(o.InstallOptions)...),
 		each("--target=", o.Target), each("--exists-action=", o.ExistsAction), each("--cert=", o.Cert), each("--src=", o.Source),
 		each("--trusted-host=", o.TrustedHost), each("--cache-dir=", cmp.Or(o.DownloadCache, o.CacheDir)),
-		cmd.FlagIf(o.NoIndex, "--no-index"), cmd.FlagIf(o.Upgrade, "--upgrade"), cmd.FlagIf(o.ForceReinstall, "--force-reinstall"),
-		cmd.FlagIf(o.IgnoreInstalled, "--ignore-installed"), cmd.FlagIf(o.NoDeps, "--no-deps"), cmd.FlagIf(o.PreReleases, "--pre"),
-		cmd.FlagIf(o.NoCacheDir, "--no-cache-dir"))
+		tool.FlagIf(o.NoIndex, "--no-index"), tool.FlagIf(o.Upgrade, "--upgrade"), tool.FlagIf(o.ForceReinstall, "--force-reinstall"),
+		tool.FlagIf(o.IgnoreInstalled, "--ignore-installed"), tool.FlagIf(o.NoDeps, "--no-deps"), tool.FlagIf(o.PreReleases, "--pre"),
+		tool.FlagIf(o.NoCacheDir, "--no-cache-dir"))
 	for _, extra := range o.ExtraArgs {
 		pair, isPair := extra.(*value.Dict)
 		if !isPair {

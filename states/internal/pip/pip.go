@@ -13,7 +13,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/cmd"
+	"formula/states/internal/shared/tool"
 )
 
 // Python says which pip to run, and how.
@@ -79,12 +79,12 @@ func (p *Python) run(env *states.Env, settings []string, args ...string) (host.E
 	if err != nil {
 		return host.Exit{}, err
 	}
-	given, err := cmd.EnvPairs(p.EnvVars)
+	given, err := tool.EnvPairs(p.EnvVars)
 	if err != nil {
 		return host.Exit{}, err
 	}
 	variables = append(append(variables, "PIP_DISABLE_PIP_VERSION_CHECK=1", "PIP_NO_INPUT=1"), given...)
-	return cmd.Tool{Runas: p.User, Cwd: p.Cwd, Env: append(variables, settings...)}.Run(env, append(argv, args...)...)
+	return tool.Tool{Runas: p.User, Cwd: p.Cwd, Env: append(variables, settings...)}.Ask(env, append(argv, args...)...)
 }
 
 func (p *Python) output(env *states.Env, args ...string) (string, error) {
@@ -109,7 +109,7 @@ func (all distributions) version(name string) string {
 type listKey struct{ binEnv, user, cwd, variables string }
 
 func (p *Python) installed(env *states.Env) (distributions, error) {
-	key := listKey{p.BinEnv, cmp.Or(p.User, env.Host.RunAs), p.Cwd, value.Repr(p.EnvVars)}
+	key := listKey{p.BinEnv, cmp.Or(p.User, env.Host.Settings().RunAs), p.Cwd, value.Repr(p.EnvVars)}
 	return states.Fact(env.Run, key, func() (all distributions, err error) {
 		out, err := p.output(env, "list", "--format=json")
 		if err != nil {

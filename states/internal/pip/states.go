@@ -9,7 +9,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/cmd"
+	"formula/states/internal/shared/tool"
 )
 
 type installedArgs struct {
@@ -56,7 +56,7 @@ func texts(requirements []requirement) (all []string) {
 }
 
 func checkInstalled(env *states.Env, a *installedArgs) (plan states.Plan, err error) {
-	cmd.DropFalse(&a.BinEnv, &a.IndexURL, &a.ExtraIndexURL, &a.Target)
+	tool.DropFalse(&a.BinEnv, &a.IndexURL, &a.ExtraIndexURL, &a.Target)
 	a.BinEnv = cmp.Or(a.BinEnv, a.PipBin)
 	if value.Truth(a.Requirements) || value.Truth(a.Editable) {
 		return a.planFiles(env), nil

@@ -13,7 +13,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/cmd"
+	"formula/states/internal/shared/tool"
 )
 
 // lockPatience is how long to wait for another program, such as unattended-upgrades, to release dpkg.
@@ -35,13 +35,13 @@ func silenceDebconf(environ *host.Environ) {
 
 // run runs an apt or dpkg program, waiting for the lock. Its error is the program's own words.
 func (a apt) run(stdin string, argv ...string) (string, error) {
-	variables, err := cmd.EnvPairs(a.Env)
+	variables, err := tool.EnvPairs(a.Env)
 	if err != nil {
 		return "", err
 	}
-	tool := cmd.Tool{Stdin: stdin, Env: variables}
+	tool := tool.Tool{Stdin: stdin, Env: variables}
 	for waited := time.Duration(0); ; waited += time.Second {
-		exit, err := tool.Run(a.env, argv...)
+		exit, err := tool.Ask(a.env, argv...)
 		if err != nil || exit.Code == 0 {
 			return exit.Stdout, err
 		}
@@ -118,7 +118,7 @@ func (a apt) offered(names []string) (map[string][]string, error) {
 	if len(names) == 0 {
 		argv = []string{"apt-cache", "dumpavail"}
 	}
-	exit, err := cmd.Tool{}.Run(a.env, argv...) // it exits 100 when it knows none of them
+	exit, err := tool.Tool{}.Ask(a.env, argv...) // it exits 100 when it knows none of them
 	found, name := map[string][]string{}, ""
 	for line := range strings.SplitSeq(exit.Stdout, "\n") {
 		if heading, ok := strings.CutPrefix(line, "Package: "); ok {
@@ -155,12 +155,12 @@ func (a apt) get(verb string, operands []string, flags ...string) error {
 		argv = []string{"apt-get", "-q", "-y", "-o", "DPkg::Options::=--force-confnew"}
 	}
 	argv = slices.Concat(argv, flags, a.release(),
-		cmd.FlagIf(a.ForceYes, "--force-yes"),
-		cmd.FlagIf(a.SkipVerify, "--allow-unauthenticated"),
-		cmd.FlagIf(a.AllowDowngrades, "--allow-downgrades"),
-		cmd.FlagIf(a.OnlyUpgrade, "--only-upgrade"),
-		cmd.FlagIf(a.Downloadonly, "--download-only"),
-		cmd.FlagIf(a.InstallRecommends.Given, fmt.Sprintf("--install-recommends=%t", value.Truth(a.InstallRecommends.Value))),
+		tool.FlagIf(a.ForceYes, "--force-yes"),
+		tool.FlagIf(a.SkipVerify, "--allow-unauthenticated"),
+		tool.FlagIf(a.AllowDowngrades, "--allow-downgrades"),
+		tool.FlagIf(a.OnlyUpgrade, "--only-upgrade"),
+		tool.FlagIf(a.Downloadonly, "--download-only"),
+		tool.FlagIf(a.InstallRecommends.Given, fmt.Sprintf("--install-recommends=%t", value.Truth(a.InstallRecommends.Value))),
 		[]string{verb, "--"}, operands)
 	_, err := a.run("", argv...)
 	return err
@@ -182,7 +182,7 @@ func (a apt) install(targets []target, now *inventory) (err error) {
 			defer func() { err = errors.Join(err, a.holdAgain(t.name)) }()
 		}
 	}
-	return a.get("install", operands, append(cmd.FlagIf(downgrades, "--allow-downgrades"), cmd.FlagIf(a.Reinstall, "--reinstall")...)...)
+	return a.get("install", operands, append(tool.FlagIf(downgrades, "--allow-downgrades"), tool.FlagIf(a.Reinstall, "--reinstall")...)...)
 }
 
 // holdAgain puts a hold back even when the run is being interrupted.
@@ -196,10 +196,10 @@ func (a apt) holdAgain(name string) error {
 }
 
 func (a apt) remove(targets []target, purge bool) error {
-	return a.get("remove", namesOf(targets), cmd.FlagIf(purge, "--purge")...)
+	return a.get("remove", namesOf(targets), tool.FlagIf(purge, "--purge")...)
 }
 
 // upgrade takes every package, whatever names says, as Salt does on apt.
 func (a apt) upgrade([]string) error {
-	return a.get(a.upgradeVerb(false), nil, cmd.FlagIf(a.DownloadOnly, "--download-only")...)
+	return a.get(a.upgradeVerb(false), nil, tool.FlagIf(a.DownloadOnly, "--download-only")...)
 }

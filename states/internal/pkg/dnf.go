@@ -10,7 +10,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/cmd"
+	"formula/states/internal/shared/tool"
 )
 
 // dnf also drives yum, whose commands it kept. Both wait for rpm's lock by themselves.
@@ -44,7 +44,7 @@ func (d dnf) repositoryFlags() (flags []string) {
 	add("--enablerepo", enabled)
 	add("--disableexcludes", []string{d.Disableexcludes})
 	add("--branch", []string{d.Branch})
-	add("--setopt", cmd.CommaList(d.Setopt))
+	add("--setopt", tool.CommaList(d.Setopt))
 	return flags
 }
 
@@ -53,11 +53,11 @@ func (d dnf) run(operands []string, words ...string) (host.Exit, error) {
 	if i := slices.IndexFunc(operands, func(operand string) bool { return strings.HasPrefix(operand, "-") }); i >= 0 {
 		return host.Exit{}, fmt.Errorf("%q is not the name of a package", operands[i])
 	}
-	variables, err := cmd.EnvPairs(d.Env)
+	variables, err := tool.EnvPairs(d.Env)
 	if err != nil {
 		return host.Exit{}, err
 	}
-	return cmd.Tool{Env: variables}.Run(d.env, slices.Concat([]string{d.program(), "-y"}, d.repositoryFlags(), words, operands)...)
+	return tool.Tool{Env: variables}.Ask(d.env, slices.Concat([]string{d.program(), "-y"}, d.repositoryFlags(), words, operands)...)
 }
 
 func (d dnf) must(operands []string, words ...string) (string, error) {
@@ -174,8 +174,8 @@ func (d dnf) install(targets []target, now *inventory) (err error) {
 
 func (d dnf) transact(verb string, operands []string, flags ...string) error {
 	_, err := d.must(operands, slices.Concat([]string{verb}, flags,
-		cmd.FlagIf(verb == "install" && d.program() != "yum", "--best", "--allowerasing"),
-		cmd.FlagIf(d.SkipVerify, "--nogpgcheck"), cmd.FlagIf(d.Downloadonly, "--downloadonly"))...)
+		tool.FlagIf(verb == "install" && d.program() != "yum", "--best", "--allowerasing"),
+		tool.FlagIf(d.SkipVerify, "--nogpgcheck"), tool.FlagIf(d.Downloadonly, "--downloadonly"))...)
 	return err
 }
 
@@ -189,7 +189,7 @@ func (d dnf) remove(targets []target, _ bool) error {
 
 // upgrade passes any other keyword on as a flag, such as security or exclude.
 func (d dnf) upgrade(names []string) error {
-	flags := cmd.FlagIf(!d.Obsoletes, "--setopt=obsoletes=False")
+	flags := tool.FlagIf(!d.Obsoletes, "--setopt=obsoletes=False")
 	for _, key := range d.Extra.Names() {
 		switch text, isText := value.AsText(d.Extra.Get(key)); {
 		case key == "name" || strings.HasPrefix(key, "__"):

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"formula/states/internal/cmd"
+	"formula/states/internal/shared/tool"
 )
 
 func (apt) compare(a, b string) int { return compareDebian(a, b) }
@@ -43,7 +43,7 @@ func (a apt) describe(path string) (target, error) {
 }
 
 func (a apt) owner(path string) (string, error) {
-	exit, err := cmd.Tool{}.Run(a.env, "dpkg-query", "--search", "--", path)
+	exit, err := tool.Tool{}.Ask(a.env, "dpkg-query", "--search", "--", path)
 	name, _, _ := strings.Cut(exit.Stdout, ":")
 	return name, err
 }
@@ -74,6 +74,6 @@ func (a apt) mark(name string, held bool) (string, error) {
 	}
 	_, err := a.run(name+" "+selection+"\n", "dpkg", "--set-selections")
 	// apt trusts its cache while dpkg's file keeps its size and second, which two quick marks can do. It rebuilds a missing one.
-	_ = a.env.Host.Writer().Remove("/var/cache/apt/pkgcache.bin")
+	_ = a.env.Writer().Remove("/var/cache/apt/pkgcache.bin")
 	return selection, err
 }

@@ -11,7 +11,7 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/internal/cmd"
+	"formula/states/internal/shared/tool"
 )
 
 // manager is what the states and functions need of apt or of dnf. Its methods remember nothing.
@@ -64,10 +64,10 @@ func family(env *states.Env) string {
 }
 
 func open(env *states.Env, o *Options) (*session, error) {
-	cmd.DropFalse(&o.Version, &o.Fromrepo, &o.Repo, &o.Debconf)
+	tool.DropFalse(&o.Version, &o.Fromrepo, &o.Repo, &o.Debconf)
 	switch family(env) {
 	case "Debian":
-		silenceDebconf(env.Host.Environ)
+		silenceDebconf(env.Host.Settings().Environ)
 		return &session{apt{env, o}, env, o}, nil
 	case "RedHat":
 		return &session{dnf{env, o}, env, o}, nil

@@ -8,7 +8,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/cmd"
+	"formula/states/internal/shared/tool"
 )
 
 // removal is "remove" or "purge", the verb of its messages.
@@ -118,7 +118,7 @@ func autoremove(s *session, a *autoremoveArgs) (any, error) {
 		return nil, err
 	}
 	if !a.ListOnly {
-		before, after, err := s.track(func(*inventory) error { return manager.get("autoremove", nil, cmd.FlagIf(a.Purge, "--purge")...) })
+		before, after, err := s.track(func(*inventory) error { return manager.get("autoremove", nil, tool.FlagIf(a.Purge, "--purge")...) })
 		return difference(before.installed, after.installed), problem("removing", err)
 	}
 	out, err := manager.run("", "apt-get", "--just-print", "autoremove")

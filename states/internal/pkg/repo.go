@@ -177,7 +177,7 @@ func checkAbsent(env *states.Env, a *repoState) (plan states.Plan, err error) {
 func modRepo(env *states.Env, repos repositories, name string) (any, error) {
 	edit, err := repos.configure(name)
 	if err == nil && edit != nil {
-		err = edit.write(env.Host.Writer())
+		err = edit.write(env.Writer())
 		env.Run.HostChanged()
 	}
 	if err != nil {
@@ -193,7 +193,7 @@ func delRepo(env *states.Env, repos repositories, name string) (any, error) {
 		return nil, cmp.Or(err, fmt.Errorf("Repo %s doesn't exist", redacted(name)))
 	}
 	defer env.Run.HostChanged()
-	return fmt.Sprintf("Repo '%s' has been removed.", redacted(name)), edit.write(env.Host.Writer())
+	return fmt.Sprintf("Repo '%s' has been removed.", redacted(name)), edit.write(env.Writer())
 }
 
 // changedSettings gives the old and new value of each of after's keys that differs.

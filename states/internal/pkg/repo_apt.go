@@ -11,7 +11,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/cmd"
+	"formula/states/internal/shared/tool"
 )
 
 const (
@@ -127,10 +127,10 @@ func (a *aptSources) wanted(name string) (sourceLine, error) {
 		line.disabled = true
 	}
 	if value.Truth(a.Comps) {
-		line.comps = cmd.CommaList(a.Comps)
+		line.comps = tool.CommaList(a.Comps)
 	}
 	if value.Truth(a.Architectures) {
-		line.setOption("arch", strings.Join(cmd.CommaList(a.Architectures), ","))
+		line.setOption("arch", strings.Join(tool.CommaList(a.Architectures), ","))
 	}
 	line.setOption("signed-by", a.Signedby)
 	line.dist = cmp.Or(a.Dist, line.dist)

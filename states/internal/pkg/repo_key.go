@@ -14,8 +14,8 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/cmd"
 	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/tool"
 )
 
 // keySettings say where an apt repository's signing key comes from.
@@ -70,7 +70,7 @@ func (k *keySettings) importKey(env *states.Env, w host.Writer, keyring string) 
 		}
 	}
 	if keyring == "" {
-		_, err = cmd.Tool{Stdin: string(key)}.Output(env, "apt-key", "add", "-")
+		_, err = tool.Tool{Stdin: string(key)}.Output(env, "apt-key", "add", "-")
 		return err
 	}
 	if !strings.HasSuffix(keyring, ".asc") { // apt tells the two forms apart by the name
@@ -114,25 +114,25 @@ func (k *keySettings) receive(env *states.Env, keyring string) error {
 		gpg = []string{"gpg", "--batch", "--no-default-keyring", "--keyring", "gnupg-ring:" + keyring}
 	}
 	for _, id := range k.ids() {
-		if _, err := (cmd.Tool{}).Output(env, append(gpg, "--list-keys", "--", id)...); err == nil {
+		if _, err := (tool.Tool{}).Output(env, append(gpg, "--list-keys", "--", id)...); err == nil {
 			continue
 		}
 		if source.ConfiguredProxy(env) != "" {
 			return errors.New("formula does not reach a key server through proxy_host; give the key as key_url or key_text")
 		}
-		if _, err := (cmd.Tool{}).Output(env, append(gpg, "--keyserver", k.Keyserver, "--recv-keys", "--", id)...); err != nil {
+		if _, err := (tool.Tool{}).Output(env, append(gpg, "--keyserver", k.Keyserver, "--recv-keys", "--", id)...); err != nil {
 			return fmt.Errorf("key retrieval failed: %w", err)
 		}
 	}
 	if keyring == "" {
 		return nil
 	}
-	return env.Host.Writer().SetAttributes(keyring, host.Attributes{Mode: new(fs.FileMode(0o644))}) // apt reads it unprivileged
+	return env.Writer().SetAttributes(keyring, host.Attributes{Mode: new(fs.FileMode(0o644))}) // apt reads it unprivileged
 }
 
 func (k *keySettings) deleteKeys(env *states.Env) error {
 	for _, id := range k.ids() {
-		if _, err := (cmd.Tool{}).Output(env, "apt-key", "del", id); err != nil {
+		if _, err := (tool.Tool{}).Output(env, "apt-key", "del", id); err != nil {
 			return fmt.Errorf("the repository is removed, but not its key: %w", err)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 	"formula/jinja/value"
 	"formula/states/host"
-	"formula/states/internal/cmd"
+	"formula/states/internal/shared/tool"
 )
 
 // ppa returns the OWNER/NAME of the Launchpad archive that is meant, or "". Only Ubuntu and its kin have them.
@@ -43,8 +43,8 @@ func (a *aptSources) configurePPA(ppa string, wanted bool) (*repoEdit, error) {
 		if a.env.Host.Which("apt-add-repository") == "" {
 			return errors.New("a PPA needs apt-add-repository, from the package software-properties-common")
 		}
-		argv := slices.Concat([]string{"apt-add-repository", "-y"}, cmd.FlagIf(!wanted, "--remove"), []string{"ppa:" + ppa})
-		if _, err := (cmd.Tool{}).Output(a.env, argv...); err != nil {
+		argv := slices.Concat([]string{"apt-add-repository", "-y"}, tool.FlagIf(!wanted, "--remove"), []string{"ppa:" + ppa})
+		if _, err := (tool.Tool{}).Output(a.env, argv...); err != nil {
 			return err
 		}
 		return a.refreshIf(a.refreshes())

@@ -38,7 +38,7 @@ func TestEditingARepoFileKeepsTheRest(t *testing.T) {
 		if err != nil || edit == nil {
 			t.Fatalf("configure(%s) = %v, %v", id, edit, err)
 		}
-		if err := edit.write(host.New(nil).Writer()); err != nil {
+		if err := edit.write(host.NewWriter(host.New(nil))); err != nil {
 			t.Fatal(err)
 		}
 		if again, err := repos.configure(id); again != nil || err != nil {

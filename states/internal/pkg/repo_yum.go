@@ -10,7 +10,7 @@ import (
 
 	"formula/jinja/value"
 	"formula/states/host"
-	"formula/states/internal/cmd"
+	"formula/states/internal/shared/tool"
 )
 
 // notWritten are keywords that are no option of a .repo file. Every other one is written as it is given.
@@ -27,7 +27,7 @@ type section struct {
 
 func (y yumRepos) folders() []string {
 	if value.Truth(y.settings.Get("basedir")) {
-		return cmd.CommaList(y.settings.Get("basedir"))
+		return tool.CommaList(y.settings.Get("basedir"))
 	}
 	return []string{"/etc/yum.repos.d", "/etc/yum/repos.d"}
 }

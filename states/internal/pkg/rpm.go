@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"formula/states/internal/cmd"
+	"formula/states/internal/shared/tool"
 )
 
 const rpmFormat = "%{NAME}.%{ARCH} %|EPOCH?{%{EPOCH}}:{0}|:%{VERSION}-%{RELEASE}\n"
@@ -35,7 +35,7 @@ func (d dnf) entry(name, version string) target {
 }
 
 func (d dnf) query(args ...string) (string, error) {
-	return cmd.Tool{}.Output(d.env, append([]string{"rpm", "--query", "--nodigest", "--nosignature"}, args...)...)
+	return tool.Tool{}.Output(d.env, append([]string{"rpm", "--query", "--nodigest", "--nosignature"}, args...)...)
 }
 
 func (d dnf) list() (*inventory, error) {
@@ -60,7 +60,7 @@ func (d dnf) describe(path string) (target, error) {
 }
 
 func (d dnf) owner(path string) (string, error) {
-	exit, err := cmd.Tool{}.Run(d.env, "rpm", "--query", "--queryformat", "%{NAME}", "--file", "--", path)
+	exit, err := tool.Tool{}.Ask(d.env, "rpm", "--query", "--queryformat", "%{NAME}", "--file", "--", path)
 	if exit.Code != 0 {
 		return "", err
 	}

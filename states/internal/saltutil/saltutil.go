@@ -90,7 +90,7 @@ func refreshGrains(env *states.Env, args *refreshArgs) (any, error) {
 func clearCache(env *states.Env, _ *states.NoArgs) (any, error) {
 	var err error
 	for _, area := range []string{"files", "extrn_files", "localfiles"} {
-		err = errors.Join(err, env.Host.Writer().RemoveAll(filepath.Join(env.Opts.Text("cachedir"), area)))
+		err = errors.Join(err, env.Writer().RemoveAll(filepath.Join(env.Opts.Text("cachedir"), area)))
 	}
 	return err == nil, err
 }

@@ -61,7 +61,7 @@ func providerFor(env *states.Env, name, root string) (provider, error) {
 }
 
 func run(env *states.Env, argv ...string) (host.Exit, error) {
-	return env.Host.Run(env.Context, host.Command{Argv: argv, Env: []string{"LC_ALL=C"}})
+	return env.Host.Ask(env.Context, host.Command{Argv: argv, Env: []string{"LC_ALL=C"}})
 }
 
 // ask runs a program that answers with its exit status.

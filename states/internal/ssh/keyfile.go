@@ -118,7 +118,7 @@ func (f *keyFile) save(w host.Writer) error {
 // commit saves on behalf of a function.
 func (f *keyFile) commit(env *states.Env) error {
 	defer env.Run.HostChanged()
-	return f.save(env.Host.Writer())
+	return f.save(env.Writer())
 }
 
 // plan predicts a comment and no changes, and saves the file when it is applied.

@@ -136,7 +136,7 @@ func (r *hostRequest) scan(env *states.Env, hostname string) (keys []hostKey, er
 	if r.HashKnownHosts {
 		argv = append(argv, "-H")
 	}
-	exit, err := env.Host.Run(env.Context, host.Command{Argv: append(argv, "--", hostname)})
+	exit, err := env.Host.Ask(env.Context, host.Command{Argv: append(argv, "--", hostname)})
 	for line := range strings.Lines(exit.Stdout) {
 		if k, ok := parseHostKey(line); ok {
 			keys = append(keys, k)

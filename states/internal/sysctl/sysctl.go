@@ -54,7 +54,7 @@ func init() {
 		if err != nil || plan.Apply == nil {
 			return "Already set", err
 		}
-		_, err = plan.Apply(env.Host.Writer())
+		_, err = plan.Apply(env.Writer())
 		return "Updated", err
 	})
 }
@@ -73,7 +73,7 @@ func get(env *states.Env, name string) (string, error) {
 
 func (a *assignment) assign(env *states.Env) error {
 	defer env.Run.HostChanged()
-	exit, err := env.Host.Run(env.Context, host.Command{Argv: []string{"sysctl", "-w", a.Name + "=" + value.Str(a.Value)}})
+	exit, err := env.Host.Ask(env.Context, host.Command{Argv: []string{"sysctl", "-w", a.Name + "=" + value.Str(a.Value)}})
 	// Some versions exit with 0 after refusing a value. None echoes a value that it refused without a complaint.
 	if err == nil && (exit.Code != 0 || exit.Stderr != "" || !strings.Contains(exit.Stdout, "=")) {
 		err = fmt.Errorf("sysctl -w failed: %s", strings.TrimSpace(cmp.Or(exit.Stderr, exit.Stdout)))
@@ -97,7 +97,7 @@ func show(env *states.Env, a *showCall) (any, error) {
 		text = file.Text
 	} else {
 		// Its status is ignored, since some parameters cannot be read even by root.
-		exit, err := env.Host.Run(env.Context, host.Command{Argv: []string{"sysctl", "-a"}})
+		exit, err := env.Host.Ask(env.Context, host.Command{Argv: []string{"sysctl", "-a"}})
 		if err != nil {
 			return nil, err
 		}

@@ -42,7 +42,7 @@ func init() {
 		return isZone(a.Timezone)
 	})
 	states.RegisterFunction("timezone.set_zone", "Sets the time zone.", func(env *states.Env, a *zoneCall) (any, error) {
-		return true, setZone(env, env.Host.Writer(), a.Timezone)
+		return true, setZone(env, env.Writer(), a.Timezone)
 	})
 	states.RegisterFunction("timezone.get_hwclock", "Returns what the hardware clock keeps: UTC or localtime.", func(*states.Env, *states.NoArgs) (any, error) {
 		if keepsUTC() {
@@ -51,7 +51,7 @@ func init() {
 		return "localtime", nil
 	})
 	states.RegisterFunction("timezone.set_hwclock", "Sets what the hardware clock keeps: UTC or localtime.", func(env *states.Env, a *clockCall) (any, error) {
-		return true, setClock(env, env.Host.Writer(), a.Clock != "localtime")
+		return true, setClock(env, env.Writer(), a.Clock != "localtime")
 	})
 	for _, f := range [][3]string{{"get_zonecode", "+%Z", "abbreviation"}, {"get_offset", "+%z", "offset from UTC"}} {
 		states.RegisterFunction("timezone."+f[0], "Returns the time zone's "+f[2]+".", func(env *states.Env, _ *states.NoArgs) (any, error) {

@@ -103,7 +103,7 @@ func isNumber(text string) bool {
 // tool runs one of the shadow tools on an account, whose name goes last.
 func tool(env *states.Env, name string, argv ...string) error {
 	defer env.Run.HostChanged()
-	exit, err := env.Host.Run(env.Context, host.Command{Argv: append(argv, "--", name), Env: []string{"LC_ALL=C"}})
+	exit, err := env.Host.Ask(env.Context, host.Command{Argv: append(argv, "--", name), Env: []string{"LC_ALL=C"}})
 	if err == nil && exit.Code != 0 {
 		return toolError{error: exit.Err(argv[0]), status: exit.Code}
 	}

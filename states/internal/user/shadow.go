@@ -118,7 +118,7 @@ func setPassword(env *states.Env, name, hash string) error {
 		return errors.New("a password hash cannot hold a colon or a line break")
 	}
 	defer env.Run.HostChanged()
-	exit, err := env.Host.Run(env.Context, host.Command{Argv: []string{"chpasswd", "-e"}, Stdin: strings.NewReader(name + ":" + hash + "\n")})
+	exit, err := env.Host.Ask(env.Context, host.Command{Argv: []string{"chpasswd", "-e"}, Stdin: strings.NewReader(name + ":" + hash + "\n")})
 	if err != nil {
 		return err
 	}

@@ -61,12 +61,12 @@ func start(ctx context.Context, env *states.Env, handlers func(*process) map[str
 	}
 	requests, replies, printed := pipes[0], pipes[1], pipes[2]
 	command := exec.Command(program, "-B", "-")
-	command.Env, command.Dir = env.Host.Environ.Pairs(), env.Host.Dir
+	command.Env, command.Dir = env.Host.Settings().Environ.Pairs(), env.Host.Settings().Dir
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(boot), printed.write, printed.write
 	command.ExtraFiles = []*os.File{requests.read, replies.write}
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 
-	p := &process{output: relay(printed.read, env.Log), environ: share(env.Host.Environ), ended: make(chan struct{})}
+	p := &process{output: relay(printed.read, env.Log), environ: share(env.Host.Settings().Environ), ended: make(chan struct{})}
 	p.peer = wire.NewPeer(requests.write, handlers(p))
 	p.peer.Exact.Store(true)
 	p.hangUp = func() { closeAll(requests.write, replies.read) }
@@ -146,8 +146,8 @@ func (p *process) call(env *states.Env, method string, params *value.Dict) (*val
 	if outer.from == p {
 		params.Set("within", outer.id)
 	}
-	if env.Host.Umask != nil {
-		params.Set("umask", int(*env.Host.Umask))
+	if env.Host.Settings().Umask != nil {
+		params.Set("umask", int(*env.Host.Settings().Umask))
 	}
 	reply, err := p.peer.Call(env.Context, method, params)
 	if env.Context.Err() != nil {

@@ -49,7 +49,7 @@ func (r *Runtime) plan(env *states.Env, m *module, function string, args *value.
 	if !env.Test {
 		return states.Predict("", nil, run), nil
 	}
-	result, err := run(host.Writer{})
+	result, err := run(nil)
 	return states.Plan{Result: result}, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/host"
 )
 
 // call is the calling of one chunk, from its guards to its check_cmd.
@@ -26,8 +27,9 @@ type call struct {
 func (r *run) newCall(env *states.Env, chunk *compile.Chunk) *call {
 	c := &call{Chunk: chunk, env: chunk.Env(env), mock: r.options.Mock}
 	if user := chunk.Low.Text("runas"); chunk.Low.Flag("runas") {
-		machine := *env.Host
-		machine.RunAs, c.env.Host = user, &machine
+		settings := env.Host.Settings()
+		settings.RunAs = user
+		c.env.Host = host.With(settings)
 	}
 	return c
 }
@@ -123,8 +125,10 @@ func (c *call) invoke() (o *outcome) {
 	}
 	env, check := c.env, c.state.Check
 	if c.umask != nil {
-		derived, machine := *env, *env.Host
-		machine.Umask, derived.Host, env = c.umask, &machine, &derived
+		settings := env.Host.Settings()
+		settings.Umask = c.umask
+		env = new(*env)
+		env.Host = host.With(settings)
 	}
 	if c.Function == watchFunction {
 		check = c.state.Watch

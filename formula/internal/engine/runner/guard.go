@@ -86,7 +86,7 @@ func (c *call) creates(given any) (comment string, skip bool, err error) {
 	missing := func(path any) bool {
 		name := value.Str(path)
 		if name != "" && !filepath.IsAbs(name) {
-			name = filepath.Join(c.env.Host.Dir, name)
+			name = filepath.Join(c.env.Host.Settings().Dir, name)
 		}
 		_, err := os.Stat(name)
 		return err != nil

@@ -22,10 +22,10 @@ import (
 
 // Load returns the detected grains, then those of the grains file beside opts' conf_file,
 // then opts' own grains. Later ones win.
-func Load(opts *value.Dict, h *host.Host) (*value.Dict, error) { return LoadWith(opts, h, nil) }
+func Load(opts *value.Dict, h host.Reader) (*value.Dict, error) { return LoadWith(opts, h, nil) }
 
 // LoadWith is Load, but lets custom add grains of its own over the detected ones.
-func LoadWith(opts *value.Dict, h *host.Host, custom func(soFar *value.Dict, add func(*value.Dict))) (grains *value.Dict, err error) {
+func LoadWith(opts *value.Dict, h host.Reader, custom func(soFar *value.Dict, add func(*value.Dict))) (grains *value.Dict, err error) {
 	defer value.Catch(&err)
 	if opts.Flag("skip_grains") {
 		return value.NewDict(), nil
@@ -48,11 +48,11 @@ func LoadWith(opts *value.Dict, h *host.Host, custom func(soFar *value.Dict, add
 	return grains, nil
 }
 
-func detect(opts *value.Dict, h *host.Host) *value.Dict {
+func detect(opts *value.Dict, h host.Reader) *value.Dict {
 	grains := value.WithCapacity(112)
 	kernel := uname()
 	grains.SetLazy("cwd", func() any {
-		dir, _ := filepath.Abs(h.Dir)
+		dir, _ := filepath.Abs(h.Settings().Dir)
 		return dir
 	})
 	addIdentity(grains, opts)

@@ -11,7 +11,7 @@ import (
 
 const firmware = "/sys/class/dmi/id/"
 
-func addHardware(grains *value.Dict, h *host.Host) {
+func addHardware(grains *value.Dict, h host.Reader) {
 	addLazily(grains, func() *value.Dict { return processors(read("/proc/cpuinfo")) }, "num_cpus", "cpu_model", "cpu_flags")
 	family, machine := grains.Text("os_family"), grains.Text("cpuarch")
 	grains.SetLazy("osarch", func() any { return packageArchitecture(h, family, machine) })
@@ -84,7 +84,7 @@ func disks() *value.Dict {
 }
 
 // packageArchitecture starts dpkg only on unusual machines, since nearly every map.jinja reads osarch.
-func packageArchitecture(h *host.Host, family, machine string) string {
+func packageArchitecture(h host.Reader, family, machine string) string {
 	if family != "Debian" {
 		return machine
 	}
@@ -106,7 +106,7 @@ func is32Bit(program string) bool {
 }
 
 // logicalVolumes lists them by volume group.
-func logicalVolumes(h *host.Host) *value.Dict {
+func logicalVolumes(h host.Reader) *value.Dict {
 	groups := value.NewDict()
 	for group := range strings.FieldsSeq(output(h, "lvm", "vgs", "-o", "vg_name", "--noheadings")) {
 		groups.Set(group, value.ListOf(strings.Fields(output(h, "lvm", "lvs", "-o", "lv_name", "--noheadings", group))))

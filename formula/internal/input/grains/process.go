@@ -32,11 +32,11 @@ func addVersions(grains *value.Dict) {
 	grains.Set("saltversioninfo", value.NewList(3006, 16))
 }
 
-func addProcess(grains *value.Dict, h *host.Host) {
-	addPath(grains, strings.TrimSpace(h.Environ.Get("PATH")))
-	grains.Set("shell", cmp.Or(h.Environ.Get("SHELL"), "/bin/sh"))
+func addProcess(grains *value.Dict, h host.Reader) {
+	addPath(grains, strings.TrimSpace(h.Getenv("PATH")))
+	grains.Set("shell", cmp.Or(h.Getenv("SHELL"), "/bin/sh"))
 	grains.SetLazy("pythonexecutable", func() any { return cmp.Or(h.Which("python3"), "/usr/bin/python3") })
-	grains.SetLazy("locale_info", func() any { return locale(h.Environ) })
+	grains.SetLazy("locale_info", func() any { return locale(h.Settings().Environ) })
 	uid, gid := os.Geteuid(), os.Getegid()
 	grains.SetLazy("username", func() any {
 		user, _ := host.LookupUser(strconv.Itoa(uid))

@@ -19,7 +19,7 @@ import (
 const commandLimit = 10 * time.Second
 
 // output is what a program prints, or "" if it is missing or fails.
-func output(h *host.Host, argv ...string) string {
+func output(h host.Reader, argv ...string) string {
 	ctx, cancel := context.WithTimeout(context.Background(), commandLimit)
 	defer cancel()
 	text, _ := h.Output(ctx, argv...)
@@ -34,7 +34,7 @@ func uname() *value.Dict {
 		"kernelrelease", text(name.Release[:]), "kernelversion", text(name.Version[:]), "cpuarch", text(name.Machine[:]))
 }
 
-func addSystem(grains *value.Dict, h *host.Host) {
+func addSystem(grains *value.Dict, h host.Reader) {
 	grains.SetLazy("machine_id", func() any { return cmp.Or(read("/etc/machine-id"), read("/var/lib/dbus/machine-id")) })
 	grains.SetLazy("kernelparams", func() any { return kernelParameters(read("/proc/cmdline")) })
 	// Templates ask whether these two grains exist, so that much cannot wait.
@@ -80,7 +80,7 @@ func systemd(banner string) *value.Dict {
 	return value.NewDict("version", "UNDEFINED", "features", "")
 }
 
-func initSystem(h *host.Host) string {
+func initSystem(h host.Reader) string {
 	if exists("/run/systemd/system") {
 		return "systemd"
 	}

@@ -8,7 +8,7 @@ import (
 	"formula/states/host"
 )
 
-func addVirtual(grains *value.Dict, h *host.Host) {
+func addVirtual(grains *value.Dict, h host.Reader) {
 	if kind := containerKind(); kind != "" {
 		grains.Set("virtual", "container")
 		grains.Set("virtual_subtype", kind)

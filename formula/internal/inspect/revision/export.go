@@ -13,14 +13,14 @@ import (
 
 type repository struct {
 	ctx  context.Context
-	host *host.Host
+	host host.Reader
 	dir  string
 }
 
 // git runs with no hook, and none of the settings under which a second index would leave files in the repository.
 func (r repository) git(env []string, args ...string) (string, error) {
 	argv := []string{"git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"}
-	exit, err := r.host.Run(r.ctx, host.Command{
+	exit, err := r.host.Ask(r.ctx, host.Command{
 		Argv: append(argv, args...), Dir: r.dir,
 		Env: append([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OPTIONAL_LOCKS=0"}, env...), // a hook sets the first three
 	})

@@ -22,7 +22,7 @@ type Copy struct {
 }
 
 // Export copies a revision of the repository that holds one of the paths, preferring that of the working directory.
-func Export(ctx context.Context, h *host.Host, revision string, paths []string) (*Copy, error) {
+func Export(ctx context.Context, h host.Reader, revision string, paths []string) (*Copy, error) {
 	top, err := findRepository(ctx, h, paths)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func Export(ctx context.Context, h *host.Host, revision string, paths []string) 
 	return c, nil
 }
 
-func findRepository(ctx context.Context, h *host.Host, paths []string) (string, error) {
+func findRepository(ctx context.Context, h host.Reader, paths []string) (string, error) {
 	var firstFault error
 	for _, dir := range append([]string{"."}, paths...) {
 		if info, err := os.Stat(dir); err != nil {

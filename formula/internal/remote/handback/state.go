@@ -89,7 +89,7 @@ func (m *Modules) plan(env *states.Env, name string, watch bool, args *value.Dic
 	if !env.Test {
 		return states.Predict("", nil, run), nil
 	}
-	result, err := run(host.Writer{})
+	result, err := run(nil)
 	return states.Plan{Result: result}, err
 }
 

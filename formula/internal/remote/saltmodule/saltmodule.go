@@ -73,7 +73,7 @@ func writeModule(path, name string) error {
 }
 
 func writeFile(path string, content io.Reader) error {
-	w := host.New(os.Environ()).Writer()
+	w := host.NewWriter(host.New(os.Environ()))
 	if err := w.MakeDirs(filepath.Dir(path), host.Attributes{}); err != nil {
 		return err
 	}

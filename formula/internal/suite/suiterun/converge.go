@@ -109,7 +109,7 @@ func (t *trial) applyAndVerify(ctx context.Context) (err error) {
 		return err
 	}
 	command := host.Command{Argv: []string{"/bin/sh", "-c", t.Verify}, Dir: t.set.Dir, Env: []string{"FORMULA_SUITE=" + t.suite.Name}, MergeErr: true}
-	exit, err := t.host().Run(ctx, command)
+	exit, err := host.NewWriter(t.host()).Run(ctx, command)
 	if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("the --verify command exited with %d\n%s", exit.Code, exit.Stdout)
 	}

@@ -96,7 +96,7 @@ func (t *trial) writeSnapshot(path string, taken *snapshot.Snapshot) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	err := host.New(nil).Writer().WriteFile(path, strings.NewReader(taken.String()), host.Attributes{})
+	err := host.NewWriter(host.New(nil)).WriteFile(path, strings.NewReader(taken.String()), host.Attributes{})
 	if err == nil {
 		t.Updated = t.relative(path)
 	}

@@ -151,11 +151,10 @@ func (t *trial) open(ctx context.Context, onMachine bool) (*engine.Session, erro
 	return engine.Open(ctx, o)
 }
 
-func (t *trial) host() *host.Host {
-	h := host.New(os.Environ())
-	h.Dir = t.folder
+func (t *trial) host() host.Reader {
+	settings := host.Settings{Environ: host.NewEnviron(os.Environ()), Dir: t.folder}
 	if t.suite.MockBin != "" {
-		h.Environ.Set("PATH", t.suite.MockBin+":"+h.Environ.Get("PATH"))
+		settings.Environ.Set("PATH", t.suite.MockBin+":"+settings.Environ.Get("PATH"))
 	}
-	return h
+	return host.With(settings)
 }

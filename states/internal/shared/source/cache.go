@@ -45,7 +45,7 @@ func Forget(env *states.Env, source string) error {
 	if err != nil {
 		return err
 	}
-	w := env.Host.Writer()
+	w := env.Writer()
 	return errors.Join(w.RemoveAll(cached), w.RemoveAll(cached+".etag"))
 }
 
@@ -87,7 +87,7 @@ func refresh(env *states.Env, request Request, cachePath, etag string) error {
 	if response.StatusCode == http.StatusNotModified {
 		return nil
 	}
-	w := env.Host.Writer()
+	w := env.Writer()
 	if err := MakeCacheDir(env, filepath.Dir(cachePath)); err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func refresh(env *states.Env, request Request, cachePath, etag string) error {
 
 // MakeCacheDir makes a folder below cachedir that only this user can enter.
 func MakeCacheDir(env *states.Env, folder string) error {
-	w := env.Host.Writer()
+	w := env.Writer()
 	if err := w.MakeDirs(env.Opts.Text("cachedir"), host.Attributes{}); err != nil {
 		return err
 	}
@@ -124,5 +124,5 @@ func (f *File) OnDisk(env *states.Env) (string, error) {
 	if err := MakeCacheDir(env, filepath.Dir(cached)); err != nil {
 		return "", err
 	}
-	return cached, env.Host.Writer().WriteFile(cached, content, host.Attributes{Mode: new(fs.FileMode(0o600))})
+	return cached, env.Writer().WriteFile(cached, content, host.Attributes{Mode: new(fs.FileMode(0o600))})
 }

@@ -19,7 +19,7 @@ func ExpandUser(env *states.Env, path string) string {
 	rest = rest[len(name):]
 	home := ""
 	if name == "" {
-		home, name = env.Host.Environ.Get("HOME"), strconv.Itoa(os.Getuid())
+		home, name = env.Host.Getenv("HOME"), strconv.Itoa(os.Getuid())
 	}
 	if home == "" {
 		user, err := host.LookupUser(name)

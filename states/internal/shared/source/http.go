@@ -98,10 +98,10 @@ func proxies(env *states.Env) *httpproxy.Config {
 		return &httpproxy.Config{HTTPProxy: proxy, HTTPSProxy: proxy, NoProxy: except}
 	}
 	variable := func(name string) string {
-		if text := env.Host.Environ.Get(name); text != "" {
+		if text := env.Host.Getenv(name); text != "" {
 			return text
 		}
-		return env.Host.Environ.Get(strings.ToUpper(name))
+		return env.Host.Getenv(strings.ToUpper(name))
 	}
 	return &httpproxy.Config{HTTPProxy: variable("http_proxy"), HTTPSProxy: variable("https_proxy"), NoProxy: variable("no_proxy")}
 }

@@ -34,7 +34,7 @@ func TestSaveKeepsLinkModeMarkAndEndings(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := file.Save(host.New(nil).Writer(), "top\n"+file.Text); err != nil {
+	if err := file.Save(host.NewWriter(host.New(nil)), "top\n"+file.Text); err != nil {
 		t.Fatal(err)
 	}
 	saved, err := Read(target)
