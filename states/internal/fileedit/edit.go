@@ -30,7 +30,7 @@ func readTarget(env *states.Env, name string) (*textfile.File, error) {
 	if !filepath.IsAbs(path) {
 		return nil, fmt.Errorf("Specified file %s is not an absolute path", name)
 	}
-	file, err := textfile.Read(path)
+	file, err := textfile.Read(env.Host, path)
 	if err == nil && !file.Exists() {
 		err = missingError(path)
 	}
@@ -39,7 +39,7 @@ func readTarget(env *states.Env, name string) (*textfile.File, error) {
 
 // readOperand is readTarget for a function, whose path may be relative.
 func readOperand(env *states.Env, path string) (*textfile.File, error) {
-	file, err := textfile.Read(env.Host.Path(source.ExpandUser(env, path)))
+	file, err := textfile.Read(env.Host, source.ExpandUser(env, path))
 	if err == nil && !file.Exists() {
 		err = missingError(file.Path)
 	}

@@ -38,7 +38,7 @@ type table struct {
 
 func open(env *states.Env) (*table, error) {
 	const option = "hosts.file"
-	file, err := textfile.Read(cmp.Or(env.Opts.Text(option), env.Grains.Text(option), env.Pillar.Text(option), "/etc/hosts"))
+	file, err := textfile.Read(env.Host, cmp.Or(env.Opts.Text(option), env.Grains.Text(option), env.Pillar.Text(option), "/etc/hosts"))
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ func (s syntax) open(env *states.Env, path string) (*file, error) {
 	if !slices.Contains([]string{"", "utf-8", "utf8", "utf-8-sig", "ascii"}, strings.ToLower(s.Encoding)) {
 		return nil, fmt.Errorf("formula does not support the argument 'encoding' with '%s': it writes new text as UTF-8", s.Encoding)
 	}
-	source, err := textfile.Read(env.Host.Path(path))
+	source, err := textfile.Read(env.Host, path)
 	if err != nil {
 		return nil, err
 	}

@@ -122,9 +122,9 @@ func available(env *states.Env) []string {
 
 func bootList(env *states.Env) (*textfile.File, error) {
 	if env.Grains.Has("systemd") {
-		return textfile.Read("/etc/modules-load.d/salt_managed.conf")
+		return textfile.Read(env.Host, "/etc/modules-load.d/salt_managed.conf")
 	}
-	return textfile.Read("/etc/modules")
+	return textfile.Read(env.Host, "/etc/modules")
 }
 
 func persistent(env *states.Env) (names []string, err error) {

@@ -46,9 +46,9 @@ func init() {
 // settings is the file that localectl edits too.
 func settings(env *states.Env) (*textfile.File, error) {
 	if env.Grains.Text("os_family") == "Debian" {
-		return textfile.Read("/etc/default/locale")
+		return textfile.Read(env.Host, "/etc/default/locale")
 	}
-	return textfile.Read("/etc/locale.conf")
+	return textfile.Read(env.Host, "/etc/locale.conf")
 }
 
 func current(env *states.Env) (name string, err error) {
@@ -105,7 +105,7 @@ func isGenerated(env *states.Env, name string) (bool, error) {
 }
 
 func generate(env *states.Env, w host.Writer, name string) error {
-	list, err := textfile.Read("/etc/locale.gen")
+	list, err := textfile.Read(env.Host, "/etc/locale.gen")
 	if err != nil {
 		return err
 	} else if !list.Exists() {

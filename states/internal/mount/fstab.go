@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/shared/textfile"
 )
@@ -95,8 +96,8 @@ type fstab struct {
 	lines []string
 }
 
-func readFstab(path string) (*fstab, error) {
-	file, err := textfile.Read(path)
+func readFstab(env *states.Env, path string) (*fstab, error) {
+	file, err := textfile.Read(env.Host, path)
 	if err != nil {
 		return nil, err
 	}
@@ -113,12 +114,12 @@ func (f *fstab) rows() (rows []row) {
 }
 
 // editFstab reads the file and sets a line in memory. With keep, a line that differs is left as it is.
-func editFstab(path string, wanted row, matchOn []string, keep bool) (f *fstab, outcome string, err error) {
+func editFstab(env *states.Env, path string, wanted row, matchOn []string, keep bool) (f *fstab, outcome string, err error) {
 	columns, err := wanted.identity(matchOn)
 	if err != nil {
 		return nil, "", err
 	}
-	if f, err = readFstab(path); err != nil {
+	if f, err = readFstab(env, path); err != nil {
 		return nil, "", err
 	} else if !f.file.Exists() {
 		return nil, "", fmt.Errorf(`Bad config file "%s"`, path)

@@ -53,20 +53,20 @@ type swapCall struct {
 
 func init() {
 	states.RegisterFunction("mount.active", "Returns what is mounted, by mount point.", listActive)
-	states.RegisterFunction("mount.is_mounted", "Says whether something is mounted at a path.", func(_ *states.Env, a *nameCall) (any, error) {
+	states.RegisterFunction("mount.is_mounted", "Says whether something is mounted at a path.", func(env *states.Env, a *nameCall) (any, error) {
 		current, err := mountAt(a.Name)
 		return current != nil, err
 	})
 	states.RegisterFunction("mount.fstab", "Returns the lines of fstab, by mount point.", listFstab)
 	states.RegisterFunction("mount.set_fstab", "Adds or corrects a line of fstab.", func(env *states.Env, a *setCall) (any, error) {
-		f, outcome, err := editFstab(a.Config, a.row(), a.MatchOn, a.NotChange)
+		f, outcome, err := editFstab(env, a.Config, a.row(), a.MatchOn, a.NotChange)
 		if err != nil || a.Test {
 			return outcome, err
 		}
 		return outcome, f.save(env.Writer())
 	})
 	states.RegisterFunction("mount.rm_fstab", "Removes a line of fstab.", func(env *states.Env, a *removeCall) (any, error) {
-		f, err := readFstab(a.Config)
+		f, err := readFstab(env, a.Config)
 		if err != nil || !f.remove(a.Name, a.Device) {
 			return true, err
 		}
@@ -119,7 +119,7 @@ func (a *mountCall) mount(env *states.Env, moreOptions ...string) (any, error) {
 	return trueOrMessage(wanted.row().mount(env, a.User, moreOptions...))
 }
 
-func listActive(_ *states.Env, a *activeCall) (any, error) {
+func listActive(env *states.Env, a *activeCall) (any, error) {
 	mounts, err := activeMounts()
 	listing := value.NewDict()
 	for _, m := range mounts {
@@ -135,8 +135,8 @@ func listActive(_ *states.Env, a *activeCall) (any, error) {
 	return listing, err
 }
 
-func listFstab(_ *states.Env, a *inFstab) (any, error) {
-	f, err := readFstab(a.Config)
+func listFstab(env *states.Env, a *inFstab) (any, error) {
+	f, err := readFstab(env, a.Config)
 	if err != nil {
 		return nil, err
 	}

@@ -71,7 +71,7 @@ func checkMounted(env *states.Env, a *mountedState) (states.Plan, error) {
 	}
 	if err == nil && a.Persist {
 		var persist step
-		persist, err = persistStep(a.Config, a.row(), a.MatchOn)
+		persist, err = persistStep(env, a.Config, a.row(), a.MatchOn)
 		steps = append(steps, persist)
 	}
 	return planSteps(steps...), err

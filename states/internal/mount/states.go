@@ -60,7 +60,7 @@ func checkUnmounted(env *states.Env, a *unmountedState) (states.Plan, error) {
 	if err != nil || !a.Persist {
 		return planSteps(detach), err
 	}
-	f, err := readFstab(a.Config)
+	f, err := readFstab(env, a.Config)
 	if err != nil || !f.remove(a.Name, a.Device) {
 		return planSteps(detach, remark("fstab entry not found")), err
 	}
@@ -86,7 +86,7 @@ func checkSwap(env *states.Env, a *swapState) (states.Plan, error) {
 	}
 	if err == nil && a.Persist {
 		var persist step
-		if persist, err = persistStep(a.Config, row{a.Name, "none", "swap", "defaults", "0", "0"}, nil); persist.act != nil {
+		if persist, err = persistStep(env, a.Config, row{a.Name, "none", "swap", "defaults", "0", "0"}, nil); persist.act != nil {
 			steps = append(steps, persist)
 		}
 	}
@@ -124,7 +124,7 @@ func checkFstabPresent(env *states.Env, a *fstabPresentState) (states.Plan, erro
 		return states.Plan{}, err
 	}
 	wanted := (&filesystem{Name: a.FSFile, Device: device, Fstype: a.FSVfstype, Opts: a.FSMntops, Dump: a.FSFreq, PassNum: a.FSPassno}).row()
-	f, outcome, err := editFstab(a.Config, wanted, a.MatchOn, a.NotChange)
+	f, outcome, err := editFstab(env, a.Config, wanted, a.MatchOn, a.NotChange)
 	if err != nil || outcome == linePresent {
 		return states.Settled("%s entry was already in %s.", wanted[nameColumn], a.Config), err
 	}
@@ -144,7 +144,7 @@ func checkFstabAbsent(env *states.Env, a *fstabLine) (states.Plan, error) {
 	if err != nil {
 		return states.Plan{}, err
 	}
-	f, err := readFstab(a.Config)
+	f, err := readFstab(env, a.Config)
 	if err != nil || !f.remove(a.FSFile, device) {
 		return states.Settled("%s entry is already missing in %s.", a.FSFile, a.Config), err
 	}

@@ -53,8 +53,8 @@ func planSteps(steps ...step) states.Plan {
 }
 
 // persistStep makes fstab list a mount or a swap device.
-func persistStep(config string, wanted row, matchOn []string) (step, error) {
-	f, outcome, err := editFstab(config, wanted, matchOn, false)
+func persistStep(env *states.Env, config string, wanted row, matchOn []string) (step, error) {
+	f, outcome, err := editFstab(env, config, wanted, matchOn, false)
 	switch {
 	case err != nil || outcome == linePresent:
 		return remark("Entry already exists in the fstab."), err

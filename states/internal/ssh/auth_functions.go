@@ -46,22 +46,22 @@ type keySourceCall struct {
 
 func init() {
 	states.RegisterFunction("ssh.auth_keys", "Returns the authorized keys of a user, or of several by name.", authKeys)
-	states.RegisterFunction("ssh.check_key", "Says whether a key exists, or needs an add or an update.", func(_ *states.Env, a *setKeyCall) (any, error) {
-		f, key, err := a.open()
+	states.RegisterFunction("ssh.check_key", "Says whether a key exists, or needs an add or an update.", func(env *states.Env, a *setKeyCall) (any, error) {
+		f, key, err := a.open(env)
 		if err != nil {
 			return nil, err
 		}
 		return f.authorize(key).String(), nil
 	})
 	states.RegisterFunction("ssh.set_auth_key", "Authorizes a key for a user.", func(env *states.Env, a *setKeyCall) (any, error) {
-		f, key, err := a.open()
+		f, key, err := a.open(env)
 		if err != nil || !isBase64(key.key) {
 			return "Invalid public key", err
 		}
 		return f.authorizeAll(env, key)
 	})
 	states.RegisterFunction("ssh.rm_auth_key", "Removes an authorized key of a user.", func(env *states.Env, a *removeKeyCall) (any, error) {
-		f, err := openKeyFile(a.User, a.Config)
+		f, err := openKeyFile(env, a.User, a.Config)
 		if err != nil {
 			return nil, err
 		}
@@ -86,7 +86,7 @@ func registerFromFile(name, doc string, use func(*keyFile, *states.Env, ...publi
 		if err != nil {
 			return nil, err
 		}
-		f, err := openKeyFile(a.User, a.Config)
+		f, err := openKeyFile(env, a.User, a.Config)
 		if err != nil {
 			return nil, err
 		}
@@ -94,12 +94,12 @@ func registerFromFile(name, doc string, use func(*keyFile, *states.Env, ...publi
 	})
 }
 
-func (a *setKeyCall) open() (*keyFile, publicKey, error) {
+func (a *setKeyCall) open(env *states.Env) (*keyFile, publicKey, error) {
 	key, err := a.complete(a.Key)
 	if err != nil {
 		return nil, key, err
 	}
-	f, err := openKeyFile(a.User, a.Config)
+	f, err := openKeyFile(env, a.User, a.Config)
 	return f, key, err
 }
 
@@ -140,7 +140,7 @@ func authKeys(env *states.Env, a *authKeysCall) (any, error) {
 	}
 	byUser := value.NewDict()
 	for _, user := range users {
-		f, err := openKeyFile(user, a.Config)
+		f, err := openKeyFile(env, user, a.Config)
 		if err != nil {
 			return nil, err
 		}

@@ -48,7 +48,7 @@ func init() {
 
 // open reads the file, and the keys that the state is about. Reports call them by label.
 func (a *authAbsent) open(env *states.Env) (f *keyFile, keys []publicKey, label string, err error) {
-	if f, err = openKeyFile(a.User, a.Config); err != nil {
+	if f, err = openKeyFile(env, a.User, a.Config); err != nil {
 		return nil, nil, "", err
 	}
 	if a.Source == "" {
@@ -124,8 +124,8 @@ func checkAuthAbsent(env *states.Env, a *authAbsent) (states.Plan, error) {
 }
 
 // checkAuthManage writes once, so a bad key in the list never leaves the user locked out.
-func checkAuthManage(_ *states.Env, a *authManage) (states.Plan, error) {
-	f, err := openKeyFile(a.User, a.Config)
+func checkAuthManage(env *states.Env, a *authManage) (states.Plan, error) {
+	f, err := openKeyFile(env, a.User, a.Config)
 	if err != nil {
 		return states.Plan{}, err
 	}

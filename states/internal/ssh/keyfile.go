@@ -23,7 +23,7 @@ type keyFile struct {
 }
 
 // openKeyFile reads config, which may hold sshd's tokens and is relative to the user's home.
-func openKeyFile(user, config string) (*keyFile, error) {
+func openKeyFile(env *states.Env, user, config string) (*keyFile, error) {
 	f, path := &keyFile{file: &textfile.File{}}, config
 	if user != "" {
 		owner, err := host.LookupUser(user)
@@ -44,7 +44,7 @@ func openKeyFile(user, config string) (*keyFile, error) {
 	if err := errors.Join(checkLink(path), checkLink(filepath.Dir(path))); err != nil {
 		return nil, err
 	}
-	file, err := textfile.Read(path)
+	file, err := textfile.Read(env.Host, path)
 	if err != nil {
 		return nil, err
 	}

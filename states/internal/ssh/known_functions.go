@@ -39,8 +39,8 @@ type scanCall struct {
 }
 
 func init() {
-	states.RegisterFunction("ssh.get_known_host_entries", "Returns a host's recorded keys, or None.", func(_ *states.Env, a *entriesCall) (any, error) {
-		f, err := a.open(a.Config)
+	states.RegisterFunction("ssh.get_known_host_entries", "Returns a host's recorded keys, or None.", func(env *states.Env, a *entriesCall) (any, error) {
+		f, err := a.open(env, a.Config)
 		if err != nil {
 			return nil, err
 		}
@@ -54,8 +54,8 @@ func init() {
 		}
 		return describeHostKeys(keys, a.FingerprintHashType)
 	})
-	states.RegisterFunction("ssh.check_known_host", "Says whether a host's key exists, or needs an add or an update.", func(_ *states.Env, a *checkHostCall) (any, error) {
-		f, err := a.open(a.Config)
+	states.RegisterFunction("ssh.check_known_host", "Says whether a host's key exists, or needs an add or an update.", func(env *states.Env, a *checkHostCall) (any, error) {
+		f, err := a.open(env, a.Config)
 		if err != nil {
 			return nil, err
 		}
@@ -66,8 +66,8 @@ func init() {
 	states.RegisterFunction("ssh.rm_known_host", "Removes a host's keys.", removeKnownHost)
 }
 
-func (h knownHost) open(config string) (*keyFile, error) {
-	return openKeyFile(h.User, knownHostsPath(h.User, config))
+func (h knownHost) open(env *states.Env, config string) (*keyFile, error) {
+	return openKeyFile(env, h.User, knownHostsPath(h.User, config))
 }
 
 func errorStatus(err error) (any, error) {
@@ -75,7 +75,7 @@ func errorStatus(err error) (any, error) {
 }
 
 func setKnownHost(env *states.Env, a *setHostCall) (any, error) {
-	f, err := a.open(a.Config)
+	f, err := a.open(env, a.Config)
 	if err = cmp.Or(err, a.validate(a.Hostname)); err != nil {
 		return errorStatus(err)
 	}
@@ -89,7 +89,7 @@ func setKnownHost(env *states.Env, a *setHostCall) (any, error) {
 }
 
 func removeKnownHost(env *states.Env, a *entriesCall) (any, error) {
-	f, err := a.open(a.Config)
+	f, err := a.open(env, a.Config)
 	if err != nil {
 		return errorStatus(err)
 	} else if !f.file.Exists() {

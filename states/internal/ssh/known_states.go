@@ -25,7 +25,7 @@ func init() {
 
 func checkKnownPresent(env *states.Env, a *knownPresent) (states.Plan, error) {
 	config := knownHostsPath(a.User, a.Config)
-	f, err := openKeyFile(a.User, config)
+	f, err := openKeyFile(env, a.User, config)
 	if err == nil {
 		err = a.validate(a.Name)
 	}
@@ -66,9 +66,9 @@ func (a *knownPresent) predict(f *keyFile, config string) states.Plan {
 	return states.Settled("Host %s is already in %s", a.Name, config)
 }
 
-func checkKnownAbsent(_ *states.Env, a *knownAbsent) (states.Plan, error) {
+func checkKnownAbsent(env *states.Env, a *knownAbsent) (states.Plan, error) {
 	config := knownHostsPath(a.User, a.Config)
-	f, err := openKeyFile(a.User, config)
+	f, err := openKeyFile(env, a.User, config)
 	if err != nil {
 		return states.Plan{}, err
 	}

@@ -24,7 +24,7 @@ func init() {
 	states.RegisterFunction("ssh.user_keys", "Returns the key files of users.", ownUserKeys)
 }
 
-func ownHostKeys(_ *states.Env, a *hostKeysCall) (any, error) {
+func ownHostKeys(env *states.Env, a *hostKeysCall) (any, error) {
 	entries, err := os.ReadDir(a.Keydir)
 	keys := value.NewDict()
 	for _, entry := range entries {

@@ -90,7 +90,7 @@ func splitSetting(line string) (name, setting string, ok bool) {
 func show(env *states.Env, a *showCall) (any, error) {
 	var text string
 	if value.Truth(a.ConfigFile) {
-		file, err := textfile.Read(value.Str(a.ConfigFile))
+		file, err := textfile.Read(env.Host, value.Str(a.ConfigFile))
 		if err != nil {
 			return nil, err
 		}
@@ -135,7 +135,7 @@ func checkPresent(env *states.Env, a *persistence) (states.Plan, error) {
 	if strings.HasPrefix(a.Name, "-") || strings.ContainsAny(a.Name, "=\n") || strings.Contains(setting, "\n") {
 		return states.Plan{}, errors.New("a kernel parameter's name cannot start with - or hold =, and its value must be one line")
 	}
-	file, err := textfile.Read(cmp.Or(a.Config, defaultConfig()))
+	file, err := textfile.Read(env.Host, cmp.Or(a.Config, defaultConfig()))
 	if err != nil {
 		return states.Plan{}, err
 	}

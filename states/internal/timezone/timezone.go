@@ -90,7 +90,7 @@ func setZone(env *states.Env, w host.Writer, name string) error {
 	if err := w.Symlink(zoneFolder+name, localtime); err != nil {
 		return err
 	}
-	file, err := textfile.Read(zoneName)
+	file, err := textfile.Read(env.Host, zoneName)
 	if err != nil || !file.Exists() && env.Grains.Text("os_family") != "Debian" {
 		return err
 	}
@@ -107,7 +107,7 @@ func setClock(env *states.Env, w host.Writer, utc bool) error {
 		_, err := env.Host.Output(env.Context, "timedatectl", "set-local-rtc", fmt.Sprint(!utc))
 		return err
 	}
-	file, err := textfile.Read(adjtime)
+	file, err := textfile.Read(env.Host, adjtime)
 	if err != nil {
 		return err
 	}

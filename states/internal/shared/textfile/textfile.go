@@ -6,8 +6,8 @@ package textfile
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"os"
 	"strings"
 	"syscall"
 
@@ -32,8 +32,9 @@ type File struct {
 }
 
 // Read reads the file that path leads to. One that does not exist reads as empty.
-func Read(path string) (*File, error) {
-	info, err := os.Stat(path)
+func Read(r host.Reader, path string) (*File, error) {
+	path = r.Path(path)
+	info, err := r.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return &File{Path: path}, nil
 	} else if err != nil {
@@ -42,26 +43,44 @@ func Read(path string) (*File, error) {
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file", path)
 	}
-	content, err := os.ReadFile(path)
+	raw, err := readString(r, path, info.Size())
 	if err != nil {
 		return nil, err
 	}
-	file := Decode(string(content))
-	file.Path, file.Info = path, info
-	if strings.Contains(file.Raw[:min(len(content), sniffLength)], "\x00") {
-		return nil, fmt.Errorf("Cannot perform string replacements on a binary file: %s (it holds NUL bytes, as UTF-16 text does too)", path)
+	if strings.Contains(raw[:min(len(raw), sniffLength)], "\x00") {
+		return nil, fmt.Errorf(
+			"Cannot perform string replacements on a binary file: %s (it holds NUL bytes, as UTF-16 text does too)", path)
 	}
+	file := Decode(raw)
+	file.Path = path
+	file.Info = info
 	return file, nil
+}
+
+// readString holds the content in memory once, where converting the bytes of ReadFile would hold it twice.
+func readString(r host.Reader, path string, size int64) (string, error) {
+	file, err := r.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	var content strings.Builder
+	content.Grow(int(size))
+	_, err = io.Copy(&content, file)
+	return content.String(), err
 }
 
 // Decode is Read for bytes that are in memory. Where line endings are mixed, Text keeps them all.
 func Decode(raw string) *File {
 	file := &File{Raw: raw, Text: raw}
 	if text, marked := strings.CutPrefix(raw, byteOrderMark); marked {
-		file.Text, file.mark = text, byteOrderMark
+		file.Text = text
+		file.mark = byteOrderMark
 	}
-	if pairs := strings.Count(raw, "\r\n"); pairs > 0 && pairs == strings.Count(raw, "\n") && !strings.Contains(raw, "\r\r\n") {
-		file.Text, file.crlf = strings.ReplaceAll(file.Text, "\r\n", "\n"), true
+	pairs := strings.Count(raw, "\r\n")
+	if pairs > 0 && pairs == strings.Count(raw, "\n") && !strings.Contains(raw, "\r\r\n") {
+		file.Text = strings.ReplaceAll(file.Text, "\r\n", "\n")
+		file.crlf = true
 	}
 	return file
 }

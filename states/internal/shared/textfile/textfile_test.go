@@ -30,14 +30,14 @@ func TestSaveKeepsLinkModeMarkAndEndings(t *testing.T) {
 	if err := os.Symlink("target", link); err != nil {
 		t.Fatal(err)
 	}
-	file, err := Read(link)
+	file, err := Read(host.New(nil), link)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if err := file.Save(host.NewWriter(host.New(nil)), "top\n"+file.Text); err != nil {
 		t.Fatal(err)
 	}
-	saved, err := Read(target)
+	saved, err := Read(host.New(nil), target)
 	if err != nil || saved.Raw != byteOrderMark+"top\r\ncaf\xe9\r\n" || saved.Info.Mode() != 0o600 {
 		t.Errorf("the target is %+v, %v", saved, err)
 	}
@@ -50,7 +50,7 @@ func TestReadRefusesWhatIsNotText(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, path := range []string{wide, folder} {
-		if _, err := Read(path); err == nil || !strings.Contains(err.Error(), path) {
+		if _, err := Read(host.New(nil), path); err == nil || !strings.Contains(err.Error(), path) {
 			t.Errorf("Read(%s) gave %v", path, err)
 		}
 	}
