@@ -11,6 +11,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/home"
 	"formula/states/internal/shared/source"
 )
 
@@ -124,7 +125,7 @@ func (x *extraction) resolve() (err error) {
 		return errors.New("the source is empty")
 	}
 	if path, isLocal := source.LocalPath(x.url); isLocal {
-		x.url = source.ExpandUser(x.env, path)
+		x.url = home.Expand(x.env, path)
 	}
 	if x.format, err = findFormat(x.ArchiveFormat, x.url); err != nil {
 		return err

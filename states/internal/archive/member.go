@@ -17,7 +17,7 @@ import (
 	"github.com/ulikunitz/xz/lzma"
 
 	"formula/states"
-	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/filemode"
 )
 
 // archive is a tar or zip file on this machine.
@@ -107,7 +107,7 @@ func (a archive) eachInTar(file *os.File, visit func(member) error) error {
 
 func tarMember(header *tar.Header, content io.Reader) member {
 	mode := header.FileInfo().Mode()
-	m := member{name: header.Name, kind: mode.Type(), mode: new(source.ModeBits(mode)), header: header}
+	m := member{name: header.Name, kind: mode.Type(), mode: new(filemode.Bits(mode)), header: header}
 	switch {
 	case mode.IsDir():
 		m.name = strings.TrimRight(m.name, "/")

@@ -12,7 +12,7 @@ import (
 	"os"
 	"strings"
 
-	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/filemode"
 )
 
 const (
@@ -34,7 +34,7 @@ func (a archive) eachInZip(file *os.File, visit func(member) error) error {
 	for _, entry := range reader.File {
 		m := member{name: entry.Name, kind: entry.Mode().Type() & (fs.ModeDir | fs.ModeSymlink)}
 		if entry.ExternalAttrs>>16 != 0 {
-			m.mode, _ = source.ParseMode(fmt.Sprintf("%o", entry.ExternalAttrs>>16&0o7777))
+			m.mode, _ = filemode.Parse(fmt.Sprintf("%o", entry.ExternalAttrs>>16&0o7777))
 		}
 		if strings.HasSuffix(m.name, "/") {
 			m.kind = fs.ModeDir

@@ -9,6 +9,7 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/internal/shared/filemode"
 	"formula/states/internal/shared/source"
 )
 
@@ -63,7 +64,7 @@ type statArgs struct {
 func statFile(env *states.Env, args *statArgs) (any, error) {
 	return args.using(env, nil, func(_ *states.Env, file *source.File) (any, error) {
 		if args.Octal {
-			return source.FormatMode(file.Mode), nil
+			return filemode.Format(file.Mode), nil
 		}
 		return syscall.S_IFREG | int(file.Mode.Perm()), nil
 	})

@@ -11,7 +11,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/filemode"
 )
 
 // account is a user or group as a state names it. The zero value asks for none.
@@ -97,7 +97,7 @@ func (o Ownership) user() any {
 
 // access looks the accounts up. Test mode lets a missing one pass, since an earlier state may create it.
 func (o Ownership) access(env *states.Env, mode any) (a access, err error) {
-	if a.mode, err = source.ParseMode(mode); err != nil {
+	if a.mode, err = filemode.Parse(mode); err != nil {
 		return a, err
 	}
 	if a.user, err = findUser(env, o.user()); err != nil {
@@ -166,8 +166,8 @@ func (a access) differencesFrom(uid, gid int, mode fs.FileMode) (changes *value.
 	if a.group.differs(gid) {
 		changes = with(changes, "group", a.group.given)
 	}
-	if a.mode != nil && mode&fs.ModeSymlink == 0 && source.ModeBits(mode) != *a.mode {
-		changes = with(changes, "mode", source.FormatMode(*a.mode))
+	if a.mode != nil && mode&fs.ModeSymlink == 0 && filemode.Bits(mode) != *a.mode {
+		changes = with(changes, "mode", filemode.Format(*a.mode))
 	}
 	return changes
 }

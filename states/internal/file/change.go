@@ -11,6 +11,8 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/filemode"
+	"formula/states/internal/shared/home"
 	"formula/states/internal/shared/source"
 )
 
@@ -89,7 +91,7 @@ func makedirs(env *states.Env, w host.Writer, args *struct {
 	Folders
 },
 ) (any, error) {
-	folder := normpath(dirname(source.ExpandUser(env, args.Path)))
+	folder := normpath(dirname(home.Expand(env, args.Path)))
 	if isFolder(w.Path(folder)) {
 		return fmt.Sprintf("Directory '%s' already exists", folder), nil
 	}
@@ -151,7 +153,7 @@ func copyPath(env *states.Env, w host.Writer, args *struct {
 		if each == info {
 			return ownerToKeep(info)
 		}
-		return host.Attributes{Mode: new(source.ModeBits(each.Mode()))}
+		return host.Attributes{Mode: new(filemode.Bits(each.Mode()))}
 	}
 	switch {
 	case !info.IsDir() && !isFolder(to):
@@ -236,11 +238,11 @@ func setMode(env *states.Env, w host.Writer, args *struct {
 	Mode string `arg:",required"`
 },
 ) (any, error) {
-	mode, err := source.ParseMode(args.Mode)
+	mode, err := filemode.Parse(args.Mode)
 	if err != nil || mode == nil {
 		return nil, errors.Join(errors.New("Invalid Mode"), err)
 	}
-	return source.FormatMode(*mode), w.SetAttributes(localPath(env, args.Path), host.Attributes{Mode: mode})
+	return filemode.Format(*mode), w.SetAttributes(localPath(env, args.Path), host.Attributes{Mode: mode})
 }
 
 type chownArgs struct {

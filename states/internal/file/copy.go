@@ -9,6 +9,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/filemode"
 	"formula/states/internal/shared/source"
 )
 
@@ -76,7 +77,7 @@ func (c *copyArgs) wantedAccess(env *states.Env, original fs.FileInfo) (access, 
 		owner = Ownership{User: uid, Group: gid}
 	}
 	if c.Preserve || mode == nil {
-		mode = source.FormatMode(original.Mode())
+		mode = filemode.Format(original.Mode())
 	}
 	return owner.access(env, mode)
 }
@@ -95,7 +96,7 @@ func (c *copyArgs) copy(w host.Writer, original fs.FileInfo, wanted access) erro
 		if !c.Makedirs {
 			return fmt.Errorf("The target directory %s is not present", folder)
 		}
-		mode, err := source.ParseMode(c.DirMode)
+		mode, err := filemode.Parse(c.DirMode)
 		if err != nil {
 			return err
 		} else if mode == nil {
@@ -112,7 +113,7 @@ func (c *copyArgs) copy(w host.Writer, original fs.FileInfo, wanted access) erro
 		if info == original {
 			return wanted.attributes()
 		}
-		return wanted.withMode(new(source.ModeBits(info.Mode()))).attributes()
+		return wanted.withMode(new(filemode.Bits(info.Mode()))).attributes()
 	})
 }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"formula/jinja/value"
-	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/filemode"
 )
 
 // recursion is what file.directory pushes down a tree. The zero value pushes nothing.
@@ -48,7 +48,7 @@ func newRecursion(args *directoryArgs, whole access) (r recursion, err error) {
 		return r, errors.New(`Must not specify "recurse" options "ignore_files" and "ignore_dirs" at the same time.`)
 	}
 	if r.files = r.folders; value.Truth(args.FileMode) && slices.Contains(value.Strs(words), "mode") {
-		r.files.mode, err = source.ParseMode(args.FileMode)
+		r.files.mode, err = filemode.Parse(args.FileMode)
 	}
 	return r, err
 }

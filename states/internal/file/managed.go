@@ -8,6 +8,8 @@ import (
 	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/internal/shared/accumulator"
+	"formula/states/internal/shared/filemode"
 	"formula/states/internal/shared/source"
 )
 
@@ -86,7 +88,7 @@ func (m *managedArgs) wanted(env *states.Env) (f *wantedFile, err error) {
 	if f.path, err = targetPath(env, m.Name); err != nil {
 		return nil, err
 	}
-	if f.dirMode, err = source.ParseMode(m.DirMode); err != nil && m.Makedirs {
+	if f.dirMode, err = filemode.Parse(m.DirMode); err != nil && m.Makedirs {
 		return nil, err
 	}
 	if err := f.look(m.FollowSymlinks); err != nil {
@@ -122,7 +124,7 @@ func (m *managedArgs) planFromSource(env *states.Env, f *wantedFile) (states.Pla
 		return states.Plan{}, err
 	}
 	if m.keepsMode() && !source.IsRemote(url) {
-		f.access.mode = new(source.ModeBits(file.Mode))
+		f.access.mode = new(filemode.Bits(file.Mode))
 	}
 	// A template can run commands, so one that failed its check is never rendered.
 	if f.content, f.isSourced = file, true; f.unverified == nil {
@@ -144,8 +146,8 @@ func (m *managedArgs) render(env *states.Env, file *source.File, path string) (*
 	own := source.Variables(path, file.URL)
 	own.Set("user", m.user())
 	own.Set("group", m.Group)
-	if mode, _ := source.ParseMode(m.fixedMode()); mode != nil { // a bad one is reported elsewhere
-		own.Set("mode", source.FormatMode(*mode))
+	if mode, _ := filemode.Parse(m.fixedMode()); mode != nil { // a bad one is reported elsewhere
+		own.Set("mode", filemode.Format(*mode))
 	}
 	if m.Attrs != nil {
 		own.Set("attrs", *m.Attrs)
@@ -155,7 +157,7 @@ func (m *managedArgs) render(env *states.Env, file *source.File, path string) (*
 	}
 	own.Update(m.Extra)
 	own.Delete("env")
-	if accumulated := source.AccumulatorsOf(env).Variable(path); accumulated != nil {
+	if accumulated := accumulator.Of(env).Variable(path); accumulated != nil {
 		own.Set("accumulator", accumulated)
 	}
 	rendered, err := m.Render(env, file, own)
@@ -179,7 +181,7 @@ func (m *managedArgs) fixedMode() any {
 
 func managedOutputs(env *states.Env, m *managedArgs) ([]states.Output, error) {
 	output := states.Output{Path: m.Name, Hidden: !m.ShowChanges}
-	mode, err := source.ParseMode(m.fixedMode())
+	mode, err := filemode.Parse(m.fixedMode())
 	if err != nil {
 		return nil, err
 	} else if mode != nil {
@@ -213,7 +215,7 @@ func (m *managedArgs) offlineContent(env *states.Env, output *states.Output) (*s
 		return nil, err
 	}
 	if output.Source = url; m.keepsMode() {
-		output.Mode = source.ModeBits(file.Mode)
+		output.Mode = filemode.Bits(file.Mode)
 	}
 	return m.render(env, file, m.Name)
 }

@@ -9,7 +9,7 @@ import (
 	"syscall"
 
 	"formula/states"
-	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/home"
 )
 
 // targetPath expands a state's name, which must be absolute.
@@ -17,7 +17,7 @@ func targetPath(env *states.Env, name string) (string, error) {
 	if name == "" {
 		return "", errors.New("the name is empty: give the file's absolute path")
 	}
-	path := source.ExpandUser(env, name)
+	path := home.Expand(env, name)
 	if !filepath.IsAbs(path) {
 		return "", fmt.Errorf("Specified file %s is not an absolute path", path)
 	}
@@ -29,7 +29,7 @@ func localPath(env *states.Env, name string) string {
 	if name == "" {
 		return ""
 	}
-	return env.Host.Path(source.ExpandUser(env, name))
+	return env.Host.Path(home.Expand(env, name))
 }
 
 // describe returns nil for a path that is not there. When following, a dangling link is not there.

@@ -12,6 +12,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/filemode"
 	"formula/states/internal/shared/source"
 )
 
@@ -77,7 +78,7 @@ func stats(env *states.Env, args *statsArgs) (any, error) {
 	all := value.NewDict(
 		"inode", int(info.Sys().(*syscall.Stat_t).Ino), "uid", uid, "gid", gid, "group", groupName(env, gid), "user", userName(env, uid),
 		"atime", seconds(info, "atime"), "mtime", seconds(info, "mtime"), "ctime", seconds(info, "ctime"),
-		"size", int(info.Size()), "mode", source.FormatMode(info.Mode()),
+		"size", int(info.Size()), "mode", filemode.Format(info.Mode()),
 	)
 	if args.HashType != "" {
 		digest, err := source.Digest(path, args.HashType)

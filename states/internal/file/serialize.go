@@ -10,6 +10,7 @@ import (
 	"formula/jinja/merge"
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/internal/shared/filemode"
 	"formula/states/internal/shared/serializer"
 	"formula/states/internal/shared/source"
 )
@@ -187,7 +188,7 @@ func serializeOutputs(env *states.Env, s *serializeArgs) ([]states.Output, error
 		return nil, err
 	}
 	output := states.Output{Path: s.Name, Hidden: !s.ShowChanges}
-	mode, err := source.ParseMode(s.Mode)
+	mode, err := filemode.Parse(s.Mode)
 	if err != nil {
 		return nil, err
 	} else if mode != nil {

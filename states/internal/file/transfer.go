@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"formula/states/host"
+	"formula/states/internal/shared/filemode"
 	"formula/states/internal/shared/source"
 )
 
@@ -80,7 +81,7 @@ type attributesFor func(original fs.FileInfo) host.Attributes
 // ownerToKeep keeps the mode, and the owner too where we may give files away.
 func ownerToKeep(original fs.FileInfo) host.Attributes {
 	if os.Geteuid() != 0 {
-		return host.Attributes{Mode: new(source.ModeBits(original.Mode()))}
+		return host.Attributes{Mode: new(filemode.Bits(original.Mode()))}
 	}
 	return inheriting(host.Attributes{}, original)
 }

@@ -11,6 +11,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/filemode"
 	"formula/states/internal/shared/source"
 )
 
@@ -144,7 +145,7 @@ func (f *wantedFile) create(w host.Writer) (states.Result, error) {
 	reported := f.access
 	if reported.mode == nil && f.isSourced {
 		if info, err := os.Stat(f.path); err == nil {
-			reported.mode = new(source.ModeBits(info.Mode()))
+			reported.mode = new(filemode.Bits(info.Mode()))
 		}
 	}
 	uid, gid := bornOwner(f.path)
@@ -195,7 +196,7 @@ func inheriting(a host.Attributes, from fs.FileInfo) host.Attributes {
 		a.GID = &gid
 	}
 	if a.Mode == nil {
-		a.Mode = new(source.ModeBits(from.Mode()))
+		a.Mode = new(filemode.Bits(from.Mode()))
 	}
 	return a
 }
@@ -247,7 +248,7 @@ func (f *wantedFile) planAccessOnly() (states.Plan, error) {
 		return states.Settled("File %s exists with proper permissions. No changes made.", f.path), nil
 	case changes.Has("mode"):
 		comment = fmt.Sprintf("File %s will be updated with permissions %s from its current state of %s",
-			f.path, changes.Text("mode"), source.FormatMode(info.Mode()))
+			f.path, changes.Text("mode"), filemode.Format(info.Mode()))
 	}
 	return states.Predict(comment, joined(changes, flags.changes()), func(w host.Writer) (states.Result, error) {
 		if err := f.access.enforce(w, f.path, info); err != nil {

@@ -8,7 +8,7 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/accumulator"
 )
 
 type accumulatedState struct {
@@ -45,7 +45,7 @@ func checkAccumulated(env *states.Env, a *accumulatedState) (states.Plan, error)
 	if !feedsFile {
 		return states.Plan{}, fmt.Errorf("Orphaned accumulator %s in %s:%s", a.Name, env.Chunk.Text("__sls__"), env.Chunk.Text("__id__"))
 	}
-	if source.AccumulatorsOf(env).Add(a.Filename, a.Name, value.OneOrMany(a.Text), dependents) {
+	if accumulator.Of(env).Add(a.Filename, a.Name, value.OneOrMany(a.Text), dependents) {
 		return states.Settled("Accumulator %s for file %s was charged by text", a.Name, a.Filename), nil
 	}
 	return states.Plan{}, nil
@@ -54,10 +54,10 @@ func checkAccumulated(env *states.Env, a *accumulatedState) (states.Plan, error)
 // accumulatedFor gives the lines gathered for the running state, or else all those gathered for its file.
 func accumulatedFor(env *states.Env, path string) []string {
 	var own, all []string
-	for _, accumulator := range source.AccumulatorsOf(env).For(path) {
-		all = append(all, value.Strs(accumulator.Items)...)
-		if slices.Contains(accumulator.Dependents, env.Chunk.Text("__id__")) {
-			own = append(own, value.Strs(accumulator.Items)...)
+	for _, gathered := range accumulator.Of(env).For(path) {
+		all = append(all, value.Strs(gathered.Items)...)
+		if slices.Contains(gathered.Dependents, env.Chunk.Text("__id__")) {
+			own = append(own, value.Strs(gathered.Items)...)
 		}
 	}
 	if len(own) > 0 {

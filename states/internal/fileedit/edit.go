@@ -11,7 +11,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/home"
 	"formula/states/internal/shared/textfile"
 	"formula/states/textdiff"
 )
@@ -26,7 +26,7 @@ func (missingError) Unwrap() error   { return fs.ErrNotExist }
 
 // readTarget reads the file that a state names. If it does not exist, it gives an empty one beside the error.
 func readTarget(env *states.Env, name string) (*textfile.File, error) {
-	path := source.ExpandUser(env, name)
+	path := home.Expand(env, name)
 	if !filepath.IsAbs(path) {
 		return nil, fmt.Errorf("Specified file %s is not an absolute path", name)
 	}
@@ -39,7 +39,7 @@ func readTarget(env *states.Env, name string) (*textfile.File, error) {
 
 // readOperand is readTarget for a function, whose path may be relative.
 func readOperand(env *states.Env, path string) (*textfile.File, error) {
-	file, err := textfile.Read(env.Host, source.ExpandUser(env, path))
+	file, err := textfile.Read(env.Host, home.Expand(env, path))
 	if err == nil && !file.Exists() {
 		err = missingError(file.Path)
 	}

@@ -14,6 +14,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/home"
 	"formula/states/internal/shared/source"
 )
 
@@ -70,7 +71,7 @@ func patchReport(trial host.Exit) *value.Dict {
 }
 
 func (a *patchState) prepare(env *states.Env) (*patching, error) {
-	path := source.ExpandUser(env, a.Name)
+	path := home.Expand(env, a.Name)
 	if !filepath.IsAbs(path) {
 		return nil, fmt.Errorf("%s is not an absolute path", path)
 	}

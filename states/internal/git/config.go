@@ -11,7 +11,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/home"
 	"formula/states/internal/shared/tool"
 )
 
@@ -95,7 +95,7 @@ func listOrNone(values []string) any {
 
 // config runs git config, and returns the entries that it printed. Asking for a key that is not set is no error.
 func (s *scope) config(env *states.Env, action string, operands ...string) ([]string, error) {
-	repo, level := repository{env, source.ExpandUser(env, cmp.Or(s.Repo, s.Cwd)), Access{Account: s.Account}}, "--local"
+	repo, level := repository{env, home.Expand(env, cmp.Or(s.Repo, s.Cwd)), Access{Account: s.Account}}, "--local"
 	if s.Global {
 		repo.dir, level = "", "--global"
 	} else if repo.dir == "" {

@@ -12,6 +12,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/home"
 	"formula/states/internal/shared/source"
 	"formula/states/internal/shared/tool"
 )
@@ -109,7 +110,7 @@ func registerRefList(name, doc, prefix string) {
 }
 
 func (f *Flags) in(env *states.Env, cwd string) repository {
-	return repository{env, source.ExpandUser(env, cwd), f.Access}
+	return repository{env, home.Expand(env, cwd), f.Access}
 }
 
 func words(opts any) ([]string, error) {
@@ -145,7 +146,7 @@ func (f *Flags) change(env *states.Env, cwd, verb string, operands ...string) (s
 
 func clone(env *states.Env, a *cloneArgs) (any, error) {
 	defer env.Run.HostChanged()
-	target := filepath.Join(source.ExpandUser(env, a.Cwd), a.Name)
+	target := filepath.Join(home.Expand(env, a.Cwd), a.Name)
 	if err := checkNames(target); err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"formula/jinja/bind"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/home"
 	"formula/states/internal/shared/source"
 	"formula/states/internal/shared/tool"
 )
@@ -125,7 +126,7 @@ func (r repository) credentials(address string) (flags, variables []string, err 
 // keys returns ssh's flags for the identities, and the temporary copies of those that are served.
 func (r repository) keys() (flags string, staged []func(), err error) {
 	for _, identity := range r.Identity {
-		path := source.ExpandUser(r.env, identity)
+		path := home.Expand(r.env, identity)
 		if strings.HasPrefix(identity, "salt://") {
 			var remove func()
 			file, err := source.Fetch(r.env, source.Request{URL: identity})

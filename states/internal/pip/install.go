@@ -11,6 +11,7 @@ import (
 	"formula/states/host"
 	"formula/states/internal/shared/source"
 	"formula/states/internal/shared/tool"
+	"formula/states/internal/shared/web"
 )
 
 // Common are the options of both installing and uninstalling.
@@ -94,7 +95,7 @@ func (c *Common) change(env *states.Env, settings, command, packages []string) (
 	}
 	proxy, _ := value.AsText(c.Proxy)
 	if proxy == "" && c.Proxy != false {
-		proxy = source.ConfiguredProxy(env)
+		proxy = web.ConfiguredProxy(env)
 	}
 	return c.run(env, append(settings, each("PIP_PROXY=", proxy)...),
 		slices.Concat(command, each("--log=", c.Log), each("--timeout=", c.Timeout), each("--requirement=", files...), []string{"--"}, packages)...)

@@ -16,6 +16,7 @@ import (
 	"formula/states/host"
 	"formula/states/internal/shared/source"
 	"formula/states/internal/shared/tool"
+	"formula/states/internal/shared/web"
 )
 
 // keySettings say where an apt repository's signing key comes from.
@@ -117,7 +118,7 @@ func (k *keySettings) receive(env *states.Env, keyring string) error {
 		if _, err := (tool.Tool{}).Output(env, append(gpg, "--list-keys", "--", id)...); err == nil {
 			continue
 		}
-		if source.ConfiguredProxy(env) != "" {
+		if web.ConfiguredProxy(env) != "" {
 			return errors.New("formula does not reach a key server through proxy_host; give the key as key_url or key_text")
 		}
 		if _, err := (tool.Tool{}).Output(env, append(gpg, "--keyserver", k.Keyserver, "--recv-keys", "--", id)...); err != nil {

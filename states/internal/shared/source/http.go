@@ -1,114 +1,18 @@
 package source
 
 import (
-	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
-	"os"
-	"strings"
-	"time"
 
-	"golang.org/x/net/http/httpproxy"
-
-	"formula/jinja/value"
 	"formula/states"
+	"formula/states/internal/shared/web"
 )
-
-// longestSilence is how long a server may send nothing before it is given up.
-const longestSilence = 2 * time.Minute
-
-// Client returns an HTTP client with the run's proxies, certificates and time limits.
-func Client(env *states.Env, insecure bool) (*http.Client, error) {
-	security := &tls.Config{InsecureSkipVerify: insecure} // only where a state sets verify_ssl to false
-	if bundle := env.Opts.Text("ca_bundle"); bundle != "" {
-		certificates, err := os.ReadFile(bundle)
-		if err != nil {
-			return nil, fmt.Errorf("ca_bundle: %w", err)
-		}
-		security.RootCAs = x509.NewCertPool()
-		if !security.RootCAs.AppendCertsFromPEM(certificates) {
-			return nil, fmt.Errorf("ca_bundle: %s holds no certificate", bundle)
-		}
-	}
-	connecting := seconds(env, "http_connect_timeout", 20)
-	proxyFor := proxies(env).ProxyFunc()
-	return &http.Client{
-		Timeout: seconds(env, "http_request_timeout", 3600),
-		Transport: &http.Transport{
-			Proxy:               func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) },
-			DialContext:         dialer(connecting),
-			TLSClientConfig:     security,
-			TLSHandshakeTimeout: connecting,
-			DisableKeepAlives:   true,
-			DisableCompression:  true, // some servers label a .gz as encoded, and its hash is of the .gz
-		},
-	}, nil
-}
-
-func seconds(env *states.Env, option string, fallback float64) time.Duration {
-	if n, ok := value.AsFloat(env.Opts.Get(option)); ok && n > 0 {
-		fallback = n
-	}
-	return time.Duration(fallback * float64(time.Second))
-}
-
-func dialer(limit time.Duration) func(ctx context.Context, network, address string) (net.Conn, error) {
-	return func(ctx context.Context, network, address string) (net.Conn, error) {
-		conn, err := (&net.Dialer{Timeout: limit}).DialContext(ctx, network, address)
-		if err != nil {
-			return nil, err
-		}
-		return watchedConn{conn}, nil
-	}
-}
-
-// watchedConn fails a read that stalls.
-type watchedConn struct{ net.Conn }
-
-func (c watchedConn) Read(p []byte) (int, error) {
-	if err := c.SetReadDeadline(time.Now().Add(longestSilence)); err != nil {
-		return 0, err
-	}
-	return c.Conn.Read(p)
-}
-
-// ConfiguredProxy is the URL that the minion's proxy_host and its kin give, or "".
-func ConfiguredProxy(env *states.Env) string {
-	name := env.Opts.Text("proxy_host")
-	if name == "" || !env.Opts.Flag("proxy_port") {
-		return ""
-	}
-	proxy := url.URL{Scheme: "http", Host: net.JoinHostPort(strings.TrimPrefix(name, "http://"), env.Opts.Text("proxy_port"))}
-	if user := env.Opts.Text("proxy_username"); user != "" {
-		proxy.User = url.UserPassword(user, env.Opts.Text("proxy_password"))
-	}
-	return proxy.String()
-}
-
-// proxies are the configured one, or else those of the usual variables.
-func proxies(env *states.Env) *httpproxy.Config {
-	if proxy := ConfiguredProxy(env); proxy != "" {
-		except := strings.Join(value.Strs(value.OneOrMany(env.Opts.Get("no_proxy"))), ",")
-		return &httpproxy.Config{HTTPProxy: proxy, HTTPSProxy: proxy, NoProxy: except}
-	}
-	variable := func(name string) string {
-		if text := env.Host.Getenv(name); text != "" {
-			return text
-		}
-		return env.Host.Getenv(strings.ToUpper(name))
-	}
-	return &httpproxy.Config{HTTPProxy: variable("http_proxy"), HTTPSProxy: variable("https_proxy"), NoProxy: variable("no_proxy")}
-}
 
 // ask returns a response of status 2xx, or 304 if an etag is given. Its errors never quote the URL.
 func ask(env *states.Env, method string, request Request, etag string) (*http.Response, error) {
-	client, err := Client(env, request.Insecure)
+	client, err := web.Client(env, request.Insecure)
 	if err != nil {
 		return nil, err
 	}

@@ -6,11 +6,8 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"formula/jinja/value"
 	"formula/states"
@@ -89,18 +86,6 @@ func TestCertificatesAreVerifiedUnlessToldOtherwise(t *testing.T) {
 	}
 }
 
-func TestTheProxyComesFromTheRun(t *testing.T) {
-	env := newEnv(t, "HTTPS_PROXY=http://variable.test:1")
-	check := func(want string) {
-		if got, err := proxies(env).ProxyFunc()(&url.URL{Scheme: "https", Host: "files.test"}); err != nil || got.Host != want {
-			t.Errorf("got %v, %v; want %s", got, err, want)
-		}
-	}
-	check("variable.test:1")
-	env.Opts.Update(value.NewDict("proxy_host", "option.test", "proxy_port", 2))
-	check("option.test:2")
-}
-
 func TestTheCacheHoldsEveryURL(t *testing.T) {
 	env := newEnv(t)
 	for _, source := range []string{"http://h/../../../../x", "http://../x", "http://h/x?../../../../y", "http://h"} {
@@ -122,20 +107,6 @@ func TestFindSum(t *testing.T) {
 	} {
 		if got := findSum(listing, c.name, c.target, c.url); got != (Sum{"sha256", digest(c.want)}) {
 			t.Errorf("%+v: got %v", c, got)
-		}
-	}
-}
-
-func TestEveryModeIsReadAsItIsWritten(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		mode := ModeBits(fs.FileMode(rapid.Uint32().Draw(t, "mode")))
-		if read, err := ParseMode(FormatMode(mode)); err != nil || *read != mode {
-			t.Fatalf("got %v, %v", read, err)
-		}
-	})
-	for _, bad := range []any{888, "u+x", 17777, -1, true} {
-		if _, err := ParseMode(bad); err == nil {
-			t.Errorf("%v was accepted", bad)
 		}
 	}
 }

@@ -1,4 +1,5 @@
-package source
+// Package filemode reads and writes permission bits as states spell them.
+package filemode
 
 import (
 	"fmt"
@@ -14,8 +15,8 @@ var specialBits = [...]struct {
 	mode fs.FileMode
 }{{0o4000, fs.ModeSetuid}, {0o2000, fs.ModeSetgid}, {0o1000, fs.ModeSticky}}
 
-// ParseMode reads a mode whose digits are octal however it is spelled: 644, "0644" or "0o644". None gives nil.
-func ParseMode(given any) (*fs.FileMode, error) {
+// Parse reads a mode whose digits are octal however it is spelled: 644, "0644" or "0o644". None gives nil.
+func Parse(given any) (*fs.FileMode, error) {
 	if given == nil {
 		return nil, nil
 	}
@@ -37,13 +38,13 @@ func ParseMode(given any) (*fs.FileMode, error) {
 	return &mode, nil
 }
 
-// ModeBits keeps of a mode what chmod sets.
-func ModeBits(mode fs.FileMode) fs.FileMode {
+// Bits keeps of a mode what chmod sets.
+func Bits(mode fs.FileMode) fs.FileMode {
 	return mode & (fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky)
 }
 
-// FormatMode spells a mode as Salt reports it: "0644".
-func FormatMode(mode fs.FileMode) string {
+// Format spells a mode as Salt reports it: "0644".
+func Format(mode fs.FileMode) string {
 	bits := uint32(mode.Perm())
 	for _, special := range specialBits {
 		if mode&special.mode != 0 {

@@ -1,4 +1,5 @@
-package source
+// Package accumulator holds the text that file.accumulated gathers for other states.
+package accumulator
 
 import (
 	"slices"
@@ -8,8 +9,8 @@ import (
 	"formula/states"
 )
 
-// Accumulators holds the text that file.accumulated gathers during a run, for each file.
-type Accumulators struct {
+// Set holds the text that file.accumulated gathers during a run, for each file.
+type Set struct {
 	mutex  sync.Mutex
 	byFile map[string][]*Accumulator
 }
@@ -21,11 +22,11 @@ type Accumulator struct {
 	Dependents []string // the IDs of the states that it was declared for
 }
 
-// AccumulatorsOf returns the run's accumulators.
-func AccumulatorsOf(env *states.Env) *Accumulators { return states.Kept[Accumulators](env.Run) }
+// Of returns the run's accumulators.
+func Of(env *states.Env) *Set { return states.Kept[Set](env.Run) }
 
 // Add appends the items that the accumulator lacks, and says whether there were any.
-func (a *Accumulators) Add(filename, name string, items []any, dependents []string) (added bool) {
+func (a *Set) Add(filename, name string, items []any, dependents []string) (added bool) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	if a.byFile == nil {
@@ -40,14 +41,15 @@ func (a *Accumulators) Add(filename, name string, items []any, dependents []stri
 	accumulator.Dependents = append(accumulator.Dependents, dependents...)
 	for _, item := range items {
 		if value.Index(accumulator.Items, item) < 0 {
-			accumulator.Items, added = append(accumulator.Items, item), true
+			accumulator.Items = append(accumulator.Items, item)
+			added = true
 		}
 	}
 	return added
 }
 
 // For returns copies of a file's accumulators, in the order of their first use.
-func (a *Accumulators) For(filename string) (found []Accumulator) {
+func (a *Set) For(filename string) (found []Accumulator) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	for _, known := range a.byFile[filename] {
@@ -57,7 +59,7 @@ func (a *Accumulators) For(filename string) (found []Accumulator) {
 }
 
 // Variable is what a file's template sees as accumulator, or nil if it has none.
-func (a *Accumulators) Variable(filename string) *value.Dict {
+func (a *Set) Variable(filename string) *value.Dict {
 	found := a.For(filename)
 	if found == nil {
 		return nil
