@@ -1,7 +1,6 @@
 package host
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,8 +12,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"formula/jinja/value"
 )
 
 // grace is how long a stopped command has to tidy up, and how long a daemon may hold a finished command's output open.
@@ -41,6 +38,9 @@ type Command struct {
 	// Transaction marks a command that would leave damage if it were stopped, as dpkg would. Once started, it runs to
 	// its end, even if the run is interrupted or formula itself is killed.
 	Transaction bool
+	// WholeOutput stops a command that prints more than a string can hold, since its output is needed as data.
+	// Without it the command goes on, and the middle of its output is left out.
+	WholeOutput bool
 	// Edits lists the files that the command changes, if it changes nothing else. Its work can then be undone.
 	Edits []string
 }
@@ -83,59 +83,77 @@ func output(ctx context.Context, run Runner, argv []string) (string, error) {
 	return exit.Stdout, err
 }
 
-func (w writer) Run(ctx context.Context, c Command) (Exit, error) { return w.Ask(ctx, c) }
+func (w writer) Run(ctx context.Context, c Command) (Exit, error) { return w.run(ctx, c) }
 
 func (r *reader) Ask(ctx context.Context, c Command) (Exit, error) {
-	if c.Background && ctx.Err() == nil {
-		return r.runInBackground(context.WithoutCancel(ctx), c)
+	c.WholeOutput = true // a part of an answer is a wrong answer
+	return r.run(ctx, c)
+}
+
+func (r *reader) run(ctx context.Context, c Command) (Exit, error) {
+	if ctx.Err() != nil && len(c.Argv) > 0 {
+		return Exit{}, fmt.Errorf("%s was not started: %w", c.Argv[0], context.Cause(ctx))
+	}
+	if c.Background || c.Transaction {
+		ctx = context.WithoutCancel(ctx)
+	}
+	if c.Background {
+		return r.runInBackground(c)
 	}
 	if c.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, c.Timeout, fmt.Errorf("%w after %v", ErrTimeout, c.Timeout))
 		defer cancel()
 	}
-	var stdout, stderr capture
-	var outlet *pipe
-	if c.Stdout == nil && c.MergeErr && c.Stdin == nil {
-		var err error
-		if outlet, err = newPipe(); err != nil {
-			return Exit{}, fmt.Errorf("cannot collect a command's output: %w", err)
-		}
-		defer outlet.close()
-		c.Stdout = outlet.write
-	} else if c.Stdout == nil {
-		c.Stdout = &stdout
+	stdout := &capture{whole: c.WholeOutput}
+	stderr := &capture{whole: c.WholeOutput}
+	streams, err := openStreams(c, cmp.Or(c.Stdout, io.Writer(stdout)), stderr)
+	if err != nil {
+		return Exit{}, fmt.Errorf("cannot collect a command's output: %w", err)
 	}
-	var errorsTo io.Writer = &stderr
-	if c.MergeErr {
-		errorsTo = c.Stdout
-	}
-	process, err := r.start(ctx, c, errorsTo)
+	defer streams.close()
+	process, err := r.start(c, streams[0].write, streams[len(streams)-1].write)
 	if err != nil {
 		return Exit{}, err
 	}
 	wait := supervise(ctx, process)
-	if outlet != nil {
-		err = outlet.drain(&stdout, wait)
+	readErr := streams.collect(wait)
+	waitErr := wait()
+	exit := Exit{
+		Code:   exitCode(process.ProcessState),
+		Stdout: stdout.String(),
+		Stderr: stderr.String(),
+		PID:    process.Process.Pid,
 	}
-	err = cmp.Or(wait(), err)
-	exit := Exit{Code: exitCode(process.ProcessState), Stdout: stdout.text.String(), Stderr: stderr.text.String(), PID: process.Process.Pid}
-	var failed *exec.ExitError
+	_, exited := errors.AsType[*exec.ExitError](waitErr)
 	switch {
-	case err != nil && ctx.Err() != nil:
+	case ctx.Err() != nil && (waitErr != nil || streams.areHeld()):
 		_ = syscall.Kill(-exit.PID, syscall.SIGKILL) // for children that ignored SIGTERM; there may be none
 		err = context.Cause(ctx)
-	case stdout.overflowed || stderr.overflowed:
-		err = value.ErrTooLong
-	case err == nil, errors.Is(err, exec.ErrWaitDelay), errors.As(err, &failed):
+	case readErr != nil:
+		err = readErr
+	case waitErr == nil, exited, errors.Is(waitErr, exec.ErrWaitDelay):
+		r.discardLaterOutput(streams)
 		return exit, nil
+	default:
+		err = waitErr
 	}
 	return exit, fmt.Errorf("%s was stopped: %w", c.Argv[0], err)
 }
 
-func (r *reader) runInBackground(ctx context.Context, c Command) (Exit, error) {
-	c.Stdout = nil
-	process, err := r.start(ctx, c, nil)
+// discardLaterOutput gives a reader to each pipe that a background job still holds. Without one, the job would die
+// of SIGPIPE when it next prints. The reader is a process, since the job may outlive us, and it ends with the job.
+func (r *reader) discardLaterOutput(streams streams) {
+	for _, s := range streams {
+		if s.held {
+			_ = syscall.SetNonblock(int(s.read.Fd()), false)
+			_, _ = r.runInBackground(Command{Argv: []string{"cat"}, Stdin: s.read, Dir: "/"}) // the command itself did well
+		}
+	}
+}
+
+func (r *reader) runInBackground(c Command) (Exit, error) {
+	process, err := r.start(c, nil, nil)
 	if err != nil {
 		return Exit{}, err
 	}
@@ -143,18 +161,19 @@ func (r *reader) runInBackground(ctx context.Context, c Command) (Exit, error) {
 	return Exit{PID: process.Process.Pid}, nil
 }
 
-func (r *reader) start(ctx context.Context, c Command, stderr io.Writer) (*exec.Cmd, error) {
+func (r *reader) start(c Command, stdout, stderr io.Writer) (*exec.Cmd, error) {
 	l, err := r.prepare(c)
 	if err != nil {
 		return nil, err
 	}
 	for attempt := 0; ; attempt++ {
-		if ctx.Err() != nil {
-			return nil, fmt.Errorf("%s was not started: %w", c.Argv[0], context.Cause(ctx))
-		}
 		process := exec.Command(l.path)
-		process.Args, process.Env, process.Dir = l.argv, l.environ, l.dir
-		process.Stdin, process.Stdout, process.Stderr = c.Stdin, c.Stdout, stderr
+		process.Args = l.argv
+		process.Env = l.environ
+		process.Dir = l.dir
+		process.Stdin = c.Stdin
+		process.Stdout = stdout
+		process.Stderr = stderr
 		// A session of its own is a process group to stop, and has no terminal to prompt on.
 		process.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: l.credential}
 		process.WaitDelay = grace
@@ -185,25 +204,4 @@ func exitCode(state *os.ProcessState) int {
 		return -int(status.Signal())
 	}
 	return state.ExitCode()
-}
-
-// capture collects output up to the limit on a string. Past it the pipe closes, which ends an endless writer.
-type capture struct {
-	text       bytes.Buffer
-	overflowed bool
-}
-
-func (c *capture) Write(data []byte) (int, error) {
-	n, err := c.ReadFrom(bytes.NewReader(data))
-	return int(n), err
-}
-
-// ReadFrom spares each command the 32 kB buffers of io.Copy.
-func (c *capture) ReadFrom(pipe io.Reader) (int64, error) {
-	n, err := c.text.ReadFrom(io.LimitReader(pipe, int64(value.MaxBytes+1-c.text.Len())))
-	if c.text.Len() > value.MaxBytes {
-		c.overflowed, c.text = true, bytes.Buffer{}
-		return n, value.ErrTooLong
-	}
-	return n, err
 }

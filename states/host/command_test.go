@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -135,4 +136,25 @@ func TestSplitUndoesQuote(t *testing.T) {
 			t.Fatalf("got %q, %v", got, err)
 		}
 	})
+}
+
+func TestATransactionOutlivesAnInterruption(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	interrupt := io.MultiReader(spy(cancel), strings.NewReader("go\n"))
+	command := Command{Argv: shell("read word; sleep 0.2; echo $word; echo on >&2"), Stdin: interrupt, Transaction: true}
+	exit, err := NewWriter(New(nil)).Run(ctx, command)
+	if err != nil || exit.Stdout != "go\n" || exit.Stderr != "on\n" {
+		t.Errorf("got %+v, %v", exit, err)
+	}
+}
+
+func TestLongOutputKeepsItsStartAndItsEnd(t *testing.T) {
+	var output capture
+	long := io.MultiReader(strings.NewReader("start"), io.LimitReader(zeros{}, 300<<20), strings.NewReader("end"))
+	_, err := output.ReadFrom(long)
+	text := output.String()
+	if err != nil || len(text) > 4<<20 || !strings.HasPrefix(text, "start") || !strings.HasSuffix(text, "end") {
+		t.Errorf("got %d bytes, %v", len(text), err)
+	}
 }

@@ -17,6 +17,7 @@ type Settings struct {
 	Dir     string       // what relative paths start from; "" for the process's working directory
 	RunAs   string       // the default user of commands: a state's runas
 	Umask   *fs.FileMode // for new files and commands: a state's umask; nil for the process's
+	Journal string       // the folder that keeps a file's old content while it is written in place; "" for none
 }
 
 // Reader asks the machine questions, and changes nothing. Its file methods work as those of package os do.

@@ -19,24 +19,25 @@ type Attributes struct {
 
 	// ReplaceLink replaces a symbolic link at the path, where the default is to write what it points to.
 	ReplaceLink bool
-	// CutHardLinks leaves the file's other names with the old content. Keeping them means writing in place.
+	// CutHardLinks makes a new file, and leaves the old one to its other names and to whoever has it open or mounted.
+	// Without it, a file that anything else holds is written in place.
 	CutHardLinks bool
+	// Append adds the content to the end of the file, and keeps what others add meanwhile. It does not go with Check.
+	Append bool
 	// Check is given the path of the finished temporary file. An error leaves the target as it was.
 	Check func(temporary string) error
 	// CheckSuffix ends that path, for checkers that go by a file's extension.
 	CheckSuffix string
 }
 
-// WriteFile replaces a file's content whole or not at all: it writes beside the target, sets owner,
-// extended attributes and mode, syncs, and renames.
+// WriteFile writes beside the target, sets owner, extended attributes and mode, syncs, and renames.
 //
-// Where a rename cannot keep what the file has (a mount point, hard links, a folder or owner beyond our rights),
-// it reserves the space and writes in place. That alone is not safe against a kill.
+// It writes in place where a rename would lose something: a mount point, hard links, a file that a process or a
+// container holds, a folder or an owner beyond our rights. The journal then makes the write safe against a kill.
 func (w writer) WriteFile(path string, content io.Reader, a Attributes) error {
 	path = w.Path(path)
 	err := w.writeFile(path, content, a)
-	var unnamed *temporaryError
-	if errors.As(err, &unnamed) {
+	if unnamed, ok := errors.AsType[*temporaryError](err); ok {
 		return &fs.PathError{Op: "write", Path: path, Err: unnamed.cause}
 	}
 	return err
@@ -50,6 +51,18 @@ func (w writer) writeFile(path string, content io.Reader, a Attributes) error {
 	if old != nil && !old.Mode().IsRegular() {
 		return writeSpecial(path, content)
 	}
+	held := old != nil && !a.CutHardLinks && isHeld(path, old)
+	if a.Append && held {
+		return w.appendInPlace(path, content, a)
+	}
+	if a.Append && old != nil {
+		start, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer start.Close()
+		content = io.MultiReader(start, content)
+	}
 	draft, inPlace, err := w.startDraft(path, old, a)
 	if err != nil {
 		return err
@@ -58,8 +71,9 @@ func (w writer) writeFile(path string, content io.Reader, a Attributes) error {
 	if _, err := io.Copy(draft, content); err != nil {
 		return err
 	}
+	inPlace = inPlace || held
 	if !inPlace {
-		if err := w.dress(draft, path, old, a); err != nil {
+		if err := w.finishDraft(draft, path, old, a); err != nil {
 			return err
 		}
 	}
@@ -70,11 +84,12 @@ func (w writer) writeFile(path string, content io.Reader, a Attributes) error {
 	}
 	if !inPlace {
 		err := draft.commit(path, old == nil)
-		if old == nil || !errors.Is(err, syscall.EBUSY) && !errors.Is(err, syscall.EXDEV) {
+		isMountPoint := errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EXDEV)
+		if old == nil || !isMountPoint {
 			return err
 		}
 	}
-	return overwrite(path, draft.file, old, a)
+	return w.overwrite(path, draft.file, old, a)
 }
 
 // findTarget follows links, dangling ones too. The information is nil when there is no file to inherit from.
@@ -119,9 +134,6 @@ func (w writer) startDraft(path string, old fs.FileInfo, a Attributes) (d *draft
 	if err != nil {
 		return nil, false, err
 	}
-	if old != nil && !a.CutHardLinks && statOf(old).Nlink > 1 {
-		return d, true, nil
-	}
 	if uid, gid := a.owner(old); uid != unchanged || gid != unchanged {
 		err = d.file.Chown(uid, gid)
 	}
@@ -134,8 +146,8 @@ func (w writer) startDraft(path string, old fs.FileInfo, a Attributes) (d *draft
 	return d, inPlace, nil
 }
 
-// dress gives the draft its extended attributes and mode. It comes after the content, since a write clears set-id bits.
-func (w writer) dress(d *draft, path string, old fs.FileInfo, a Attributes) error {
+// finishDraft gives the draft its extended attributes and mode. It comes after the content, since a write clears set-id bits.
+func (w writer) finishDraft(d *draft, path string, old fs.FileInfo, a Attributes) error {
 	mode := a.Mode
 	if old != nil {
 		if err := copyXattrs(path, d.file); err != nil {

@@ -2,6 +2,7 @@ package host
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -9,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// overwrite copies a finished draft over the target, once the target has room for it.
-func overwrite(path string, draft *os.File, old fs.FileInfo, a Attributes) (err error) {
+// overwrite copies a finished draft over the target, once the target has room for it and the journal has both.
+func (w writer) overwrite(path string, draft *os.File, old fs.FileInfo, a Attributes) (err error) {
 	finished, err := draft.Stat()
 	if err != nil {
 		return withoutName(err)
@@ -21,6 +22,13 @@ func overwrite(path string, draft *os.File, old fs.FileInfo, a Attributes) (err 
 		return err
 	}
 	defer func() { err = errors.Join(err, target.Close()) }()
+	if !isKernelFile(int(target.Fd())) {
+		entry, journalErr := w.journal(path, io.NewSectionReader(draft, 0, size))
+		if journalErr != nil {
+			return fmt.Errorf("saving the old content of %s: %w", path, journalErr)
+		}
+		defer func() { err = errors.Join(err, entry.close(err == nil)) }()
+	}
 	if err := reserve(target, old.Size(), size); err != nil {
 		return err
 	}
@@ -42,6 +50,37 @@ func overwrite(path string, draft *os.File, old fs.FileInfo, a Attributes) (err 
 		return err
 	}
 	return nil
+}
+
+// appendInPlace adds content in a single write, which neither a kill nor another writer can split.
+func (w writer) appendInPlace(path string, content io.Reader, a Attributes) (err error) {
+	addition, err := io.ReadAll(content)
+	if err != nil {
+		return err
+	}
+	target, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, target.Close()) }()
+	old, err := target.Stat()
+	if err != nil {
+		return err
+	}
+	err = unix.Fallocate(int(target.Fd()), unix.FALLOC_FL_KEEP_SIZE, old.Size(), int64(len(addition)))
+	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
+		return &fs.PathError{Op: "write", Path: path, Err: err}
+	}
+	if err := narrowAccess(target, old, a); err != nil {
+		return err
+	}
+	if _, err := target.Write(addition); err != nil {
+		return err
+	}
+	if err := restoreMode(target, old, a); err != nil {
+		return err
+	}
+	return target.Sync()
 }
 
 // reserve makes sure that size bytes fit, and leaves the content as it was if they do not.
