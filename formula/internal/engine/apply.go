@@ -31,6 +31,7 @@ func (p *Plan) Apply() (*result.Run, error) {
 			return nil, err
 		}
 		defer release()
+		recoverFiles(p.Env) // the run that we waited for may have been killed
 	}
 	options := runner.Options{Mock: p.Mock, Only: p.onlyID, IgnoreRequisites: p.Tree == nil, Send: p.send}
 	return runner.Run(p.Env, p.Chunks, options), nil

@@ -87,6 +87,8 @@ func New(ctx context.Context, o Options) (*states.Env, error) {
 	if env.Log == nil {
 		env.Log = slog.New(slog.DiscardHandler)
 	}
+	useJournal(env)
+	recoverFiles(env)
 	if env.Run == nil {
 		env.Run = &states.Run{}
 	}

@@ -111,5 +111,10 @@ func (f *File) SaveWith(w host.Writer, text string, attributes host.Attributes) 
 	if f.Exists() && content == f.Raw {
 		return nil
 	}
+	// A program that has the file open, as a log, may have added to it since it was read.
+	if added, grows := strings.CutPrefix(content, f.Raw); grows && f.Exists() && attributes.Check == nil {
+		attributes.Append = true
+		content = added
+	}
 	return w.WriteFile(f.Path, strings.NewReader(content), attributes)
 }
