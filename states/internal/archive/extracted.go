@@ -17,9 +17,10 @@ import (
 
 func init() {
 	states.Register(states.Spec[extractedArgs]{
-		Name:  "archive.extracted",
-		Doc:   "Unpacks a tar or zip archive into a folder, if any of its members is missing there.",
-		Check: checkExtracted,
+		Name:    "archive.extracted",
+		Doc:     "Unpacks a tar or zip archive into a folder, if any of its members is missing there.",
+		Check:   checkExtracted,
+		Manages: extractedManages,
 	})
 }
 
@@ -64,6 +65,12 @@ type extraction struct {
 	misfits  []string // members that exist with another type
 	reason   string   // why it is extracted, to end a sentence
 	isNeeded bool
+}
+
+func extractedManages(_ *states.Env, args *extractedArgs) states.Managed {
+	managed := states.ManagesPath(filepath.Clean(args.Name), states.Tree)
+	managed.Sources = append([]states.Source{source.Templating{}.Declare(args.Source, nil)}, args.Declare()...)
+	return managed
 }
 
 func checkExtracted(env *states.Env, args *extractedArgs) (states.Plan, error) {

@@ -11,20 +11,26 @@ import (
 
 func init() {
 	states.Register(states.Spec[cachedArgs]{
-		Name:  "file.cached",
-		Doc:   "Downloads a URL to the cache and verifies it; for any other source, checks that it is there.",
-		Check: checkCached,
+		Name:    "file.cached",
+		Doc:     "Downloads a URL to the cache and verifies it; for any other source, checks that it is there.",
+		Check:   checkCached,
+		Manages: cachedManages,
 	})
 	states.Register(states.Spec[nameArgs]{
-		Name:  "file.not_cached",
-		Doc:   "Removes a URL's download from the cache.",
-		Check: checkNotCached,
+		Name:    "file.not_cached",
+		Doc:     "Removes a URL's download from the cache.",
+		Check:   checkNotCached,
+		Manages: managesNothing,
 	})
 }
 
 type cachedArgs struct {
 	Name string `arg:",required"`
 	source.Verification
+}
+
+func cachedManages(_ *states.Env, args *cachedArgs) states.Managed {
+	return states.Managed{Sources: append(args.Declare(), states.Source{URLs: []string{args.Name}})}
 }
 
 func checkCached(env *states.Env, args *cachedArgs) (states.Plan, error) {

@@ -18,6 +18,9 @@ func init() {
 		Name:  "file.copy",
 		Doc:   "Copies a local file or folder, unless the name exists and force is off.",
 		Check: checkCopy,
+		Manages: func(env *states.Env, args *copyArgs) states.Managed {
+			return managesPath(env, args.Name, states.Tree) // the source may be a folder
+		},
 	})
 }
 

@@ -18,6 +18,9 @@ func init() {
 		Name:  "file.decode",
 		Doc:   "Writes a file from base64 text, given inline or in pillar.",
 		Check: checkDecode,
+		Manages: func(env *states.Env, args *decodeArgs) states.Managed {
+			return managesPath(env, args.Name, states.WholeFile)
+		},
 	})
 }
 

@@ -17,6 +17,9 @@ func init() {
 		Name:  "file.directory",
 		Doc:   "Makes a folder and sets its owner and mode, optionally on all below it, and optionally clears it of strays.",
 		Check: checkDirectory,
+		Manages: func(env *states.Env, args *directoryArgs) states.Managed {
+			return managesPath(env, args.Name, states.Folder)
+		},
 	})
 }
 

@@ -16,6 +16,9 @@ func init() {
 		Name:  "file.hardlink",
 		Doc:   "Makes the name a hard link to the target.",
 		Check: checkHardlink,
+		Manages: func(env *states.Env, args *hardlinkArgs) states.Managed {
+			return managesPath(env, args.Name, states.Link)
+		},
 	})
 }
 

@@ -18,6 +18,7 @@ func init() {
 		Name:    "file.managed",
 		Doc:     "Gives a file its content, from a source, a template or inline text, and its owner and mode.",
 		Check:   checkManaged,
+		Manages: managedManages,
 		Outputs: managedOutputs,
 	})
 }
@@ -48,6 +49,21 @@ type Placing struct {
 	ShowChanges    bool `default:"true"`
 	FollowSymlinks bool `default:"true"`
 	Selinux        bind.Unsupported
+}
+
+func managedManages(env *states.Env, m *managedArgs) states.Managed {
+	hasSource := value.Truth(m.Source)
+	use := states.EditedFile
+	if m.Replace && (hasSource || m.Contents != nil || m.ContentsPillar != nil || m.ContentsGrains != nil) {
+		use = states.WholeFile
+	}
+	managed := managesPath(env, m.Name, use)
+	if hasSource {
+		url, _ := value.AsText(m.Source)
+		content := m.Templating.Declare(m.Source, m.variables(env, m.Name, url))
+		managed.Sources = append([]states.Source{content}, m.Verification.Declare()...)
+	}
+	return managed
 }
 
 func checkManaged(env *states.Env, args *managedArgs) (states.Plan, error) {
@@ -143,7 +159,16 @@ func (m *managedArgs) render(env *states.Env, file *source.File, path string) (*
 	if !m.IsOn() {
 		return file, nil
 	}
-	own := source.Variables(path, file.URL)
+	rendered, err := m.Render(env, file, m.variables(env, path, file.URL))
+	if err != nil {
+		return nil, fmt.Errorf("Unable to manage file: %w", err)
+	}
+	return rendered, nil
+}
+
+// variables are what the template is told about its state.
+func (m *managedArgs) variables(env *states.Env, path, url string) *value.Dict {
+	own := source.Variables(path, url)
 	own.Set("user", m.user())
 	own.Set("group", m.Group)
 	if mode, _ := filemode.Parse(m.fixedMode()); mode != nil { // a bad one is reported elsewhere
@@ -160,11 +185,7 @@ func (m *managedArgs) render(env *states.Env, file *source.File, path string) (*
 	if accumulated := accumulator.Of(env).Variable(path); accumulated != nil {
 		own.Set("accumulator", accumulated)
 	}
-	rendered, err := m.Render(env, file, own)
-	if err != nil {
-		return nil, fmt.Errorf("Unable to manage file: %w", err)
-	}
-	return rendered, nil
+	return own
 }
 
 func (m *managedArgs) keepsMode() bool {

@@ -2,6 +2,7 @@ package file
 
 import (
 	"errors"
+	"path/filepath"
 
 	"formula/jinja/value"
 	"formula/states"
@@ -50,3 +51,13 @@ func done(err error, changes *value.Dict, format string, args ...any) (states.Re
 	}
 	return states.Changed(changes, format, args...), nil
 }
+
+// managesPath declares the one path of a state, spelled as others would spell it.
+func managesPath(env *states.Env, name string, use states.Use) states.Managed {
+	if name == "" {
+		return states.Managed{}
+	}
+	return states.ManagesPath(filepath.Clean(localPath(env, name)), use)
+}
+
+func managesNothing(*states.Env, *nameArgs) states.Managed { return states.Managed{} }

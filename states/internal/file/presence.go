@@ -12,9 +12,29 @@ import (
 )
 
 func init() {
-	states.Register(states.Spec[nameArgs]{Name: "file.absent", Doc: "Removes a file, a link or a whole folder.", Check: checkAbsent})
-	states.Register(states.Spec[nameArgs]{Name: "file.exists", Doc: "Fails unless the path exists.", Check: checkExists})
-	states.Register(states.Spec[nameArgs]{Name: "file.missing", Doc: "Fails if the path exists.", Check: checkMissing})
+	states.Register(states.Spec[nameArgs]{
+		Name:  "file.absent",
+		Doc:   "Removes a file, a link or a whole folder.",
+		Check: checkAbsent,
+		Manages: func(env *states.Env, args *nameArgs) states.Managed {
+			return managesPath(env, args.Name, states.Absent)
+		},
+	})
+	states.Register(states.Spec[nameArgs]{
+		Name:  "file.exists",
+		Doc:   "Fails unless the path exists.",
+		Check: checkExists,
+		// Formulas tie this state to a folder to keep a file that something else made from being cleaned.
+		Manages: func(env *states.Env, args *nameArgs) states.Managed {
+			return managesPath(env, args.Name, states.EditedFile)
+		},
+	})
+	states.Register(states.Spec[nameArgs]{
+		Name:    "file.missing",
+		Doc:     "Fails if the path exists.",
+		Check:   checkMissing,
+		Manages: managesNothing,
+	})
 }
 
 type nameArgs struct {

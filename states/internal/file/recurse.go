@@ -15,6 +15,7 @@ func init() {
 		Name:    "file.recurse",
 		Doc:     "Copies a salt:// folder, managing each of its files as file.managed would.",
 		Check:   checkRecurse,
+		Manages: recurseManages,
 		Outputs: recurseOutputs,
 	})
 }
@@ -40,6 +41,14 @@ type recurseArgs struct {
 type step struct {
 	path  string
 	check func() (states.Plan, error)
+}
+
+func recurseManages(env *states.Env, r *recurseArgs) states.Managed {
+	content := r.Templating.Declare(value.ListOf(r.Source), r.managed(servedItem{}).variables(env, r.Name, ""))
+	content.IsFolder = true
+	managed := managesPath(env, r.Name, states.Tree)
+	managed.Sources = []states.Source{content}
+	return managed
 }
 
 func checkRecurse(env *states.Env, r *recurseArgs) (states.Plan, error) {

@@ -11,9 +11,10 @@ import (
 
 func init() {
 	states.Register(states.Spec[renameArgs]{
-		Name:  "file.rename",
-		Doc:   "Moves the source to the name, unless it is gone already, or the name exists and force is off.",
-		Check: checkRename,
+		Name:    "file.rename",
+		Doc:     "Moves the source to the name, unless it is gone already, or the name exists and force is off.",
+		Check:   checkRename,
+		Manages: renameManages,
 	})
 }
 
@@ -23,6 +24,13 @@ type renameArgs struct {
 	Force    bool
 	Makedirs bool
 	Extra    *value.Dict `arg:",extra"`
+}
+
+func renameManages(env *states.Env, args *renameArgs) states.Managed {
+	return states.Managed{Paths: []states.Path{
+		{Name: localPath(env, expandVariables(env, args.Name)), Use: states.Tree}, // the source may be a folder
+		{Name: localPath(env, expandVariables(env, args.Source)), Use: states.Absent},
+	}}
 }
 
 func checkRename(env *states.Env, args *renameArgs) (states.Plan, error) {

@@ -17,9 +17,15 @@ import (
 
 func init() {
 	states.Register(states.Spec[serializeArgs]{
-		Name:    "file.serialize",
-		Doc:     "Writes data to a file as YAML, JSON or another format, optionally merged over what the file holds.",
-		Check:   checkSerialize,
+		Name:  "file.serialize",
+		Doc:   "Writes data to a file as YAML, JSON or another format, optionally merged over what the file holds.",
+		Check: checkSerialize,
+		Manages: func(env *states.Env, args *serializeArgs) states.Managed {
+			if args.MergeIfExists {
+				return managesPath(env, args.Name, states.EditedFile)
+			}
+			return managesPath(env, args.Name, states.WholeFile)
+		},
 		Outputs: serializeOutputs,
 	})
 }

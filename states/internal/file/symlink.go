@@ -19,6 +19,9 @@ func init() {
 		Name:  "file.symlink",
 		Doc:   "Makes a symbolic link, or points an existing one at the target.",
 		Check: checkSymlink,
+		Manages: func(env *states.Env, args *symlinkArgs) states.Managed {
+			return managesPath(env, args.Name, states.Link)
+		},
 	})
 }
 

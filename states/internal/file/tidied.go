@@ -21,6 +21,9 @@ func init() {
 		Name:  "file.tidied",
 		Doc:   "Removes from a folder the files that match by name, age and size.",
 		Check: checkTidied,
+		Manages: func(env *states.Env, args *tidiedArgs) states.Managed {
+			return managesPath(env, args.Name, states.Folder)
+		},
 	})
 }
 

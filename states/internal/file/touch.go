@@ -17,6 +17,9 @@ func init() {
 		Name:  "file.touch",
 		Doc:   "Makes an empty file, or sets the times of one that exists.",
 		Check: checkTouch,
+		Manages: func(env *states.Env, args *touchArgs) states.Managed {
+			return managesPath(env, args.Name, states.EditedFile)
+		},
 	})
 	states.RegisterFunction("file.touch", "Makes an empty file, or sets the times of one that exists.",
 		func(env *states.Env, args *Touching) (any, error) {

@@ -2,7 +2,6 @@ package source
 
 import (
 	"errors"
-	"os"
 	"strings"
 
 	"formula/jinja/value"
@@ -27,23 +26,37 @@ func choose(source any, hash string, exists func(url string) bool) (string, stri
 	if url, ok := value.AsText(source); ok {
 		return url, hash, nil
 	}
-	candidates, ok := value.AsItems(source)
-	if !ok {
+	if _, ok := value.AsItems(source); !ok {
 		return "", "", errors.New("the argument 'source' must be text or a list, not " + value.TypeName(source))
 	}
-	for _, candidate := range candidates {
-		url, _ := value.AsText(candidate)
-		ownHash := hash
-		if entry, ok := candidate.(*value.Dict); ok && entry.Len() == 1 {
-			if url = entry.Names()[0]; entry.Flag(url) {
-				ownHash = entry.Text(url)
-			}
-		}
-		if url != "" && exists(url) {
-			return url, ownHash, nil
+	for _, c := range candidatesOf(source, hash) {
+		if exists(c.url) {
+			return c.url, c.hash, nil
 		}
 	}
 	return "", "", &NotFoundError{"none of the specified sources were found"}
+}
+
+// candidate is one entry of a source argument.
+type candidate struct{ url, hash string }
+
+// candidatesOf gives hash to each entry that has none of its own.
+func candidatesOf(source any, hash string) []candidate {
+	var candidates []candidate
+	for _, item := range value.OneOrMany(source) {
+		c := candidate{hash: hash}
+		c.url, _ = value.AsText(item)
+		if entry, ok := item.(*value.Dict); ok && entry.Len() == 1 {
+			c.url = entry.Names()[0]
+			if entry.Flag(c.url) {
+				c.hash = entry.Text(c.url)
+			}
+		}
+		if c.url != "" {
+			candidates = append(candidates, c)
+		}
+	}
+	return candidates
 }
 
 // exists is true of folders too, for file.recurse.
@@ -62,6 +75,6 @@ func exists(env *states.Env, url string) bool {
 	if !ok {
 		return true // so that Fetch names the scheme that it lacks
 	}
-	_, err := os.Stat(path)
+	_, err := env.Host.Stat(path)
 	return err == nil && strings.HasPrefix(path, "/")
 }

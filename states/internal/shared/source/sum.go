@@ -101,7 +101,7 @@ func (v Verification) Request(env *states.Env, url, target string) (request Requ
 // Sum reads source_hash: a digest, TYPE=DIGEST, or the place of a file of digests.
 func (v Verification) Sum(env *states.Env, url, target string) (Sum, error) {
 	given := strings.TrimSpace(v.SourceHash)
-	if !strings.HasPrefix(given, "/") && !strings.Contains(given, "://") {
+	if !v.namesFile() {
 		return ParseSum(given)
 	}
 	file, err := Fetch(env, Request{URL: given, Insecure: !v.VerifySSL})
@@ -117,6 +117,11 @@ func (v Verification) Sum(env *states.Env, url, target string) (Sum, error) {
 		return sum, fmt.Errorf("the source_hash file %s holds no checksum", Redact(given))
 	}
 	return sum, nil
+}
+
+// namesFile says whether source_hash is the place of a file of digests, and not a digest.
+func (v Verification) namesFile() bool {
+	return strings.HasPrefix(strings.TrimSpace(v.SourceHash), "/") || strings.Contains(v.SourceHash, "://")
 }
 
 // ParseSum reads a digest, or TYPE=DIGEST.

@@ -50,6 +50,19 @@ func (t Templating) Render(env *states.Env, file *File, own *value.Dict) (*File,
 		}
 		return file, nil
 	}
+	text, err := env.Renderer.Text(env, t.Template, states.Document{
+		Content: content, Path: file.Path, Name: file.served.Name, Saltenv: env.Saltenv, Context: t.variables(own),
+	})
+	if err != nil {
+		return nil, err
+	}
+	rendered := Inline(text)
+	rendered.URL, rendered.Mode = file.URL, file.Mode
+	return rendered, nil
+}
+
+// variables overlays own, which it changes and which may be nil, with defaults and then with context.
+func (t Templating) variables(own *value.Dict) *value.Dict {
 	if own == nil {
 		own = value.NewDict()
 	}
@@ -59,18 +72,11 @@ func (t Templating) Render(env *states.Env, file *File, own *value.Dict) (*File,
 			given.Update(variables)
 		}
 	}
-	if own.Update(given); t.Template == "py" {
+	own.Update(given)
+	if t.Template == "py" {
 		own.Set("context", given)
 	}
-	text, err := env.Renderer.Text(env, t.Template, states.Document{
-		Content: content, Path: file.Path, Name: file.served.Name, Saltenv: env.Saltenv, Context: own,
-	})
-	if err != nil {
-		return nil, err
-	}
-	rendered := Inline(text)
-	rendered.URL, rendered.Mode = file.URL, file.Mode
-	return rendered, nil
+	return own
 }
 
 // Variables are what Salt tells the template of a file about its state. The caller adds user, group and mode if it has them.
