@@ -16,6 +16,8 @@ type Run struct {
 	TraceOrigins bool
 	// Mine, if set, answers mine.get with a function's result on each host that a target matches.
 	Mine func(target, function, targetType string) (*value.Dict, error)
+	// Runner, if set, answers saltutil.runner as a master's runner of that name would.
+	Runner func(name string, args value.Args) (any, error)
 	// Interfaces, if set, stands for the host's network interfaces, as network.interfaces describes them.
 	Interfaces *value.Dict
 

@@ -2,6 +2,7 @@
 package mine
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -50,13 +51,20 @@ func get(env *states.Env, args *getArgs) (any, error) {
 }
 
 func ask(env *states.Env, args *getArgs, function string) (*value.Dict, error) {
-	subject, target := lookup.Subject(env), strings.Join(args.Tgt, ",")
+	subject := lookup.Subject(env)
+	target := strings.Join(args.Tgt, ",")
 	if env.Run.Mine != nil {
 		byHost, err := env.Run.Mine(target, function, args.TgtType)
-		if byHost = byHost.Copy(); args.ExcludeMinion {
+		byHost = byHost.Copy()
+		if args.ExcludeMinion {
 			byHost.Delete(subject.ID)
 		}
 		return byHost, err
+	}
+	if env.Opts.Flag("__has_master") { // an empty answer would drop the other hosts from every file that lists them
+		return nil, fmt.Errorf("mine.get needs the mine of the master '%s', which formula does not connect to. "+
+			"Run from a controller with --roster, or through Salt's formula module; "+
+			"or set 'file_client: local' if this host has no master", env.Opts.Text("master"))
 	}
 	byHost := value.NewDict()
 	if matched, err := match.Target(subject, args.TgtType, target); !matched {

@@ -47,6 +47,11 @@ func (s *server) askMine(target, function, targetType string) (*value.Dict, erro
 	return s.askDict("mine", value.NewDict("target", target, "function", function, "target_type", targetType))
 }
 
+func (s *server) askRunner(name string, args value.Args) (any, error) {
+	params := value.NewDict("function", name, "args", value.NewList(args.Positional...), "kwargs", args.Keywords)
+	return s.peer.Call(s.ctx, "runner", params)
+}
+
 // askTops is the master_tops setting. It is asked for when first read, since a master may take long over it.
 func (s *server) askTops() any {
 	tops, err := s.askDict("tops", value.NewDict())

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"path/filepath"
@@ -17,7 +18,7 @@ import (
 )
 
 // services are what a client may serve.
-var services = []string{"files", "pillar", "grains", "tops", "mine", "modules"}
+var services = []string{"files", "pillar", "grains", "tops", "mine", "runners", "modules"}
 
 type helloParams struct {
 	Protocol int         `arg:",required"`
@@ -64,6 +65,16 @@ func (s *server) open(p *openParams) (any, error) {
 	return greeting, nil
 }
 
+// close ends the run, if one is open, so that the connection can serve another.
+func (s *server) close(context.Context, *value.Dict) (any, error) {
+	s.calling.Lock()
+	defer s.calling.Unlock()
+	if s.env.Swap(nil) != nil {
+		s.endRun()
+	}
+	return nil, nil
+}
+
 // admit refuses a service that it does not know, since a run without it would read the wrong data.
 func (s *server) admit(p *openParams) (greeting any, err error) {
 	if s.env.Load() != nil {
@@ -82,7 +93,9 @@ func (s *server) start(p *openParams) error {
 	if err != nil {
 		return err
 	}
-	env, err := engine.New(s.ctx, options)
+	ctx, endRun := context.WithCancel(s.ctx)
+	s.endRun = endRun
+	env, err := engine.New(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -152,7 +165,11 @@ func (s *server) useServices(p *openParams, options *engine.Options, settings *v
 	if p.serves("mine") {
 		options.Run.Mine = s.askMine
 	}
-	if s.modules = nil; p.serves("modules") {
+	if p.serves("runners") {
+		options.Run.Runner = s.askRunner
+	}
+	s.modules = nil
+	if p.serves("modules") {
 		s.modules = handback.New(s.peer, settings, s.pillarsCompiled.Load)
 		options.Modules = s.modules
 	}

@@ -22,12 +22,13 @@ import (
 // Protocol is the version that this build speaks. It grows only for a change that an older client would misread.
 const Protocol = 1
 
-// server holds the one run of a connection.
+// server holds the run that is open on a connection.
 type server struct {
 	peer    *wire.Peer
 	ctx     context.Context
 	calling sync.Mutex
 	env     atomic.Pointer[states.Env]
+	endRun  context.CancelFunc // stops what the run has started for itself, such as Python
 
 	modules         *handback.Modules // nil unless the client serves them
 	pillarsCompiled atomic.Int64
@@ -46,6 +47,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		"hello": withParams(hello),
 		"call":  withParams(s.call),
 		"grain": s.grain,
+		"close": s.close,
 		"cancel": func(context.Context, *value.Dict) (any, error) {
 			stop(errors.New("stopped by the caller"))
 			return nil, nil
