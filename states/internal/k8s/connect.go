@@ -2,24 +2,22 @@ package k8s
 
 import (
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"k8s.io/client-go/transport"
+	"k8s.io/client-go/rest"
 
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/kube"
 )
 
 const (
-	serviceAccount = "/var/run/secrets/kubernetes.io/serviceaccount"
-	masterFile     = "/etc/kubernetes/config"
-	insecurePort   = "http://127.0.0.1:8080"
+	masterFile   = "/etc/kubernetes/config"
+	insecurePort = "http://127.0.0.1:8080"
 )
 
 // Credentials are the arguments that name a kubeconfig.
@@ -28,6 +26,8 @@ type Credentials struct {
 	KubeconfigData string
 	Context        string
 }
+
+func (c Credentials) given() bool { return c.Kubeconfig != "" || c.KubeconfigData != "" }
 
 // target is what the arguments say about reaching a cluster.
 type target struct {
@@ -46,83 +46,76 @@ func option(env *states.Env, key string) string {
 	return text
 }
 
-// server tries the arguments, then the settings, then the environment's kubeconfig, and then the pod's own account.
-func (t target) server(env *states.Env) (*server, error) {
-	if t.Kubeconfig != "" || t.KubeconfigData != "" {
+func (t target) connect(env *states.Env) (*rest.RESTClient, error) {
+	config, err := t.config(env)
+	if err != nil {
+		return nil, err
+	}
+	return kube.NewClient(config)
+}
+
+// config tries the arguments, then the settings, then the environment's kubeconfig, and then the pod's own account.
+func (t target) config(env *states.Env) (config *rest.Config, err error) {
+	if t.given() {
 		return t.fromKubeconfig(env)
 	}
 	if t.url == "" && t.legacy {
-		var err error
-		if t.url, err = configuredMaster(env); err != nil {
+		t.url, err = configuredMaster(env)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if t.url != "" {
-		return &server{url: t.url}, nil
+		return &rest.Config{Host: t.url}, nil
 	}
-	if t.Kubeconfig = option(env, "kubernetes.kubeconfig"); t.Kubeconfig == "" {
+	t.Kubeconfig = option(env, "kubernetes.kubeconfig")
+	if t.Kubeconfig == "" {
 		t.KubeconfigData = option(env, "kubernetes.kubeconfig-data")
 	}
-	variables := env.Host.Settings().Environ
-	t.Kubeconfig = cmp.Or(t.Kubeconfig, variables.Get("KUBECONFIG"))
-	switch address, port := variables.Get("KUBERNETES_SERVICE_HOST"), variables.Get("KUBERNETES_SERVICE_PORT"); {
-	case t.Kubeconfig != "" || t.KubeconfigData != "":
+	t.Kubeconfig = cmp.Or(t.Kubeconfig, env.Host.Getenv("KUBECONFIG"))
+	if t.given() {
 		return t.fromKubeconfig(env)
-	case address != "" && port != "":
-		return &server{
-			url:    "https://" + net.JoinHostPort(address, port),
-			Config: transport.Config{BearerTokenFile: serviceAccount + "/token", TLS: transport.TLSConfig{CAFile: serviceAccount + "/ca.crt"}},
-		}, nil
-	case t.legacy:
-		return &server{url: insecurePort}, nil
+	}
+	if pod := kube.InCluster(env.Host); pod != nil {
+		return pod, nil
+	}
+	if t.legacy {
+		return &rest.Config{Host: insecurePort}, nil
 	}
 	return nil, errors.New("no cluster is configured: give kubeconfig or kubeconfig_data, or set kubernetes.kubeconfig")
 }
 
-func (t target) fromKubeconfig(env *states.Env) (*server, error) {
-	var loaded kubeconfig
-	if err := t.load(env, &loaded); err != nil {
-		return nil, fmt.Errorf("cannot read the kubeconfig: %w", err)
+func (t target) fromKubeconfig(env *states.Env) (*rest.Config, error) {
+	kubeconfig := kube.Kubeconfig{
+		Paths:   t.Kubeconfig,
+		Context: cmp.Or(t.Context, option(env, "kubernetes.context")),
+		Server:  t.url,
 	}
-	return loaded.server(env, cmp.Or(t.Context, option(env, "kubernetes.context")), t.url)
-}
-
-// load skips a missing file only in a list of several, as kubectl does.
-func (c Credentials) load(env *states.Env, into *kubeconfig) error {
-	if c.KubeconfigData != "" {
-		var text encoded
-		if err := text.UnmarshalText([]byte(c.KubeconfigData)); err != nil {
-			return err
+	if t.KubeconfigData != "" {
+		data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(t.KubeconfigData), ""))
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the kubeconfig: %w", err)
 		}
-		return into.add(text, env.Host.Path("."))
+		kubeconfig.Data = data
 	}
-	paths := filepath.SplitList(c.Kubeconfig)
-	for _, path := range paths {
-		text, err := os.ReadFile(env.Host.Path(path))
-		if err == nil {
-			err = into.add(text, filepath.Dir(env.Host.Path(path)))
-		}
-		if err != nil && (len(paths) == 1 || path != "" && !errors.Is(err, fs.ErrNotExist)) {
-			return err
-		}
-	}
-	return nil
+	return kubeconfig.Load(env.Host)
 }
 
 // configuredMaster finds the API server's URL in the environment, the settings or a KUBE_MASTER="--master=URL" line.
 func configuredMaster(env *states.Env) (string, error) {
-	if url := cmp.Or(env.Host.Getenv("KUBERNETES_MASTER"), option(env, "k8s:master")); url != "" {
+	url := cmp.Or(env.Host.Getenv("KUBERNETES_MASTER"), option(env, "k8s:master"))
+	if url != "" {
 		return url, nil
 	}
 	path := cmp.Or(option(env, "k8s:config"), masterFile)
-	text, err := os.ReadFile(env.Host.Path(path))
+	text, err := env.Host.ReadFile(path)
 	if path == masterFile && errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
-	url := ""
 	for line := range strings.Lines(string(text)) {
-		if _, rest, found := strings.Cut(line, "--master="); found && strings.HasPrefix(strings.TrimLeft(line, "\uFEFF \t"), "KUBE_MASTER=") {
-			url, _, _ = strings.Cut(strings.TrimRight(rest, "\"' \r\n"), " ")
+		_, flag, found := strings.Cut(line, "--master=")
+		if found && strings.HasPrefix(strings.TrimLeft(line, "\uFEFF \t"), "KUBE_MASTER=") {
+			url, _, _ = strings.Cut(strings.TrimRight(flag, "\"' \r\n"), " ")
 		}
 	}
 	return url, err

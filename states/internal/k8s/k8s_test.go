@@ -8,14 +8,17 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"k8s.io/client-go/rest"
+
+	"formula/jinja/value"
 	_ "formula/states/internal/config"
 	st "formula/states/internal/shared/servertest"
+	"formula/states/kube"
 )
 
 func write(t *testing.T, name, text string) string {
@@ -36,22 +39,48 @@ func cluster(t *testing.T) (kubeconfig string) {
 	kubeconfig = write(t, "kubeconfig", fmt.Sprintf(`
 current-context: admin
 clusters: [{name: local, cluster: {server: "https://127.0.0.1:%s", certificate-authority: %s/apiserver.crt}}]
-users: [{name: admin, user: {token: admin}}, {name: guest, user: {token: guest}}]
-contexts: [{name: admin, context: {cluster: local, user: admin}}, {name: guest, context: {cluster: local, user: guest}}]
+users: [{name: admin, user: {token: admin}}, {name: guest, user: {token: guest}},
+  {name: reader, user: {token: reader}}]
+contexts: [{name: admin, context: {cluster: local, user: admin}}, {name: guest, context: {cluster: local, user: guest}},
+  {name: reader, context: {cluster: local, user: reader}}]
 `, port, certs))
 	createNode := func() bool {
-		api, err := target{Credentials: Credentials{Kubeconfig: kubeconfig}}.server(st.Env(t, "{}"))
+		api, err := target{Credentials: Credentials{Kubeconfig: kubeconfig}}.connect(st.Env(t, "{}"))
 		if err == nil {
-			node := map[string]any{"apiVersion": "v1", "kind": "Node", "metadata": map[string]any{"name": "node1"}}
-			err = api.ask(st.Env(t, "{}"), http.MethodPost, nodesPath, node, &object{})
+			node := []byte(`{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "node1"}}`)
+			err = kube.Send(t.Context(), api.Post().AbsPath(apiPath, "nodes").Body(node), &object{})
 		}
 		return err == nil
 	}
 	st.Start(t, createNode, "kube-apiserver", "--etcd-servers=http://127.0.0.1:"+etcd, "--cert-dir="+certs, "--secure-port="+port,
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--authorization-mode=RBAC",
 		"--service-account-issuer=https://localhost", "--service-account-key-file="+key, "--service-account-signing-key-file="+key,
-		"--token-auth-file="+write(t, "tokens", "admin,admin,1,system:masters\nguest,guest,2\n"))
+		"--token-auth-file="+write(t, "tokens", "admin,admin,1,system:masters\nguest,guest,2\nreader,reader,3\n"))
 	return kubeconfig
+}
+
+// grantReading lets the user "reader" read nodes, and returns once that holds.
+func grantReading(t *testing.T, kubeconfig string) {
+	env := st.Env(t, "{}")
+	admin := st.Must(target{Credentials: Credentials{Kubeconfig: kubeconfig}}.connect(env))
+	for resource, body := range map[string]string{
+		"clusterroles": `"rules": [{"apiGroups": [""], "resources": ["nodes"], "verbs": ["get"]},
+			{"nonResourceURLs": ["/version"], "verbs": ["get"]}]`,
+		"clusterrolebindings": `"roleRef": {"kind": "ClusterRole", "name": "reader"},
+			"subjects": [{"kind": "User", "name": "reader"}]`,
+	} {
+		request := admin.Post().AbsPath("/apis/rbac.authorization.k8s.io/v1", resource)
+		request.Body([]byte(`{"metadata": {"name": "reader"}, ` + body + "}"))
+		if err := kube.Send(t.Context(), request, &object{}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	reader := target{Credentials: Credentials{Kubeconfig: kubeconfig, Context: "reader"}}
+	for {
+		if _, err := reader.node(env, "node1"); err == nil {
+			return
+		}
+	}
 }
 
 func TestLabelsOnARealAPIServer(t *testing.T) {
@@ -80,19 +109,34 @@ func TestLabelsOnARealAPIServer(t *testing.T) {
 		st.Call(t, st.Env(t, "{}"), "kubernetes.nodes", "{kubeconfig_data: "+data+"}", "['node1']")
 	})
 	t.Run("refusals", func(t *testing.T) {
-		st.Apply(t, env, "k8s.label_present", "{name: a, value: has space}", `False {} cannot change the labels of node node1: Node "node1" is invalid`)
+		dry := env.WithTest(true)
+		st.Apply(t, dry, "k8s.label_present", "{name: a, value: has space}", "the label a is invalid")
+		st.Apply(t, dry, "k8s.label_present", "{name: a/b/c, value: 1}", "the label a/b/c is invalid")
+		grantReading(t, kubeconfig)
+		st.Apply(t, dry, "k8s.label_present", "{name: a, value: 1, context: reader}", `cannot patch resource "nodes"`)
 		st.Apply(t, env, "k8s.label_absent", "{name: a, node: nowhere}", `False {} cannot read node nowhere: nodes "nowhere" not found`)
 		st.Apply(t, env, "k8s.label_absent", "{name: a, context: guest}", `False {} cannot read node node1: nodes "node1" is forbidden`)
 	})
 	t.Run("a credential plugin, in the first of several kubeconfigs", func(t *testing.T) {
-		first := write(t, "kubeconfig", `users: [{name: guest, user: {exec: {command: sh, env: [{name: WHO, value: admin}],
-			args: [-c, 'echo "$KUBERNETES_EXEC_INFO" | grep -q ExecCredential && echo "{\"status\": {\"token\": \"$WHO\"}}"']}}}]`)
+		first := write(t, "kubeconfig", `users: [{name: guest, user: {exec: {command: sh,
+			apiVersion: client.authentication.k8s.io/v1beta1, env: [{name: WHO, value: admin}],
+			args: [-c, 'echo "$KUBERNETES_EXEC_INFO" | grep -q ExecCredential && echo "{\"kind\": \"ExecCredential\",
+			\"apiVersion\": \"client.authentication.k8s.io/v1beta1\", \"status\": {\"token\": \"$WHO\"}}"']}}}]`)
 		st.Call(t, env, "kubernetes.nodes", "{context: guest, kubeconfig: '/absent:"+first+":"+kubeconfig+"'}", "['node1']")
 	})
 	t.Run("a label set meanwhile is kept", func(t *testing.T) {
 		plan := st.Must(labelPresent(env, &presentArgs{Name: "ours", Value: 1}))
 		st.Apply(t, env, "k8s.label_present", "{name: theirs, value: 2}", "created")
 		st.Must(plan.Apply(env.Writer()))
+		st.Call(t, env, "kubernetes.node_labels", "{name: node1}", "{'ours': '1', 'theirs': '2'}")
+	})
+	t.Run("reversals take an edit back", func(t *testing.T) {
+		for _, name := range []string{"ours", "new"} {
+			plan := st.Must(labelPresent(env, &presentArgs{Name: name, Value: 5}))
+			reversal := st.Must(plan.Apply(env.Writer())).Reversals[0]
+			st.Apply(t, env, reversal.After.State, value.Repr(reversal.After.Args), "True {}")
+			st.Apply(t, env, reversal.Before.State, value.Repr(reversal.Before.Args), "True {'")
+		}
 		st.Call(t, env, "kubernetes.node_labels", "{name: node1}", "{'ours': '1', 'theirs': '2'}")
 	})
 }
@@ -113,7 +157,7 @@ func TestWhereTheServerIsLookedFor(t *testing.T) {
 		env := st.Env(t, c.opts)
 		env.Host.Settings().Environ.Set(c.variable, "from-environment")
 		env.Host.Settings().Environ.Set("KUBERNETES_SERVICE_PORT", "443")
-		if got := st.Must(target{legacy: true}.server(env)).url; got != c.want {
+		if got := st.Must(target{legacy: true}.config(env)).Host; got != c.want {
 			t.Errorf("%s with %s: got %s, want %s", c.opts, c.variable, got, c.want)
 		}
 	}
@@ -122,25 +166,28 @@ func TestWhereTheServerIsLookedFor(t *testing.T) {
 func TestWhatAKubeconfigGives(t *testing.T) {
 	path := write(t, "kubeconfig", `
 current-context: secure
-clusters: [{name: a, cluster: {server: "a:6443", certificate-authority: ca.crt}}, {name: b, cluster: {server: "http://b"}}]
-users: [{name: u, user: {token: secret, client-key-data: a2V5, client-certificate: /u.crt}}, {name: old, user: {auth-provider: {name: gcp}}}]
+clusters: [{name: a, cluster: {server: "https://a:6443", certificate-authority: ca.crt}}, {name: b, cluster: {server: "http://b"}}]
+users: [{name: u, user: {token: secret, client-key-data: a2V5, client-certificate: /dev/null}}, {name: old, user: {auth-provider: {name: gcp}}}]
 contexts:
 - {name: secure, context: {cluster: a, user: u}}
 - {name: clear, context: {cluster: b, user: u}}
 - {name: old, context: {cluster: a, user: old}}
 `)
-	open := func(context string) (*server, error) {
-		return target{Credentials: Credentials{Kubeconfig: path, Context: context}}.server(st.Env(t, "{}"))
+	if err := os.WriteFile(filepath.Join(filepath.Dir(path), "ca.crt"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	open := func(context string) (*rest.Config, error) {
+		return target{Credentials: Credentials{Kubeconfig: path, Context: context}}.config(st.Env(t, "{}"))
 	}
 	s := st.Must(open(""))
-	got := fmt.Sprintln(s.endpoint("/"), s.TLS.CAFile, s.TLS.CertFile, string(s.TLS.KeyData), s.BearerToken)
-	if want := fmt.Sprintln("https://a:6443/", filepath.Join(filepath.Dir(path), "ca.crt"), "/u.crt key secret"); got != want {
+	got := fmt.Sprintln(s.Host, s.CAFile, s.CertFile, string(s.KeyData), s.BearerToken)
+	if want := fmt.Sprintln("https://a:6443", filepath.Join(filepath.Dir(path), "ca.crt"), "/dev/null key secret"); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if st.Must(open("clear")).HasTokenAuth() {
+	if st.Must(open("clear")).BearerToken != "" {
 		t.Error("a token would go over plain HTTP")
 	}
-	for context, want := range map[string]string{"absent": "no context named absent", "old": "auth-provider"} {
+	for context, want := range map[string]string{"absent": "absent", "old": "auth-provider"} {
 		if _, err := open(context); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("context %s: got %v, want %s", context, err, want)
 		}

@@ -4,15 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
+	"k8s.io/client-go/rest"
+
 	"formula/states"
+	"formula/states/kube"
 )
 
-const nodesPath = "/api/v1/nodes"
+const apiPath = "/api/v1"
 
 // object is what we read of a node.
 type object struct {
@@ -25,53 +26,31 @@ type object struct {
 // node is a cluster's node, with its labels as they were read.
 type node struct {
 	env    *states.Env
-	api    *server
+	target target
+	client *rest.RESTClient
 	name   string
 	labels map[string]string
 }
 
 // node reads the node of that name, or with "" the one named after this host.
 func (t target) node(env *states.Env, name string) (*node, error) {
-	api, err := t.server(env)
+	client, err := t.connect(env)
 	if err != nil {
 		return nil, err
 	}
-	n := &node{env: env, api: api, name: cmp.Or(name, env.Grains.Text("id"))}
-	if err := n.ask(http.MethodGet, nil); err != nil {
+	n := &node{env: env, target: t, client: client, name: cmp.Or(name, env.Grains.Text("id"))}
+	found, err := n.send(client.Get())
+	if err != nil {
 		return nil, fmt.Errorf("cannot read node %s: %w", n.name, err)
 	}
+	n.labels = found.Metadata.Labels
 	return n, nil
 }
 
-// ask makes one request about the node, and keeps the labels in the answer.
-func (n *node) ask(method string, body any) error {
-	if strings.Trim(n.name, ".") == "" || strings.Contains(n.name, "/") {
-		return fmt.Errorf("%q cannot be a node's name", n.name)
-	}
-	var found object
-	if err := n.api.ask(n.env, method, nodesPath+"/"+url.PathEscape(n.name), body, &found); err != nil {
-		return err
-	}
-	n.labels = found.Metadata.Labels
-	return nil
-}
-
-// patch sets the labels given, removes those that are nil, and cannot lose one that someone else sets meanwhile.
-func (n *node) patch(labels map[string]*string) error {
-	if err := n.ask(http.MethodPatch, map[string]any{"metadata": map[string]any{"labels": labels}}); err != nil {
-		return fmt.Errorf("cannot change the labels of node %s: %w", n.name, err)
-	}
-	return nil
-}
-
-func (n *node) set(key, text string) error { return n.patch(map[string]*string{key: &text}) }
-
-func (n *node) remove(keys ...string) error {
-	removals := map[string]*string{}
-	for _, key := range keys {
-		removals[key] = nil
-	}
-	return n.patch(removals)
+// send aims a request at the node.
+func (n *node) send(request *rest.Request) (found object, err error) {
+	err = kube.Send(n.env.Context, request.AbsPath(apiPath).Resource("nodes").Name(n.name), &found)
+	return found, err
 }
 
 func (n *node) keys() []string { return slices.Sorted(maps.Keys(n.labels)) }

@@ -1,11 +1,11 @@
 package k8s
 
 import (
-	"net/http"
-
 	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/host"
+	"formula/states/kube"
 )
 
 // Cluster are the arguments of kubernetes.* that say which cluster.
@@ -50,46 +50,68 @@ type removeArgs struct {
 }
 
 func init() {
-	states.Register(states.Spec[nodePresentArgs]{Name: "kubernetes.node_label_present", Doc: "Gives a node a label.", Check: nodeLabelPresent})
-	states.Register(states.Spec[nodeAbsentArgs]{Name: "kubernetes.node_label_absent", Doc: "Removes a label from a node.", Check: nodeLabelAbsent})
+	states.Register(states.Spec[nodePresentArgs]{
+		Name:    "kubernetes.node_label_present",
+		Doc:     "Gives a node a label.",
+		Check:   nodeLabelPresent,
+		Manages: func(env *states.Env, a *nodePresentArgs) states.Managed { return managesLabels(env, a.Node) },
+	})
+	manages := func(env *states.Env, a *nodeAbsentArgs) states.Managed { return managesLabels(env, a.Node) }
 	states.Register(states.Spec[nodeAbsentArgs]{
-		Name: "kubernetes.node_label_folder_absent", Doc: "Removes every label with a prefix from a node.", Check: nodeLabelFolderAbsent,
+		Name:    "kubernetes.node_label_absent",
+		Doc:     "Removes a label from a node.",
+		Check:   nodeLabelAbsent,
+		Manages: manages,
+	})
+	states.Register(states.Spec[nodeAbsentArgs]{
+		Name:    "kubernetes.node_label_folder_absent",
+		Doc:     "Removes every label with a prefix from a node.",
+		Check:   nodeLabelFolderAbsent,
+		Manages: manages,
 	})
 	states.RegisterFunction("kubernetes.nodes", "Lists the names of a cluster's nodes.", listNodes)
-	states.RegisterFunction("kubernetes.ping", "Says whether a cluster answers.", func(env *states.Env, args *Cluster) (any, error) {
-		_, err := listNodes(env, args)
-		return err == nil, nil
-	})
-	states.RegisterFunction("kubernetes.node_labels", "Returns the labels of a node.", func(env *states.Env, args *nodeArgs) (any, error) {
-		n, err := args.target().node(env, args.Name)
-		if err != nil {
-			return nil, err
-		}
-		return value.Of(n.labels), nil
-	})
-	states.RegisterFunction("kubernetes.node_add_label", "Sets one label of a node.", func(env *states.Env, args *addArgs) (any, error) {
-		n, err := args.target().node(env, args.NodeName)
-		if err != nil {
-			return nil, err
-		}
-		return true, n.set(args.LabelName, value.Str(args.LabelValue))
-	})
-	states.RegisterFunction("kubernetes.node_remove_label", "Removes one label from a node.", func(env *states.Env, args *removeArgs) (any, error) {
-		n, err := args.target().node(env, args.NodeName)
-		if err != nil {
-			return nil, err
-		}
-		return true, n.remove(args.LabelName)
-	})
+	states.RegisterFunction("kubernetes.ping", "Says whether a cluster answers.", ping)
+	states.RegisterFunction("kubernetes.node_labels", "Returns the labels of a node.", nodeLabels)
+	states.RegisterAction("kubernetes.node_add_label", "Sets one label of a node.", addLabel)
+	states.RegisterAction("kubernetes.node_remove_label", "Removes one label from a node.", removeLabel)
+}
+
+func ping(env *states.Env, args *Cluster) (any, error) {
+	_, err := listNodes(env, args)
+	return err == nil, nil
+}
+
+func nodeLabels(env *states.Env, args *nodeArgs) (any, error) {
+	n, err := args.target().node(env, args.Name)
+	if err != nil {
+		return nil, err
+	}
+	return value.Of(n.labels), nil
+}
+
+func addLabel(env *states.Env, w host.Writer, args *addArgs) (any, error) {
+	n, err := args.target().node(env, args.NodeName)
+	if err != nil {
+		return nil, err
+	}
+	return true, n.apply(w, setting(args.LabelName, value.Str(args.LabelValue)))
+}
+
+func removeLabel(env *states.Env, w host.Writer, args *removeArgs) (any, error) {
+	n, err := args.target().node(env, args.NodeName)
+	if err != nil {
+		return nil, err
+	}
+	return true, n.apply(w, removing(args.LabelName))
 }
 
 func listNodes(env *states.Env, args *Cluster) (any, error) {
-	api, err := args.target().server(env)
+	client, err := args.target().connect(env)
 	if err != nil {
 		return nil, err
 	}
 	var found struct{ Items []object }
-	if err := api.ask(env, http.MethodGet, nodesPath, nil, &found); err != nil {
+	if err := kube.Send(env.Context, client.Get().AbsPath(apiPath).Resource("nodes"), &found); err != nil {
 		return nil, err
 	}
 	names := value.NewList()
@@ -108,16 +130,21 @@ func nodeLabelPresent(env *states.Env, args *nodePresentArgs) (states.Plan, erro
 	if err != nil {
 		return states.Plan{}, err
 	}
-	text, predicted, done := value.Str(args.Value), "The label is going to be set", ""
-	if old, found := n.labels[args.Name]; found && old == text {
+	text := value.Str(args.Value)
+	old, found := n.labels[args.Name]
+	if found && old == text {
 		return states.Settled("The label is already set and has the specified value"), nil
-	} else if found {
-		predicted, done = "The label is going to be updated", "The label is already set, changing the value"
+	}
+	predicted := "The label is going to be set"
+	done := ""
+	if found {
+		predicted = "The label is going to be updated"
+		done = "The label is already set, changing the value"
 	}
 	before := value.Of(n.labels).(*value.Dict)
 	after := before.Copy()
 	after.Set(args.Name, text)
-	return change(predicted, done, oldAndNew(n.name+"."+args.Name, before, after), func() error { return n.set(args.Name, text) }), nil
+	return n.plan(setting(args.Name, text), predicted, done, oldAndNew(n.name+"."+args.Name, before, after))
 }
 
 func nodeLabelAbsent(env *states.Env, args *nodeAbsentArgs) (states.Plan, error) {
@@ -128,8 +155,8 @@ func nodeLabelAbsent(env *states.Env, args *nodeAbsentArgs) (states.Plan, error)
 	if _, found := n.labels[args.Name]; !found {
 		return states.Settled("The label does not exist"), nil
 	}
-	return change("The label is going to be deleted", "Label removed from node",
-		oldAndNew("kubernetes.node_label", "present", "absent"), func() error { return n.remove(args.Name) }), nil
+	changes := oldAndNew("kubernetes.node_label", "present", "absent")
+	return n.plan(removing(args.Name), "The label is going to be deleted", "Label removed from node", changes)
 }
 
 func nodeLabelFolderAbsent(env *states.Env, args *nodeAbsentArgs) (states.Plan, error) {
@@ -141,6 +168,7 @@ func nodeLabelFolderAbsent(env *states.Env, args *nodeAbsentArgs) (states.Plan, 
 	if inside == nil {
 		return states.Settled("The label folder does not exist"), nil
 	}
-	return change("The label folder is going to be deleted", "Label folder removed from node",
-		oldAndNew("kubernetes.node_label_folder_absent", value.ListOf(n.keys()), value.ListOf(outside)), func() error { return n.remove(inside...) }), nil
+	changes := oldAndNew("kubernetes.node_label_folder_absent", value.ListOf(n.keys()), value.ListOf(outside))
+	const predicted = "The label folder is going to be deleted"
+	return n.plan(removing(inside...), predicted, "Label folder removed from node", changes)
 }
