@@ -23,3 +23,5 @@ func FilterContext(ctx context.Context, name string, subject any, args ...any) (
 func (r *render) Now() time.Time { return ambient.Now(r.Context) }
 
 func (r *render) Random() *rand.Rand { return ambient.Random(r.Context) }
+
+func (r *render) Machine() (ambient.Machine, error) { return ambient.MachineOf(r.Context) }

@@ -1,4 +1,5 @@
-// Package ambient gives templates the time and random numbers, which a context can fix so that a render repeats.
+// Package ambient gives templates what lies outside them: the time, random numbers and the host.
+// A context can fix the first two, so that a render repeats.
 package ambient
 
 import (

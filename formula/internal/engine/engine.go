@@ -17,6 +17,7 @@ import (
 	"formula/formula/internal/engine/render"
 	"formula/formula/internal/input/fileserver"
 	"formula/formula/internal/problem"
+	"formula/jinja/ambient"
 	"formula/jinja/value"
 	"formula/states"
 	_ "formula/states/builtin" // registers every other module
@@ -84,6 +85,7 @@ func New(ctx context.Context, o Options) (*states.Env, error) {
 	if env.Host == nil {
 		env.Host = host.New(os.Environ())
 	}
+	env.Context = ambient.WithMachine(ctx, templateHost{env.Host})
 	if env.Log == nil {
 		env.Log = slog.New(slog.DiscardHandler)
 	}
@@ -93,7 +95,7 @@ func New(ctx context.Context, o Options) (*states.Env, error) {
 		env.Run = &states.Run{}
 	}
 	if env.Run.Locker == nil {
-		env.Run.Locker = func(ctx context.Context) (func(), error) { return lockMachine(ctx, lockPath(), o.LockOwner, env.Log) }
+		env.Run.Locker = machineLocker(env, o.LockOwner)
 	}
 	if env.Files == nil {
 		var err error

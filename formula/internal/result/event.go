@@ -1,5 +1,10 @@
 package result
 
+// Waiting is sent once if another run holds the machine, which this one then waits for.
+type Waiting struct {
+	For string // such as "another run (PID 7)"
+}
+
 // RunStarted is sent before the first state runs. The states that a state runs in turn send no events.
 type RunStarted struct {
 	States int // how many there are

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"formula/jinja/ambient"
 	"formula/jinja/bind"
 	"formula/jinja/value"
 )
@@ -23,7 +24,8 @@ type Runtime interface {
 	Undefined(hint string) *value.Undefined
 	// Load reads yaml or json as the load tags do, with the render's cache and its map of source lines.
 	Load(format, text string) (any, error)
-	// Now and Random are package ambient's, for this render.
+	// Now, Random and Machine are package ambient's, for this render.
+	Machine() (ambient.Machine, error)
 	Now() time.Time
 	Random() *rand.Rand
 }

@@ -3,7 +3,9 @@ package salt
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -27,6 +29,7 @@ Examples:
 type callFlags struct {
 	saltFlags
 	console.ProfileFlags
+	pillarFiles                              []string
 	fileRoot, pillarRoot                     string
 	local, grains, doc, metadata, skipGrains bool
 }
@@ -43,6 +46,7 @@ func (f *callFlags) define() *pflag.FlagSet {
 	flags.String("id", "", "the minion `ID`")
 	flags.StringVar(&f.fileRoot, "file-root", "", "`DIR` of states, in place of the configured ones")
 	flags.StringVar(&f.pillarRoot, "pillar-root", "", "`DIR` of pillar, in place of the configured ones")
+	flags.StringArrayVar(&f.pillarFiles, "pillar", nil, "pillar `FILE`, merged over the rest; repeatable")
 	flags.String("cachedir", "", "the cache `DIR`")
 	flags.Bool("retcode-passthrough", false, "exit with the function's own status")
 	flags.Bool("output-diff", false, "report only the states that changed")
@@ -74,13 +78,22 @@ func (f *callFlags) open(ctx context.Context, run *states.Run, flags *pflag.Flag
 	if f.fileRoot != "" {
 		settings.Set("file_roots", config.Roots(f.fileRoot))
 	}
+	if info, err := os.Stat(f.pillarRoot); err == nil && !info.IsDir() {
+		return nil, nil, fmt.Errorf("--pillar-root: %s is not a folder; give a file with --pillar", f.pillarRoot)
+	}
+	for _, path := range f.pillarFiles {
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			f.pillarRoot = path // to Salt, --pillar is short for --pillar-root
+			f.pillarFiles = slices.DeleteFunc(slices.Clone(f.pillarFiles), func(other string) bool { return other == path })
+		}
+	}
 	if f.pillarRoot != "" {
 		settings.Set("pillar_roots", config.Roots(f.pillarRoot))
 	}
 	if len(words) > 0 {
 		settings.Update(value.NewDict("fun", words[0], "arg", value.ListOf(words[1:])))
 	}
-	options := engine.Options{Run: run, RememberSync: !f.skipGrains}
+	options := engine.Options{Run: run, PillarFiles: f.pillarFiles, RememberSync: !f.skipGrains}
 	if options.Opts, err = config.Opts(file, settings); err != nil {
 		return nil, nil, err
 	}

@@ -66,6 +66,11 @@ func (r *Resolver) Listens(chunk *Chunk) []Requisite {
 	return r.appendItems(r.appendItems(nil, chunk, Listen, true), chunk, ListenIn, true)
 }
 
+// All returns every item of a chunk that names another state, whatever a run does about it.
+func (r *Resolver) All(chunk *Chunk) []Requisite {
+	return slices.Concat(r.Requisites(chunk), r.Listens(chunk), r.Overlooked(chunk))
+}
+
 // Namesakes returns the chunks of a chunk's module that have its ID as their ID or name.
 func (r *Resolver) Namesakes(chunk *Chunk) *Target {
 	return r.target(targetKey{chunk.Module, chunk.ID, true})

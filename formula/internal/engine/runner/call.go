@@ -26,6 +26,7 @@ type call struct {
 
 func (r *run) newCall(env *states.Env, chunk *compile.Chunk) *call {
 	c := &call{Chunk: chunk, env: chunk.Env(env), mock: r.options.Mock}
+	c.env.Requisites = func() []*value.Dict { return r.ties().of(chunk) }
 	if user := chunk.Low.Text("runas"); chunk.Low.Flag("runas") {
 		settings := env.Host.Settings()
 		settings.RunAs = user
@@ -60,10 +61,7 @@ func (c *call) validate() []error {
 }
 
 func (c *call) findState() (err error) {
-	name := c.State()
-	if c.Function == watchFunction {
-		name = c.Module + "." + c.Low.Text("sfun")
-	}
+	name := c.Module + "." + functionOf(c.Chunk)
 	c.state, err = c.env.Modules.State(c.env, name)
 	if err == nil && c.Function == watchFunction && c.state.Watch == nil {
 		err = fmt.Errorf("'%s' has no reaction to a change", name)

@@ -11,8 +11,19 @@ import (
 
 // call runs a state whose requisites allow it. If it changes nothing, reaction, if not nil, is called in turn.
 func (r *run) call(n *node, reaction *compile.Chunk) {
+	env := r.env
+	isParallel := n.Low.Flag("parallel")
+	if isParallel {
+		r.parallel.makeRoom()
+		env = r.isolated(n)
+	} else {
+		awaitAll(r.parallel.rivals(r.env, n))
+	}
+	if r.env.Context.Err() != nil {
+		return
+	}
 	r.announce(n)
-	env, done := timed(r.env, n.Chunk)
+	env, done := timed(env, n.Chunk)
 	c := r.newCall(env, n.Chunk)
 	early := c.begin()
 	finish := func() *outcome {
@@ -26,7 +37,7 @@ func (r *run) call(n *node, reaction *compile.Chunk) {
 		reacted.calls += o.calls
 		return reacted
 	}
-	if early == nil && n.Low.Flag("parallel") {
+	if early == nil && isParallel {
 		r.spawn(n, finish)
 	} else {
 		r.record(n, finish())
@@ -49,25 +60,6 @@ func timed(env *states.Env, chunk *compile.Chunk) (_ *states.Env, done func()) {
 	return &derived, done
 }
 
-// spawn finishes a state beside the walk. It takes its place in the results at once.
-func (r *run) spawn(n *node, finish func() *outcome) {
-	n.outcome, n.done = &outcome{}, make(chan struct{})
-	r.reported = append(r.reported, n.outcome)
-	runNum := r.runNum
-	r.runNum++
-	r.parallel.Add(1)
-	go func() {
-		defer r.parallel.Done()
-		defer close(n.done)
-		o := finish()
-		extra := value.NewDict("__parallel__", true)
-		extra.Update(o.Extra)
-		o.Extra = extra
-		*n.outcome = *o
-		r.publish(n, n.outcome, runNum)
-	}()
-}
-
 // reload refreshes what a state asks to have refreshed. Parallel states read all of it, so they end first.
 func (r *run) reload(n *node) {
 	grains, pillar := n.Low.Flag("reload_grains"), n.Low.Flag("reload_pillar")
@@ -77,7 +69,7 @@ func (r *run) reload(n *node) {
 	if !grains && !pillar || r.env.Context.Err() != nil {
 		return
 	}
-	r.parallel.Wait()
+	r.parallel.wait()
 	if grains {
 		if err := r.env.Sources.RefreshGrains(r.env); err != nil {
 			r.haltStale(n, "grains", err)

@@ -3,8 +3,6 @@ package runner
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -71,7 +69,9 @@ func (c *call) unless(given any) (comment string, skip bool, err error) {
 	err = errNoConditions
 	for _, entry := range conditions(given) {
 		if !c.isCondition(entry) {
-			comment, skip, err = "unless condition is false, bad type passed", false, nil
+			comment = "unless condition is false, bad type passed"
+			skip = false
+			err = nil
 			continue
 		}
 		if skip, err = c.holds(entry, true); !skip || err != nil {
@@ -84,11 +84,7 @@ func (c *call) unless(given any) (comment string, skip bool, err error) {
 
 func (c *call) creates(given any) (comment string, skip bool, err error) {
 	missing := func(path any) bool {
-		name := value.Str(path)
-		if name != "" && !filepath.IsAbs(name) {
-			name = filepath.Join(c.env.Host.Settings().Dir, name)
-		}
-		_, err := os.Stat(name)
+		_, err := c.env.Host.Stat(value.Str(path))
 		return err != nil
 	}
 	switch given := given.(type) {

@@ -77,5 +77,15 @@ const watchFunction = "mod_watch"
 func watcher(chunk *compile.Chunk, id string) *compile.Chunk {
 	low := chunk.Low.Copy()
 	low.Update(value.NewDict("sfun", chunk.Function, "fun", watchFunction, "__id__", id))
-	return compile.NewChunk(low)
+	reaction := compile.NewChunk(low)
+	reaction.Index = chunk.Index // it has that state's requisites
+	return reaction
+}
+
+// functionOf is the function that a chunk declares, which for a reaction is that of the state that reacts.
+func functionOf(chunk *compile.Chunk) string {
+	if chunk.Function == watchFunction {
+		return chunk.Low.Text("sfun")
+	}
+	return chunk.Function
 }

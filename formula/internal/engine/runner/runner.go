@@ -31,12 +31,13 @@ type run struct {
 	resolver *compile.Resolver
 	nodes    []*node // by chunk index; chunks with the same tag share one
 	tallies  map[tallyKey]*tally
+	ties     func() *ties // made when a state first asks
 
 	reported    []*outcome
 	runNum      int
 	halted      bool // by failhard, or for being stale
 	stale       bool // pillar or grains could not be reloaded
-	parallel    sync.WaitGroup
+	parallel    parallelStates
 	hints       int
 	predictions int // how many are under way, one inside another
 }
@@ -47,6 +48,7 @@ type node struct {
 	tag        string
 	outcome    *outcome
 	done       chan struct{} // nil unless it runs in parallel
+	claims     *claims       // what it touches; worked out only while states run in parallel
 	prediction *outcome      // of a dry run, for a prereq
 	// These are set while the walk is among its requisites, to find cycles.
 	running, predicting bool
@@ -82,6 +84,7 @@ func withChunks(env *states.Env, chunks []*compile.Chunk) *states.Env {
 
 func (r *run) index(chunks []*compile.Chunk) {
 	r.resolver = compile.NewResolver(chunks, r.env.Opts)
+	r.ties = sync.OnceValue(func() *ties { return findTies(chunks, r.env.Opts) })
 	r.nodes = make([]*node, len(chunks))
 	byTag := make(map[string]*node, len(chunks))
 	for i, chunk := range chunks {
@@ -101,10 +104,10 @@ func (r *run) walk() {
 			r.visit(n)
 		}
 	}
-	r.parallel.Wait()
+	r.parallel.wait()
 	if r.options.Only == "" && !r.options.IgnoreRequisites {
 		r.notifyListeners()
-		r.parallel.Wait()
+		r.parallel.wait()
 	}
 	if r.env.Context.Err() != nil {
 		r.env.Log.Error("the run was interrupted", "finished", len(r.reported), "compiled", len(r.nodes))

@@ -65,6 +65,7 @@ func Run(s *inspect.Survey, o Options) (_ []Finding, err error) {
 	}
 	c.unrendered = c.unrenderedFiles()
 	c.checkPillar() // first, since looking at the states reads them
+	c.checkReferences()
 	c.checkProblems()
 	for _, chunk := range s.Chunks {
 		c.checkState(chunk)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -81,11 +82,12 @@ func asSARIF(findings []Finding) any {
 	literal := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
 	for _, f := range findings {
 		result := value.NewDict("ruleId", f.Rule.Name, "level", string(f.Rule.Severity), "message", value.NewDict("text", literal.Replace(f.Message)))
-		if f.At.File != "" {
-			result.Set("locations", value.NewList(value.NewDict("physicalLocation", value.NewDict(
-				"artifactLocation", value.NewDict("uri", fileURI(f.At.File)), "region", value.NewDict("startLine", max(f.At.Line, 1)),
-			))))
-		}
+		// GitHub refuses the whole report if a result has no location. The project's root stands for no file.
+		file := cmp.Or(f.At.File, ".")
+		result.Set("locations", value.NewList(value.NewDict("physicalLocation", value.NewDict(
+			"artifactLocation", value.NewDict("uri", fileURI(file)),
+			"region", value.NewDict("startLine", max(f.At.Line, 1)),
+		))))
 		results.Append(result)
 	}
 	tool := value.NewDict("driver", value.NewDict("name", "formula", "version", release.Version, "rules", rules))

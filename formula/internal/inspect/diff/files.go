@@ -3,6 +3,7 @@ package diff
 import (
 	"fmt"
 	"io/fs"
+	"path"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -38,11 +39,43 @@ func (c *comparison) compareFiles(old, new Side) {
 			c.compareFile(Added, &file{path: f.path, owner: f.owner}, f)
 		}
 	}
+	absent := new.absentPaths()
 	for _, f := range before {
 		if !paired[f] {
-			c.compareFile(Removed, f, &file{path: f.path, owner: f.owner})
+			c.compareDropped(f, absent)
 		}
 	}
+}
+
+// compareDropped reports a file that the new side does not write. The host keeps it, unless a state there removes it.
+func (c *comparison) compareDropped(f *file, absent map[string]bool) {
+	if strings.HasPrefix(f.path, "salt://") || isWithin(f.path, absent) {
+		c.compareFile(Removed, f, &file{path: f.path, owner: f.owner})
+		return
+	}
+	c.touched[f.owner] = true
+	const remark = "no longer managed; it stays on the host as it is"
+	c.Files = append(c.Files, File{Change: Removed, Path: c.Mask(f.path), Remark: remark})
+}
+
+// absentPaths are those that a state of the side removes.
+func (side Side) absentPaths() map[string]bool {
+	absent := map[string]bool{}
+	for _, s := range side {
+		for _, name := range s.removes {
+			absent[path.Clean(name)] = true
+		}
+	}
+	return absent
+}
+
+// isWithin says whether a file is one of the paths, or lies below one.
+func isWithin(name string, paths map[string]bool) bool {
+	name = path.Clean(name)
+	for !paths[name] && name != path.Dir(name) {
+		name = path.Dir(name)
+	}
+	return paths[name]
 }
 
 // filesOf leaves out a state that fails on the other side, where its files are unknown rather than absent.

@@ -23,8 +23,9 @@ type state struct {
 	at                              *location.Place
 	arguments                       *value.Dict
 	files                           []*file
-	fault                           string // why its files could not be made
-	hidden                          bool   // show_changes is off
+	removes                         []string // the paths that it wants absent
+	fault                           string   // why its files could not be made
+	hidden                          bool     // show_changes is off
 }
 
 type file struct {

@@ -9,6 +9,8 @@ import (
 // notify tells the client of an event. A run goes on without its client, so errors are dropped.
 func (s *server) notify(event states.Event) {
 	switch event := event.(type) {
+	case result.Waiting:
+		_ = s.peer.Notify("run.waiting", value.NewDict("for", event.For))
 	case result.RunStarted:
 		_ = s.peer.Notify("states.compiled", value.NewDict("count", event.States))
 	case result.StateStarted:
@@ -22,6 +24,9 @@ func (s *server) notify(event states.Event) {
 
 // Events turns a client's notifications back into the events that they tell of, by method.
 var Events = map[string]func(params *value.Dict) states.Event{
+	"run.waiting": func(params *value.Dict) states.Event {
+		return result.Waiting{For: params.Text("for")}
+	},
 	"states.compiled": func(params *value.Dict) states.Event {
 		count, _ := params.Get("count").(int)
 		return result.RunStarted{States: count}
