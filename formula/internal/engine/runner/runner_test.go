@@ -18,7 +18,16 @@ import (
 
 type nameOnly struct{ Name string }
 
+func reportTies(env *states.Env, _ *nameOnly) (states.Plan, error) {
+	var names []string
+	for _, low := range env.Requisites() {
+		names = append(names, low.Text("name"))
+	}
+	return states.Settled("%s", strings.Join(names, " ")), nil
+}
+
 func init() {
+	states.Register(states.Spec[nameOnly]{Name: "broken.ties", Check: reportTies})
 	states.Register(states.Spec[nameOnly]{Name: "broken.panic", Check: func(*states.Env, *nameOnly) (states.Plan, error) { panic("boom") }})
 }
 
@@ -94,4 +103,22 @@ func TestEveryStateOfAnyGraphIsReportedOnce(t *testing.T) {
 			rt.Fatalf("%s\ngave\n%s", source.String(), summary(results))
 		}
 	})
+}
+
+func TestAStateIsToldOfEveryStateThatARequisiteTiesToIt(t *testing.T) {
+	results := apply(t, envOf(t, `
+asker:
+  broken.ties: [require: [test: "glob-*", bare], watch_any: [test: by-name], listen: [test: heard]]
+glob-1: test.nop
+bare: test.nop
+named: {test.nop: [names: [by-name, other-name]]}
+heard: test.nop
+before: {test.nop: [require_in: [broken: asker]]}
+after: {test.nop: [onchanges: [asker]]}
+stranger: {test.nop: [require: [bare]]}
+`))
+	const want = "glob-1 bare by-name heard before after"
+	if got := results.Child("broken_|-asker_|-asker_|-ties").Text("comment"); got != want {
+		t.Errorf("gave %q, want %q", got, want)
+	}
 }
