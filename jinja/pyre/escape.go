@@ -25,13 +25,16 @@ func (t *translator) category(letter rune) (string, bool) {
 		return [...]string{
 			`\d`, `\t-\r\x1c-\x20\x85\p{Z}`, `0-9A-Z_a-z\p{L}\p{N}`,
 			`\p{L}\p{M}\p{Nl}\p{No}\p{P}\p{S}\p{Z}\p{C}`,
-			`\x00-\x08\x0e-\x1b!-\x84\x86-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e\u2030-\u205e\u2060-\u2fff\u3001-` + lastRune,
-			`\p{M}\p{S}\p{Z}\p{C}\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}\u203f\u2040\u2054\ufe33\ufe34\ufe4d-\ufe4f\uff3f`,
+			`\x00-\x08\x0e-\x1b!-\x84\x86-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027` +
+				`\u202a-\u202e\u2030-\u205e\u2060-\u2fff\u3001-` + lastRune,
+			`\p{M}\p{S}\p{Z}\p{C}\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}` +
+				`\u203f\u2040\u2054\ufe33\ufe34\ufe4d-\ufe4f\uff3f`,
 		}[i], true
 	}
 	return [...]string{
 		`0-9`, `\t-\r\x20`, `0-9A-Z_a-z`,
-		`\x00-/:-` + lastRune, `\x00-\x08\x0e-\x1f!-` + lastRune, `\x00-/:-@\x5b-\x5e\x60\x7b-\u012f\u0131-\u2129\u212b-` + lastRune,
+		`\x00-/:-` + lastRune, `\x00-\x08\x0e-\x1f!-` + lastRune,
+		`\x00-/:-@\x5b-\x5e\x60\x7b-\u012f\u0131-\u2129\u212b-` + lastRune,
 	}[i], true
 }
 
@@ -126,7 +129,8 @@ func (t *translator) class() error {
 
 // member translates one member of a class, and returns its character, or -1 for a category.
 func (t *translator) member() (r rune, err error) {
-	switch r = t.next(); r {
+	r = t.next()
+	switch r {
 	case -1:
 		return 0, errors.New("unterminated character set")
 	case '\\':

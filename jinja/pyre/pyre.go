@@ -6,14 +6,10 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/dlclark/regexp2"
 	"github.com/dlclark/regexp2/syntax"
 )
-
-// TimeLimit bounds the search for one match.
-const TimeLimit = 4 * time.Second
 
 // Regexp is a compiled pattern. It is safe for concurrent use.
 type Regexp struct {
@@ -25,6 +21,10 @@ type Regexp struct {
 	search *regexp2.Regexp
 	// The same pattern held to the start, to both ends, and barred from ending where the search began.
 	prefix, whole, advancing func() (*regexp2.Regexp, error)
+
+	required   string // what every match holds; it may be ""
+	reach      func() *reach
+	windowSize int // a field, so that tests can make windows of a few bytes
 }
 
 type cacheKey struct {
@@ -69,9 +69,17 @@ func compile(pattern string, flags Flags) (*Regexp, error) {
 		return sync.OnceValues(func() (*regexp2.Regexp, error) { return build(before+"(?:"+source+")"+after, t.global) })
 	}
 	re := &Regexp{
-		Pattern: pattern, Groups: len(t.names) - 1, Names: t.names, flags: t.global,
-		prefix: variant(`\A`, ""), whole: variant(`\A`, `\z`), advancing: variant("", `(?!\G)`),
+		Pattern:    pattern,
+		Groups:     len(t.names) - 1,
+		Names:      t.names,
+		flags:      t.global,
+		prefix:     variant(`\A`, ""),
+		whole:      variant(`\A`, `\z`),
+		advancing:  variant("", `(?!\G)`),
+		reach:      sync.OnceValue(func() *reach { return reachOf(t.tokens) }),
+		windowSize: windowSize,
 	}
+	re.required, _ = requiredText(t.tokens)
 	re.search, err = build(source, t.global)
 	return re, err
 }
@@ -92,7 +100,7 @@ func build(source string, flags Flags) (*regexp2.Regexp, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	compiled.MatchTimeout = TimeLimit
+	compiled.MatchTimeout = unmetered
 	return compiled, nil
 }
 

@@ -1,6 +1,7 @@
 package pyre
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -21,9 +22,10 @@ func (re *Regexp) Subn(template, text string, count int) (string, int, error) {
 	if err != nil {
 		return "", 0, fmt.Errorf("bad replacement text: %w", err)
 	}
-	return re.replace(text, count, func(out *strings.Builder, m *Match) {
+	return re.replace(text, count, func(out *bytes.Buffer, m *Match) {
 		for _, p := range pieces {
-			if out.WriteString(p.text); p.group >= 0 && out.Len() <= value.MaxBytes {
+			out.WriteString(p.text)
+			if p.group >= 0 && out.Len() <= value.MaxBytes {
 				out.WriteString(m.Group(p.group))
 			}
 		}
@@ -32,26 +34,41 @@ func (re *Regexp) Subn(template, text string, count int) (string, int, error) {
 
 // SubFunc is Subn with each replacement given by a function, and taken as it is.
 func (re *Regexp) SubFunc(replacement func(*Match) string, text string, count int) (string, int, error) {
-	return re.replace(text, count, func(out *strings.Builder, m *Match) { out.WriteString(replacement(m)) })
+	return re.replace(text, count, func(out *bytes.Buffer, m *Match) { out.WriteString(replacement(m)) })
 }
 
-func (re *Regexp) replace(text string, count int, write func(*strings.Builder, *Match)) (string, int, error) {
+// replace copies the text only if some replacement differs from what it replaces.
+func (re *Regexp) replace(text string, count int, write func(*bytes.Buffer, *Match)) (string, int, error) {
 	var out strings.Builder
-	done, replaced := 0, 0
+	var replacement bytes.Buffer
+	copied := 0 // how much of text is in out
+	matches := 0
 	err := re.each(text, count, func(m *Match) error {
-		out.WriteString(text[done:m.Start])
-		write(&out, m)
-		done = m.End
-		if replaced++; out.Len() > max(value.MaxBytes, 2*len(text)) {
+		matches++
+		replacement.Reset()
+		write(&replacement, m)
+		if string(replacement.Bytes()) == m.Group(0) {
+			return nil
+		}
+		if out.Cap() == 0 {
+			out.Grow(len(text) + len(text)/4 + replacement.Len())
+		}
+		out.WriteString(text[copied:m.Start])
+		out.Write(replacement.Bytes())
+		copied = m.End
+		if out.Len() > max(value.MaxBytes, 2*len(text)) {
 			return value.ErrTooLong
 		}
 		return nil
 	})
-	if err != nil || replaced == 0 {
+	if err != nil {
 		return text, 0, err
 	}
-	out.WriteString(text[done:])
-	return out.String(), replaced, nil
+	if out.Cap() == 0 {
+		return text, matches, nil
+	}
+	out.WriteString(text[copied:])
+	return out.String(), matches, nil
 }
 
 // piece is literal text, then a group unless that is -1.
@@ -63,7 +80,7 @@ type piece struct {
 func (re *Regexp) parseTemplate(template string) ([]piece, error) {
 	var pieces []piece
 	// One rune to a byte, so that the literal parts come through whatever their encoding.
-	t := &translator{rest: newSubject(template, Bytes).runes}
+	t := &translator{rest: runesOf(template, Bytes)}
 	for r := t.next(); r >= 0; r = t.next() {
 		if r != '\\' {
 			t.out.WriteByte(byte(r))

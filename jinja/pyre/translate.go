@@ -16,6 +16,7 @@ import (
 type translator struct {
 	rest   []rune
 	out    strings.Builder
+	tokens []token // what out holds, in pieces
 	names  []string
 	global Flags
 	flags  Flags   // in force here
@@ -26,10 +27,14 @@ func translate(pattern string, flags Flags) (*translator, error) {
 	if flags&Bytes != 0 {
 		flags |= ASCII
 	}
-	t := &translator{rest: newSubject(pattern, flags).runes, names: []string{""}, global: flags, flags: flags}
+	t := &translator{rest: runesOf(pattern, flags), names: []string{""}, global: flags, flags: flags}
 	for len(t.rest) > 0 {
+		start := t.out.Len()
 		if err := t.item(); err != nil {
 			return nil, err
+		}
+		if t.out.Len() > start {
+			t.tokens = append(t.tokens, token{t.out.String()[start:], t.flags})
 		}
 		if t.global != flags { // (?i) and its kin also govern what came before them
 			return translate(pattern, t.global)
@@ -96,7 +101,8 @@ func (t *translator) item() error {
 		if len(t.outer) == 0 {
 			return errors.New("unbalanced parenthesis")
 		}
-		t.flags, t.outer = t.outer[len(t.outer)-1], t.outer[:len(t.outer)-1]
+		t.flags = t.outer[len(t.outer)-1]
+		t.outer = t.outer[:len(t.outer)-1]
 		t.out.WriteByte(')')
 	case r == '{':
 		t.repeat()
@@ -140,7 +146,8 @@ func (t *translator) open() error {
 	if t.accept("?P=") {
 		return t.reference(`\k<%d>`)
 	}
-	if t.outer = append(t.outer, t.flags); len(t.outer) > value.MaxDepth {
+	t.outer = append(t.outer, t.flags)
+	if len(t.outer) > value.MaxDepth {
 		return fmt.Errorf("groups are nested more than %d deep", value.MaxDepth)
 	}
 	for _, kind := range [...]string{"?:", "?=", "?!", "?<=", "?<!"} {
@@ -206,7 +213,8 @@ func (t *translator) inlineFlags() error {
 	read := func() (flags Flags, forEngine string) {
 		for _, letter := range t.span("aiLmsux", len(t.rest)) {
 			flag, _ := flagNamed(string(letter))
-			if flags |= flag; strings.ContainsRune("ims", letter) {
+			flags |= flag
+			if strings.ContainsRune("ims", letter) {
 				forEngine += string(letter)
 			}
 		}
@@ -221,7 +229,8 @@ func (t *translator) inlineFlags() error {
 	t.flags |= on
 	if t.accept("-") {
 		off, offLetters := read()
-		if t.flags &^= off; offLetters != "" {
+		t.flags &^= off
+		if offLetters != "" {
 			letters += "-" + offLetters
 		}
 	}
