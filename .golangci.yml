@@ -6,7 +6,7 @@ linters:
     depguard:
       rules:
         door:
-          files: ["**/states/internal/**", "!$test", "!**/servertest/**"]
+          files: ["**/states/internal/**", "!$test", "!**/servertest/**", "!**/edittest/**"]
           deny:
             - {pkg: os, desc: a state reaches the machine through host.Reader and host.Writer}
     forbidigo:
@@ -29,7 +29,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - {linters: [forbidigo], path-except: ^states/internal/}
-      - {linters: [forbidigo], path: _test\.go$|/servertest/}
+      - {linters: [forbidigo], path: _test\.go$|/servertest/|/edittest/}
 formatters:
   enable: [gofmt]
 issues:

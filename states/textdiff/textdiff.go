@@ -18,6 +18,9 @@ func Unified(old, new, fromName, toName string) string {
 	if old == new {
 		return ""
 	}
+	if len(old)+len(new) > longText {
+		return heading(fromName, toName) + changedParts(old, new)
+	}
 	return UnifiedLines(slices.Collect(strings.Lines(old)), slices.Collect(strings.Lines(new)), fromName, toName)
 }
 
@@ -27,20 +30,26 @@ func UnifiedLines(old, new []string, fromName, toName string) string {
 		return ""
 	}
 	var out strings.Builder
-	out.WriteString("--- " + fromName + "\n+++ " + toName + "\n")
-	for _, hunk := range hunks(old, new) {
+	out.WriteString(heading(fromName, toName))
+	writeHunks(&out, hunks(old, new), part{lines: old}, part{lines: new})
+	return out.String()
+}
+
+func heading(fromName, toName string) string { return "--- " + fromName + "\n+++ " + toName + "\n" }
+
+func writeHunks(out *strings.Builder, hunks [][]difflib.OpCode, old, new part) {
+	for _, hunk := range hunks {
 		first, last := hunk[0], hunk[len(hunk)-1]
-		out.WriteString("@@ -" + span(first.I1, last.I2) + " +" + span(first.J1, last.J2) + " @@\n")
+		out.WriteString("@@ -" + old.span(first.I1, last.I2) + " +" + new.span(first.J1, last.J2) + " @@\n")
 		for _, step := range hunk {
 			if step.Tag == 'e' {
-				writeLines(&out, ' ', old[step.I1:step.I2])
+				writeLines(out, ' ', old.lines[step.I1:step.I2])
 				continue
 			}
-			writeLines(&out, '-', old[step.I1:step.I2])
-			writeLines(&out, '+', new[step.J1:step.J2])
+			writeLines(out, '-', old.lines[step.I1:step.I2])
+			writeLines(out, '+', new.lines[step.J1:step.J2])
 		}
 	}
-	return out.String()
 }
 
 func hunks(old, new []string) [][]difflib.OpCode {
@@ -50,7 +59,9 @@ func hunks(old, new []string) [][]difflib.OpCode {
 	return group(anchoredSteps(old, new))
 }
 
-func span(start, stop int) string {
+func (p part) span(start, stop int) string {
+	start += p.skipped
+	stop += p.skipped
 	switch stop - start {
 	case 0:
 		return strconv.Itoa(start) + ",0"

@@ -46,6 +46,26 @@ func TestTheLinearDiffTurnsOldIntoNew(t *testing.T) {
 	})
 }
 
+func TestLongTextsGiveTheHunksOfShortOnes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var old, updated strings.Builder
+		for i := range rapid.IntRange(0, 400).Draw(t, "lines") {
+			line := strconv.Itoa(i) + "\n"
+			fate := rapid.IntRange(0, 60).Draw(t, "fate")
+			if fate != 20 {
+				old.WriteString(line)
+			}
+			if fate != 21 {
+				updated.WriteString(line)
+			}
+		}
+		want := Unified(old.String(), updated.String(), "", "")
+		if got := changedParts(old.String(), updated.String()); got != strings.TrimPrefix(want, heading("", "")) {
+			t.Fatalf("got\n%s\nwant\n%s", got, want)
+		}
+	})
+}
+
 func TestManyScatteredChangesAvoidDifflib(t *testing.T) {
 	const count = 20_000
 	old, updated := make([]string, count), make([]string, count)

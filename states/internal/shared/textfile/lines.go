@@ -6,7 +6,10 @@ import (
 )
 
 // Lines splits text after each newline. Joining the lines gives the text back.
-func Lines(text string) []string { return slices.Collect(strings.Lines(text)) }
+func Lines(text string) []string {
+	room := strings.Count(text, "\n") + 2 // for a last line with no newline, and for one that an edit adds
+	return slices.AppendSeq(make([]string, 0, room), strings.Lines(text))
+}
 
 // Bodies splits text into lines without their endings.
 func Bodies(text string) []string {

@@ -4,20 +4,25 @@
 package textfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"runtime"
 	"strings"
 	"syscall"
 
 	"formula/states/host"
+	"formula/states/textdiff"
 )
 
 const (
 	byteOrderMark = "\xef\xbb\xbf"
 	// A NUL within this many bytes of the start marks a binary file.
 	sniffLength = 512
+	// From this many bytes on, care is taken to hold few copies of a file.
+	largeFile = 4 << 20
 )
 
 // File is a text file as it was read.
@@ -64,6 +69,10 @@ func readString(r host.Reader, path string, size int64) (string, error) {
 		return "", err
 	}
 	defer file.Close()
+	if size > largeFile {
+		// The collector lets garbage grow to several times what is in use. Free what an earlier edit held.
+		runtime.GC()
+	}
 	var content strings.Builder
 	content.Grow(int(size))
 	_, err = io.Copy(&content, file)
@@ -94,27 +103,75 @@ func (f *File) Verbatim() *File { return &File{Path: f.Path, Info: f.Info, Raw: 
 // Encode gives the bytes that the file would have with that text.
 func (f *File) Encode(text string) string {
 	if f.crlf {
-		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", "\r\n")
+		text = toCRLF(text)
 	}
 	return f.mark + text
 }
 
 // Differs says whether text would change the file's bytes.
-func (f *File) Differs(text string) bool { return f.Encode(text) != f.Raw }
+func (f *File) Differs(text string) bool {
+	if f.crlf {
+		text = strings.ReplaceAll(text, "\r\n", "\n")
+	}
+	return text != f.Text
+}
+
+// Diff shows how text would change the file. That of a large file leaves out the mark and the CRs, to spare a copy.
+func (f *File) Diff(text string) string {
+	if len(f.Raw) > largeFile {
+		return textdiff.Unified(f.Text, text, "", "")
+	}
+	return textdiff.Unified(f.Raw, f.Encode(text), "", "")
+}
 
 // Save makes text the file's content. Its owner, mode and links stay.
 func (f *File) Save(w host.Writer, text string) error { return f.SaveWith(w, text, host.Attributes{}) }
 
-// SaveWith is Save that also sets attributes. It leaves alone a file whose content is right.
+// SaveWith is Save that also sets attributes, even on a file whose content is right.
 func (f *File) SaveWith(w host.Writer, text string, attributes host.Attributes) error {
-	content := f.Encode(text)
-	if f.Exists() && content == f.Raw {
-		return nil
+	if f.Exists() && !f.Differs(text) {
+		if attributes.Mode == nil && attributes.UID == nil && attributes.GID == nil {
+			return nil
+		}
+		return w.SetAttributes(f.Path, attributes)
 	}
 	// A program that has the file open, as a log, may have added to it since it was read.
-	if added, grows := strings.CutPrefix(content, f.Raw); grows && f.Exists() && attributes.Check == nil {
+	added, grows := strings.CutPrefix(text, f.Text)
+	if grows && f.Exists() && attributes.Check == nil {
 		attributes.Append = true
-		content = added
+		return w.WriteFile(f.Path, f.encoder(added), attributes)
 	}
-	return w.WriteFile(f.Path, strings.NewReader(content), attributes)
+	return w.WriteFile(f.Path, io.MultiReader(strings.NewReader(f.mark), f.encoder(text)), attributes)
+}
+
+// encoder reads as text does with the file's line endings.
+func (f *File) encoder(text string) io.Reader {
+	if f.crlf {
+		return &crlfReader{rest: text}
+	}
+	return strings.NewReader(text)
+}
+
+func toCRLF(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", "\r\n")
+}
+
+// crlfReader is toCRLF a line at a time, so that a large file is not held once more.
+type crlfReader struct {
+	rest    string
+	encoded bytes.Buffer
+}
+
+func (r *crlfReader) Read(p []byte) (int, error) {
+	for line := range strings.Lines(r.rest) {
+		if r.encoded.Len() >= len(p) {
+			break
+		}
+		r.rest = r.rest[len(line):]
+		r.encoded.WriteString(Body(line))
+		if Ending(line) != "" {
+			r.encoded.WriteString("\r\n")
+		}
+	}
+	return r.encoded.Read(p)
 }

@@ -15,7 +15,7 @@ func TestDecodeThenEncodeKeepsEveryByte(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"a", " ", "\n", "\r\n", "\r", "\xe9", byteOrderMark})
 	rapid.Check(t, func(t *rapid.T) {
 		raw := strings.Join(rapid.SliceOf(piece).Draw(t, "pieces"), "")
-		if file := Decode(raw); file.Differs(file.Text) {
+		if file := Decode(raw); file.Encode(file.Text) != raw {
 			t.Fatalf("%q came back as %q", raw, file.Encode(file.Text))
 		}
 	})
