@@ -34,6 +34,7 @@ type Options struct {
 	Grains      *value.Dict // all of them, in place of detection
 	ExtraGrains *value.Dict // laid over the others
 	PillarFiles []string    // merged over the pillar roots
+	ExtraPillar *value.Dict // merged over all other pillar, as pillar= is
 
 	// RememberSync records each sync in the cache folder, so that custom grains load in later runs too, as in Salt.
 	RememberSync bool
@@ -64,10 +65,13 @@ func Open(ctx context.Context, o Options) (*Session, error) {
 	if _, err := env.Modules.Sync(env); err != nil {
 		return nil, err
 	}
+	env.PillarRequest.Override = o.ExtraPillar
 	if err := LoadPillar(env); err != nil {
 		return &Session{Env: env}, problem.SplitAs(problem.Pillar, err)
 	}
-	return Resume(env, Overrides{})
+	session, err := Resume(env, Overrides{})
+	session.Env.PillarRequest = env.PillarRequest
+	return session, err
 }
 
 // New is the first step of Open, for a caller that only calls functions. The pillar is empty: see LoadPillar.
@@ -118,7 +122,7 @@ func New(ctx context.Context, o Options) (*states.Env, error) {
 
 // LoadPillar fills env.Pillar. After an error it holds what did compile, and state.* refuses to run.
 func LoadPillar(env *states.Env) error {
-	data, err := env.Sources.Pillar(env, states.PillarRequest{})
+	data, err := env.Sources.Pillar(env, env.PillarRequest)
 	env.Pillar.Clear()
 	env.Pillar.Update(data)
 	return err

@@ -16,12 +16,8 @@ func (p *Plan) Text() (string, error) {
 			fmt.Fprintf(&text, "# %s\n", chunk.SLS)
 		}
 		arguments := value.NewList()
-		for key, argument := range chunk.Low.All() {
-			switch key {
-			case "state", "fun", "order", "__id__", "__sls__", "__env__":
-			default:
-				arguments.Append(value.NewDict(key, value.Unaliased(argument)))
-			}
+		for key, argument := range chunk.Written().All() {
+			arguments.Append(value.NewDict(key, value.Unaliased(argument)))
 		}
 		declared := value.NewDict(chunk.ID, value.NewDict(chunk.State(), arguments))
 		declaration, err := yaml.Dump(declared, yaml.DumpOptions{Flow: yaml.Block, Width: -1})

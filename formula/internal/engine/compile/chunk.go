@@ -38,6 +38,15 @@ func (c *Chunk) State() string { return c.Module + "." + c.Function }
 // Position is where the chunk's ID is declared, if origins are traced. See also Tree.Position.
 func (c *Chunk) Position() diag.Position { return c.Low.Origin("__id__") }
 
+// Written returns the chunk's arguments as an SLS would declare them, without the keys that the compiler adds.
+func (c *Chunk) Written() *value.Dict {
+	arguments := c.Low.Copy()
+	for _, key := range []string{"state", "fun", "order", "__id__", slsKey, envKey} {
+		arguments.Delete(key)
+	}
+	return arguments
+}
+
 // Env returns a copy of env in which to check or run the chunk.
 func (c *Chunk) Env(env *states.Env) *states.Env {
 	derived := *env
