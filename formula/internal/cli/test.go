@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"formula/formula/internal/cli/console"
 	"formula/formula/internal/input/config"
@@ -22,7 +23,9 @@ import (
 
 func init() {
 	commands = append(commands, newTest)
-	standIns[sandbox.InitName] = func(_ context.Context, args []string) error { return console.Status(sandbox.Init(args)) }
+	standIns[sandbox.InitName] = func(ctx context.Context, args []string) error {
+		return console.Status(sandbox.Init(ctx, args))
+	}
 	standIns[suiterun.ConvergeName] = func(ctx context.Context, _ []string) error {
 		return suiterun.ServeConverge(ctx, os.Stdin, os.Stdout)
 	}
@@ -48,7 +51,8 @@ Exit status: 0 every suite passed; 2 a suite failed; 1 none was found or could r
 		Example: `  formula test --strict --junit report.xml
   formula test --kitchen --suite default --platform 'debian-*'
   formula test --snapshot --update
-  sudo formula test --converge --verify 'goss validate'`,
+  sudo formula test --converge --verify 'goss validate'
+  sudo formula test --converge --network --image rocky9.tar`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			return f.test(command.Context(), append(args, ".")[0])
@@ -64,7 +68,11 @@ Exit status: 0 every suite passed; 2 a suite failed; 1 none was found or could r
 	flags.BoolVar(&f.options.Strict, "strict", false, "fail on a broken file template, where the default is to warn")
 	flags.BoolVar(&f.options.Snapshot, "snapshot", false, "compare the states and files with the stored snapshots")
 	flags.BoolVar(&f.options.Update, "update", false, "write the snapshots")
-	flags.BoolVar(&f.options.Converge, "converge", false, "apply each suite twice in a throwaway root, and fail on a second change")
+	flags.BoolVar(&f.options.Converge, "converge", false,
+		"apply each suite twice in a throwaway root, and run its InSpec controls there")
+	flags.BoolVar(&f.options.NoControls, "no-controls", false, "leave the InSpec controls out")
+	flags.StringVar(&f.options.Image, "image", "",
+		"with --converge, take the root from `IMAGE`: a folder, a tar file, an OCI layout or a registry's image")
 	flags.StringVar(&f.options.Verify, "verify", "", "with --converge, then run the shell `COMMAND` inside")
 	flags.BoolVar(&f.options.Network, "network", false, "with --converge, share this machine's network")
 	flags.BoolVar(&f.options.Coverage, "coverage", false, "list the SLS files, templates and branches that no suite reached")
@@ -78,8 +86,8 @@ Exit status: 0 every suite passed; 2 a suite failed; 1 none was found or could r
 
 func (f *testFlags) resolve(dir string) (err error) {
 	o := &f.options
-	if !o.Converge && (o.Verify != "" || o.Network) {
-		return errors.New("--verify and --network need --converge")
+	if !o.Converge && (o.Verify != "" || o.Network || o.Image != "") {
+		return errors.New("--verify, --network and --image need --converge")
 	}
 	if f.Dir, err = realFolder(dir); err != nil {
 		return err
@@ -91,12 +99,17 @@ func (f *testFlags) resolve(dir string) (err error) {
 	}
 	if cache, err := os.UserCacheDir(); err == nil {
 		o.Cache = filepath.Join(cache, "formula", "dependencies")
+		o.ImageCache = filepath.Join(cache, "formula", "images")
+	}
+	if term.IsTerminal(int(os.Stderr.Fd())) && f.logLevel == "quiet" && os.Getenv("TERM") != "dumb" {
+		o.Terminal = os.Stderr
 	}
 	handler, err := logging.NewHandler(os.Stderr, f.logLevel, false)
 	if err != nil {
 		return err
 	}
-	o.Log, o.Coverage = slog.New(handler), o.Coverage || f.lcov != ""
+	o.Log = slog.New(handler)
+	o.Coverage = o.Coverage || f.lcov != ""
 	return nil
 }
 

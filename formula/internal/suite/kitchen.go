@@ -170,7 +170,7 @@ func (k *kitchen) addSuite(declared *value.Dict, platforms []*value.Dict) error 
 		if err := k.provision(s, layered(layers, "provisioner")); err != nil {
 			return err
 		}
-		s.Profiles = k.profiles(s.Name, layered(layers, "verifier"))
+		s.Verifier = k.verifier(s.Name, layered(layers, "verifier"))
 		identity := s.identity()
 		if same := seen[identity]; same != nil {
 			same.Platform.Aliases = append(same.Platform.Aliases, name)
@@ -240,20 +240,4 @@ func lists(declared *value.Dict, key, platform string) (bool, error) {
 		}
 	}
 	return false, nil
-}
-
-func (k *kitchen) profiles(suite string, verifier *value.Dict) []string {
-	var folders []string
-	for _, test := range value.OneOrMany(verifier.Get("inspec_tests")) {
-		if fields, isMapping := test.(*value.Dict); isMapping {
-			test = fields.Get("path")
-		}
-		if path, ok := test.(string); ok {
-			folders = append(folders, below(k.Dir, path))
-		}
-	}
-	if len(folders) == 0 {
-		folders = []string{filepath.Join(k.Dir, "test/integration", suite)}
-	}
-	return folders
 }

@@ -24,8 +24,9 @@ func defaultPlatform() Platform {
 	return platform
 }
 
-func (p Platform) describes(machine *value.Dict) bool {
-	return p.Grains.Text("os") == machine.Text("os") && value.Equal(p.Grains.Get("osmajorrelease"), machine.Get("osmajorrelease"))
+func (p Platform) describes(system string, release int) bool {
+	major, _ := p.Grains.Get("osmajorrelease").(int)
+	return p.Grains.Text("os") == system && major == release
 }
 
 // Finger is the platform's name among the _mapdata reference files of saltstack-formulas, such as ubuntu-24.

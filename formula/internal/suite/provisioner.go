@@ -38,6 +38,9 @@ func (k *kitchen) provision(s *Suite, p *value.Dict) error {
 	if p.Flag("salt_minion_id") {
 		s.Settings.Set("id", p.Get("salt_minion_id"))
 	}
+	if !exists(below(k.Dir, stateCollection(p))) {
+		return diag.Errorf(at("state_collection"), "state_collection names %s, which does not exist", stateCollection(p))
+	}
 	k.provisionStates(s, p)
 	k.provisionPillar(s, p)
 	for _, name := range slices.Concat(s.States.Links.Names(), s.Pillar.Links.Names(), s.Pillar.Data.Names()) {
@@ -48,9 +51,15 @@ func (k *kitchen) provision(s *Suite, p *value.Dict) error {
 	return nil
 }
 
+// stateCollection is the folder that holds the states. The setting may also be true, for the checkout itself.
+func stateCollection(p *value.Dict) string {
+	folder, _ := p.Get("state_collection").(string)
+	return folder
+}
+
 func (k *kitchen) provisionStates(s *Suite, p *value.Dict) {
 	s.States = Tree{Data: value.NewDict(), Links: value.NewDict()}
-	root := k.Dir
+	root := below(k.Dir, stateCollection(p))
 	if p.Flag("local_salt_root") {
 		root = filepath.Join(below(k.Dir, p.Text("local_salt_root")), "salt")
 	}

@@ -59,6 +59,7 @@ func (set *Set) borrowFromKitchen(file string) {
 	if err != nil || len(kitchen.Suites) == 0 {
 		return
 	}
+	set.PassedOver = kitchen.Suites
 	for _, s := range set.Suites {
 		s.Platform = kitchen.Suites[0].Platform
 		for _, other := range kitchen.Suites {

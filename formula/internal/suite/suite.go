@@ -45,8 +45,8 @@ type Suite struct {
 	Meta          string
 	MetaUnchecked bool
 
-	MockBin  string   // leads PATH
-	Profiles []string // InSpec profiles, which may have _mapdata reference files
+	MockBin  string // leads PATH
+	Verifier Verifier
 }
 
 // Tree is the roots of states or pillar. Data and Links come before Roots.
@@ -64,6 +64,17 @@ func (s *Suite) Title() string {
 	return s.Name
 }
 
+// Paths lists the files and folders that the suite names.
+func (s *Suite) Paths() []string {
+	paths := slices.Concat(s.States.Roots, s.Pillar.Roots, s.PillarFiles, s.Verifier.Profiles, s.Verifier.InputFiles)
+	for _, links := range []*value.Dict{s.States.Links, s.Pillar.Links} {
+		for _, target := range links.All() {
+			paths = append(paths, value.Str(target))
+		}
+	}
+	return paths
+}
+
 // Set is what was found in a checkout.
 type Set struct {
 	Dir     string
@@ -71,6 +82,13 @@ type Set struct {
 	Source  string // the file that the suites follow, below Dir
 	Suites  []*Suite
 	LeftOut []string // platforms whose grains are not known
+	// PassedOver are the suites of a kitchen file that tests/run_tests.sh took precedence over.
+	PassedOver []*Suite
+}
+
+// Named returns the first suite with a name, which must be that of one.
+func (set *Set) Named(name string) *Suite {
+	return set.Suites[slices.IndexFunc(set.Suites, func(s *Suite) bool { return s.Name == name })]
 }
 
 // Query says which suites to find.
@@ -181,18 +199,19 @@ func (set *Set) onPlatforms(names []string) {
 	set.Suites = all
 }
 
-// OnMachine returns each suite once, as it best fits a machine with those grains,
+// OnMachine returns each suite once, as it best fits a machine with those os and osmajorrelease grains,
 // and the names of the suites that are meant only for other platforms.
-func (set *Set) OnMachine(grains *value.Dict) (fitting []*Suite, others []string) {
+func (set *Set) OnMachine(system string, release int) (fitting []*Suite, others []string) {
+	describes := func(p Platform) bool { return p.describes(system, release) }
 	var names []string
 	best := map[string]*Suite{}
 	for _, s := range set.Suites {
 		if !slices.Contains(names, s.Name) {
 			names = append(names, s.Name)
 		}
-		if s.Platform.describes(grains) {
+		if describes(s.Platform) {
 			best[s.Name] = s
-		} else if !s.OnlyListed && !slices.ContainsFunc(s.Excluded, func(p Platform) bool { return p.describes(grains) }) {
+		} else if !s.OnlyListed && !slices.ContainsFunc(s.Excluded, describes) {
 			best[s.Name] = cmp.Or(best[s.Name], s)
 		}
 	}

@@ -53,6 +53,7 @@ func resolved(path string) string {
 // File is how far the runs got in one SLS file or template.
 type File struct {
 	Name     string // below the checkout
+	Empty    bool
 	Reads    int
 	Branches []Branch
 }
@@ -113,7 +114,7 @@ func inventory(dir, folder string) (report Report, byPath map[string]*File, err 
 		}
 		content, err := fs.ReadFile(checkout, name)
 		if err == nil && isSource(name, content) {
-			file := &File{Name: name}
+			file := &File{Name: name, Empty: len(content) == 0}
 			if template, err := jinja.Parse(name, string(content), jinja.Syntax{}); err == nil {
 				file.setBranches(template.Branches())
 			}

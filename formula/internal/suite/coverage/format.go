@@ -29,7 +29,8 @@ func (r Report) String() string {
 		}
 		var missed []int
 		for _, branch := range file.Branches {
-			if branches.add(branch.Runs); branch.Runs == 0 {
+			branches.add(branch.Runs)
+			if branch.Runs == 0 {
 				missed = append(missed, branch.Line)
 			}
 		}
@@ -55,12 +56,14 @@ func lineList(lines []int) string {
 func (r Report) LCOV() string {
 	var text strings.Builder
 	for _, file := range r {
-		if strings.ContainsAny(file.Name, "\r\n") { // the format has no way to write such a name
+		// The format has no way to write such a name, and genhtml stops at a line that the file does not have.
+		if strings.ContainsAny(file.Name, "\r\n") || file.Empty {
 			continue
 		}
 		fmt.Fprintf(&text, "TN:\nSF:%s\n", file.Name)
 		var branches, lines tally
-		runs, statement := map[int]int{1: file.Reads}, -1
+		runs := map[int]int{}
+		statement := -1
 		for _, branch := range file.Branches {
 			if branch.Arm == 0 {
 				statement++
@@ -69,7 +72,9 @@ func (r Report) LCOV() string {
 			runs[branch.Line] += branch.Runs
 			fmt.Fprintf(&text, "BRDA:%d,%d,%d,%d\n", branch.Line, statement, branch.Arm, branch.Runs)
 		}
-		runs[1] = file.Reads
+		if _, opensBranch := runs[1]; !opensBranch { // a line's count must agree with its branches'
+			runs[1] = file.Reads
+		}
 		fmt.Fprintf(&text, "BRF:%d\nBRH:%d\n", branches.all, branches.reached)
 		for _, line := range slices.Sorted(maps.Keys(runs)) {
 			lines.add(runs[line])

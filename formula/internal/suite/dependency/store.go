@@ -21,7 +21,16 @@ type Store struct {
 	Folders  []string // more folders that may hold checkouts
 	Cache    string   // where clones are kept
 
-	clones sync.Map // folder -> func() error
+	clones  sync.Map // folder -> func() error
+	located sync.Map // folder -> true
+}
+
+// Located lists the checkouts that runs have needed so far.
+func (s *Store) Located() (folders []string) {
+	for folder := range s.located.Range {
+		folders = append(folders, folder.(string))
+	}
+	return folders
 }
 
 const cloneTimeout = 5 * time.Minute
@@ -31,6 +40,7 @@ func (s *Store) locate(ctx context.Context, d Dependency, name string) (string, 
 	for _, folder := range append(s.Folders[:len(s.Folders):len(s.Folders)], filepath.Dir(s.Checkout)) {
 		for _, repository := range d.checkoutNames() {
 			if dir := filepath.Join(folder, repository); filepath.IsLocal(repository) && holds(dir, name) {
+				s.located.Store(dir, true)
 				return dir, nil
 			}
 		}
@@ -51,6 +61,7 @@ func (s *Store) locate(ctx context.Context, d Dependency, name string) (string, 
 	if err := once.(func() error)(); err != nil {
 		return "", fmt.Errorf("cannot clone %s: %s", withoutLogin(source, source), withoutLogin(err.Error(), source))
 	}
+	s.located.Store(dir, true)
 	return dir, nil
 }
 

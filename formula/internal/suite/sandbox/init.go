@@ -1,8 +1,6 @@
 package sandbox
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -13,45 +11,67 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Init is the first process of a sandbox. It makes the root, runs the program in it, and returns the exit status.
-func Init(args []string) int {
-	runtime.LockOSThread() // capabilities are a thread's, and the program is started from this one
-	var p plan
-	if len(args) != 1 || json.Unmarshal([]byte(args[0]), &p) != nil || os.Getpid() != 1 {
-		fmt.Fprintln(os.Stderr, InitName+" is started only by 'formula test --converge'")
-		return exitUnavailable
+// becomeInit is process 1 of a sandbox. It makes the root, has the program run in it, and returns the exit status.
+func becomeInit(p plan) int {
+	runtime.LockOSThread() // capabilities and the cgroup namespace are a thread's, and programs start from this one
+	if err := enterRoot(p); err != nil {
+		return fail(exitUnavailable, err)
 	}
-	err := enterRoot(p)
-	if err == nil && !p.Network {
-		err = raiseLoopback()
+	if !p.Network {
+		if err := raiseLoopback(); err != nil {
+			return fail(exitUnavailable, err)
+		}
 	}
-	if err == nil {
-		err = dropCapabilities(p.Network)
+	if p.Image != "" { // this machine's PATH may lack the image's folders
+		os.Setenv("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:"+os.Getenv("PATH"))
 	}
-	code := 0
-	if err == nil && p.Name != "" {
-		code, err = supervise(p.Name)
+	if p.Systemd {
+		if err := errors.Join(joinControlGroup(), configureBoot()); err != nil {
+			return fail(1, err)
+		}
 	}
+	if err := dropCapabilities(p.Network); err != nil {
+		return fail(exitUnavailable, err)
+	}
+	if p.Systemd {
+		return fail(1, becomeSystemd(p))
+	}
+	fmt.Print(ready)
+	if err := supervise(p.Name); err != nil {
+		return fail(1, fmt.Errorf("cannot run in it: %w", err))
+	}
+	return 0
+}
+
+func startChild(arguments []string) (pid int, err error) {
+	return syscall.ForkExec(self, arguments, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}})
+}
+
+// releaseStandardFiles leaves the caller's input and output to the child, so that the output ends with it.
+func releaseStandardFiles() error {
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return exitUnavailable
+		return err
 	}
-	return code
+	defer null.Close()
+	return errors.Join(unix.Dup3(int(null.Fd()), 0, 0), unix.Dup3(int(null.Fd()), 1, 0))
 }
 
 // supervise runs the program, and meanwhile reaps the orphans that daemons leave.
-func supervise(name string) (int, error) {
-	child, err := syscall.ForkExec(self, []string{name}, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}})
+func supervise(name string) error {
+	child, err := startChild([]string{name})
 	for err == nil || errors.Is(err, syscall.EINTR) {
 		var status syscall.WaitStatus
 		var pid int
-		if pid, err = syscall.Wait4(-1, &status, 0, nil); pid == child && status.Signaled() {
-			return 128 + int(status.Signal()), nil
-		} else if pid == child {
-			return status.ExitStatus(), nil
+		pid, err = syscall.Wait4(-1, &status, 0, nil)
+		if pid == child && status.Signaled() {
+			return fmt.Errorf("the program was ended by a signal: %v", status.Signal())
+		}
+		if pid == child {
+			return nil
 		}
 	}
-	return 0, fmt.Errorf("cannot run in it: %w", err)
+	return err
 }
 
 func raiseLoopback() error {
@@ -71,8 +91,9 @@ func raiseLoopback() error {
 // dropCapabilities leaves programs what acts on the sandbox alone: not the clock, modules, devices, mounts or swap.
 func dropCapabilities(sharedNetwork bool) error {
 	kept := []uintptr{
-		unix.CAP_CHOWN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_FSETID, unix.CAP_KILL, unix.CAP_SETGID, unix.CAP_SETUID,
-		unix.CAP_SETPCAP, unix.CAP_SETFCAP, unix.CAP_NET_BIND_SERVICE, unix.CAP_SYS_CHROOT, unix.CAP_AUDIT_WRITE,
+		unix.CAP_CHOWN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_FSETID, unix.CAP_KILL, unix.CAP_SETGID,
+		unix.CAP_SETUID, unix.CAP_SETPCAP, unix.CAP_SETFCAP, unix.CAP_NET_BIND_SERVICE, unix.CAP_SYS_CHROOT,
+		unix.CAP_AUDIT_WRITE, unix.CAP_SYS_PTRACE, unix.CAP_IPC_LOCK, unix.CAP_IPC_OWNER,
 	}
 	if !sharedNetwork {
 		kept = append(kept, unix.CAP_NET_ADMIN, unix.CAP_NET_RAW)
@@ -92,12 +113,7 @@ func dropCapabilities(sharedNetwork bool) error {
 	if err := unix.Capget(&header, &sets[0]); err != nil {
 		return os.NewSyscallError("capget", err)
 	}
-	sets[0].Inheritable, sets[1].Inheritable = 0, 0
+	sets[0].Inheritable = 0
+	sets[1].Inheritable = 0
 	return os.NewSyscallError("capset", unix.Capset(&header, &sets[0]))
-}
-
-// Inside says whether this process is the one that a sandbox's Init started.
-func Inside() bool {
-	commandLine, _ := os.ReadFile("/proc/1/cmdline")
-	return os.Getppid() == 1 && bytes.HasPrefix(commandLine, []byte(InitName+"\x00"))
 }

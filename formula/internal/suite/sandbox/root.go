@@ -10,10 +10,14 @@ import (
 	"strconv"
 	"strings"
 
+	securejoin "github.com/cyphar/filepath-securejoin"
 	"golang.org/x/sys/unix"
 
 	"formula/states/host"
 )
+
+// machineCopy is where a root that comes from an image has a copy of this machine.
+const machineCopy = home + "/machine"
 
 // builder makes the new root. After the first error its steps do nothing.
 type builder struct {
@@ -28,33 +32,69 @@ func enterRoot(p plan) error {
 	defer unix.Umask(umask)
 	mounted, err := os.ReadFile("/proc/self/mounts")
 	b := &builder{scratch: p.Scratch, root: filepath.Join(p.Scratch, "root"), err: err}
-	b.step("making mounts private", func() error { return unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "") })
 	b.step("mounting a tmpfs", func() error { return unix.Mount("tmpfs", b.scratch, "tmpfs", 0, "mode=700") })
-	b.step("laying an overlay on /", func() error { return b.overlay("/") })
-	for _, path := range mountPoints(string(mounted)) {
+	if p.Image == "" {
+		b.copyMachine(string(mounted), p.Folders)
+	} else {
+		b.copyImage(p.Image, p.Folders)
+	}
+	if p.Network {
+		_ = b.copyFile("/etc/resolv.conf") // often a link into /run; a machine may have none
+	}
+	b.step("making "+home, func() error { return os.MkdirAll(b.inRoot(home), 0o700) })
+	root := b.root
+	if p.Image != "" {
+		b.root = b.inRoot(machineCopy)
+		b.copyMachine(string(mounted), p.Folders)
+	}
+	b.step("entering the new root", func() error { return pivot(root) })
+	return b.err
+}
+
+func pivot(root string) error {
+	if err := os.Chdir(root); err != nil {
+		return err
+	}
+	if err := unix.PivotRoot(".", "."); err != nil {
+		return err
+	}
+	return errors.Join(unix.Unmount(".", unix.MNT_DETACH), os.Chdir("/"))
+}
+
+// copyMachine lays an overlay on each file system in the table of mounts.
+func (b *builder) copyMachine(mounted string, folders []string) {
+	b.step("laying an overlay on /", func() error { return b.overlay("/", "/") })
+	for _, path := range mountPoints(mounted) {
 		if b.err == nil && !startsEmpty(path) {
 			_ = b.copyMount(path) // one that takes no overlay, such as a FAT partition, is left out
 		}
 	}
 	b.mountSystem()
-	for _, folder := range p.Folders {
+	for _, folder := range folders {
 		if startsEmpty(folder) {
-			b.step("laying an overlay on "+folder, func() error { return b.overlay(folder) })
+			b.step("laying an overlay on "+folder, func() error { return b.overlay(folder, folder) })
 		}
 	}
-	if p.Network {
-		_ = b.copyFile("/etc/resolv.conf") // often a link into /run; a machine may have none
+}
+
+// copyImage also gives the root this machine's names, which an image leaves to whoever runs it.
+func (b *builder) copyImage(image string, folders []string) {
+	b.step("laying an overlay on the image", func() error { return b.overlay(image, "/") })
+	b.mountSystem()
+	for _, folder := range folders {
+		b.step("laying an overlay on "+folder, func() error { return b.overlay(folder, folder) })
 	}
-	b.step("entering the new root", func() error {
-		if err := os.Chdir(b.root); err != nil {
-			return err
-		}
-		if err := unix.PivotRoot(".", "."); err != nil {
-			return err
-		}
-		return errors.Join(unix.Unmount(".", unix.MNT_DETACH), os.Chdir("/"))
-	})
-	return b.err
+	_ = b.copyFile("/etc/hosts") // a machine may have neither
+	_ = b.copyFile("/etc/hostname")
+}
+
+// inRoot is where a path of the new root is now. A link on the way is followed as it will be from inside.
+func (b *builder) inRoot(path string) string {
+	resolved, err := securejoin.SecureJoin(b.root, path)
+	if err != nil {
+		return "" // which no step can use
+	}
+	return resolved
 }
 
 func (b *builder) step(what string, do func() error) {
@@ -74,9 +114,11 @@ func startsEmpty(path string) bool {
 // mountPoints reads a table like /proc/mounts, and returns what is mounted below /, each after those above it.
 func mountPoints(table string) []string {
 	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
+	holdNoFiles := []string{"autofs", "nsfs", "proc", "sysfs"}
 	var paths []string
 	for line := range strings.Lines(table) {
-		if fields := strings.Split(line, " "); len(fields) > 2 && fields[1] != "/" && !slices.Contains([]string{"autofs", "nsfs", "proc", "sysfs"}, fields[2]) {
+		fields := strings.Split(line, " ")
+		if len(fields) > 2 && fields[1] != "/" && !slices.Contains(holdNoFiles, fields[2]) {
 			paths = append(paths, unescape.Replace(fields[1]))
 		}
 	}
@@ -88,7 +130,7 @@ func (b *builder) copyMount(path string) error {
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && info.IsDir():
-		return b.overlay(path)
+		return b.overlay(path, path)
 	case err == nil && info.Mode().IsRegular(): // as a container's /etc/hosts is
 		return b.copyFile(path)
 	}
@@ -116,9 +158,9 @@ func (b *builder) copyFile(path string) error {
 	return root.WriteFile(path[1:], content, info.Mode().Perm())
 }
 
-// overlay shows a folder of the machine at its own path in the new root, with every change kept in memory.
-func (b *builder) overlay(path string) error {
-	lower, err := os.Open(path) // named by its descriptor, since mount options cannot hold every name
+// overlay shows a folder of the machine at a path of the new root, with every change kept in memory.
+func (b *builder) overlay(folder, path string) error {
+	lower, err := os.Open(folder) // named by its descriptor, since mount options cannot hold every name
 	if err != nil {
 		return err
 	}
@@ -128,13 +170,21 @@ func (b *builder) overlay(path string) error {
 		return err
 	}
 	b.layers++
-	upper, work, target := filepath.Join(b.scratch, "upper"+strconv.Itoa(b.layers)), "work"+strconv.Itoa(b.layers), filepath.Join(b.root, path)
+	upper := "upper" + strconv.Itoa(b.layers)
+	work := "work" + strconv.Itoa(b.layers)
+	target := b.inRoot(path)
 	uid, gid := host.Owner(info)
-	err = errors.Join(os.Chdir(b.scratch), os.Mkdir(upper, 0o700), os.Chown(upper, uid, gid), os.Chmod(upper, info.Mode()), os.Mkdir(work, 0o700), os.MkdirAll(target, 0o755))
+	if err := os.Chdir(b.scratch); err != nil {
+		return err
+	}
+	err = errors.Join(
+		os.Mkdir(upper, 0o700), os.Chown(upper, uid, gid), os.Chmod(upper, info.Mode()),
+		os.Mkdir(work, 0o700), os.MkdirAll(target, 0o755),
+	)
 	if err != nil {
 		return err
 	}
-	options := fmt.Sprintf("lowerdir=/proc/self/fd/%d,upperdir=%s,workdir=%s", lower.Fd(), filepath.Base(upper), work)
+	options := fmt.Sprintf("lowerdir=/proc/self/fd/%d,upperdir=%s,workdir=%s", lower.Fd(), upper, work)
 	// Without redirect_dir a folder cannot be renamed, but not every kernel allows it.
 	if unix.Mount("overlay", target, "overlay", unix.MS_NODEV, options+",redirect_dir=on") == nil {
 		return nil
@@ -144,27 +194,28 @@ func (b *builder) overlay(path string) error {
 
 func (b *builder) mount(kind, path string, flags uintptr, options string) {
 	b.step("mounting "+path, func() error {
-		if err := os.MkdirAll(b.root+path, 0o755); err != nil {
+		if err := os.MkdirAll(b.inRoot(path), 0o755); err != nil {
 			return err
 		}
-		return unix.Mount(kind, b.root+path, kind, flags, options)
+		return unix.Mount(kind, b.inRoot(path), kind, flags, options)
 	})
 }
 
 // bind shows source at a path of the new root, where its attributes cannot be changed.
 func (b *builder) bind(source, path string) error {
-	if err := unix.Mount(source, b.root+path, "", unix.MS_BIND, ""); err != nil {
+	if err := unix.Mount(source, b.inRoot(path), "", unix.MS_BIND, ""); err != nil {
 		return err
 	}
-	return unix.Mount("", b.root+path, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY, "")
+	return unix.Mount("", b.inRoot(path), "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY, "")
 }
 
-// mountSystem gives the root a /proc and /sys that cannot change the kernel, a /dev with no disks, and a /run with no init system.
+// mountSystem gives the root a /proc and /sys that cannot change the kernel, a /dev with no disks, and an empty /run.
 func (b *builder) mountSystem() {
 	b.mount("proc", "/proc", 0, "")
-	for _, path := range []string{"/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus", "/proc/fs", "/proc/acpi", "/proc/scsi"} {
-		if _, err := os.Stat(b.root + path); err == nil {
-			b.step("protecting "+path, func() error { return b.bind(b.root+path, path) })
+	for _, name := range []string{"sys", "sysrq-trigger", "irq", "bus", "fs", "acpi", "scsi"} {
+		path := "/proc/" + name
+		if _, err := os.Stat(b.inRoot(path)); err == nil {
+			b.step("protecting "+path, func() error { return b.bind(b.inRoot(path), path) })
 		}
 	}
 	b.mount("sysfs", "/sys", unix.MS_RDONLY, "")
@@ -173,15 +224,19 @@ func (b *builder) mountSystem() {
 	b.mount("tmpfs", "/dev", 0, "mode=755")
 	b.mount("tmpfs", "/dev/shm", 0, "mode=1777")
 	b.mount("devpts", "/dev/pts", 0, "newinstance,ptmxmode=666")
-	for _, device := range []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"} {
+	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
+		device := "/dev/" + name
 		b.step("adding "+device, func() error {
-			if err := os.WriteFile(b.root+device, nil, 0o666); err != nil {
+			if err := os.WriteFile(b.inRoot(device), nil, 0o666); err != nil {
 				return err
 			}
 			return b.bind(device, device)
 		})
 	}
-	for name, target := range map[string]string{"ptmx": "pts/ptmx", "fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2"} {
-		b.step("adding /dev/"+name, func() error { return os.Symlink(target, b.root+"/dev/"+name) })
+	links := map[string]string{
+		"ptmx": "pts/ptmx", "fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2",
+	}
+	for name, target := range links {
+		b.step("adding /dev/"+name, func() error { return os.Symlink(target, b.inRoot("/dev")+"/"+name) })
 	}
 }

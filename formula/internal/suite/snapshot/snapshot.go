@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"formula/states"
-	"formula/states/textdiff"
 )
 
 const (
@@ -109,37 +108,4 @@ func Parse(text string) (*Snapshot, error) {
 		s.put(title, body)
 	}
 	return s, nil
-}
-
-// Diff shows how now differs from the stored snapshot, a section at a time. It is "" if they are the same.
-func Diff(stored, now *Snapshot) string {
-	var diff strings.Builder
-	compare := func(title string) {
-		before, was := stored.bodies[title]
-		after, is := now.bodies[title]
-		if was != is || before != after {
-			from, to := label(title, was, "stored"), label(title, is, "now")
-			hunks := textdiff.Unified(before, after, from, to)
-			if hunks == "" { // an empty file came or went
-				hunks = "--- " + from + "\n+++ " + to + "\n"
-			}
-			diff.WriteString(hunks)
-		}
-	}
-	for _, title := range now.titles {
-		compare(title)
-	}
-	for _, title := range stored.titles {
-		if _, kept := now.bodies[title]; !kept {
-			compare(title)
-		}
-	}
-	return diff.String()
-}
-
-func label(title string, present bool, side string) string {
-	if !present {
-		return side + ": nothing"
-	}
-	return side + ": " + title
 }

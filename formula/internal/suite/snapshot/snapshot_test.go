@@ -23,7 +23,7 @@ func TestStoredFormReadsBackUnderEitherLineEnding(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if diff := Diff(stored, taken); diff != "" {
+		if diff := Text(Diff(stored, taken)); diff != "" {
 			t.Fatal(diff)
 		}
 	})
@@ -35,7 +35,7 @@ func TestDifferentTextsDiffer(t *testing.T) {
 		a, b := text().Draw(t, "a"), text().Draw(t, "b")
 		before.Add("file", a)
 		after.Add("file", b)
-		if diff := Diff(&before, &after); (diff == "") != (a == b) {
+		if diff := Text(Diff(&before, &after)); (diff == "") != (a == b) {
 			t.Fatalf("%q and %q gave %q", a, b, diff)
 		}
 	})

@@ -15,10 +15,15 @@ type Finding struct {
 	At      diag.Position
 	Message string
 	Warning bool
+	// Same is set on findings of several suites that are one fault, though their files and wording differ.
+	Same string
 }
 
 // fault is the finding without the imports that led to it, since a broken map.jinja is one fault however many files import it.
 func (f Finding) fault() Finding {
+	if f.Same != "" {
+		return Finding{Same: f.Same}
+	}
 	f.Message, _, _ = strings.Cut(f.Message, "\n  from ")
 	return f
 }

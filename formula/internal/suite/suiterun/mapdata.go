@@ -23,7 +23,7 @@ const mapdataDump = "salt_mapdata_dump.yaml"
 func (t *trial) compareMapdata(files []states.Output) {
 	for _, file := range slices.Backward(files) {
 		if filepath.Base(file.Path) == mapdataDump {
-			for _, profile := range t.suite.Profiles {
+			for _, profile := range t.suite.Verifier.Profiles {
 				t.compareWithProfile(profile, file.Content)
 			}
 			return

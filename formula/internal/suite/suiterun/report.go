@@ -48,7 +48,7 @@ func (o *Outcome) String() string {
 		text.WriteString(o.Coverage.String())
 	}
 	warnings := len(slices.DeleteFunc(findings, func(f Finding) bool { return !f.Warning }))
-	return printable(text.String() + o.totals(warnings))
+	return printable(text.String() + o.controlTotals() + o.totals(warnings))
 }
 
 func (f Finding) describe(suites string) string {
@@ -68,14 +68,18 @@ func (o *Outcome) totals(warnings int) string {
 			passed++
 		}
 	}
-	parts := []string{fmt.Sprintf("%d passed", passed)}
-	if failed > 0 {
-		parts = slices.Insert(parts, 0, fmt.Sprintf("%d failed", failed))
-	}
+	parts := verdicts(failed, passed)
 	if warnings > 0 {
 		parts = append(parts, plural(warnings, "warning"))
 	}
 	return fmt.Sprintf("%s from %s: %s\n", plural(passed+failed, "suite"), o.Set.Source, strings.Join(parts, ", "))
+}
+
+func verdicts(failed, passed int) []string {
+	if failed == 0 {
+		return []string{fmt.Sprintf("%d passed", passed)}
+	}
+	return []string{fmt.Sprintf("%d failed", failed), fmt.Sprintf("%d passed", passed)}
 }
 
 func plural(count int, noun string) string {
@@ -102,7 +106,7 @@ func printable(text string) string {
 	}, strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
-// JUnit is the outcome as XML, with a test case for each suite.
+// JUnit is the outcome as XML, with a test case for each suite and each control.
 func (o *Outcome) JUnit() ([]byte, error) {
 	var cases []junit.Case
 	for _, result := range o.Results {
@@ -120,7 +124,7 @@ func (o *Outcome) JUnit() ([]byte, error) {
 		}
 		cases = append(cases, c)
 	}
-	return junit.Document(cmp.Or(o.Set.Formula, o.Set.Source), cases)
+	return junit.Document(cmp.Or(o.Set.Formula, o.Set.Source), append(cases, o.controlCases()...))
 }
 
 // List shows what was found, a suite and its platform to a line.
@@ -140,7 +144,8 @@ func List(set *suite.Set) string {
 	}
 	_ = table.Flush() // into memory
 	text.WriteString(leftOut(set))
-	if slices.Sort(needs); len(needs) > 0 {
+	slices.Sort(needs)
+	if len(needs) > 0 {
 		fmt.Fprintf(&text, "Dependencies: %s\n", strings.Join(slices.Compact(needs), ", "))
 	}
 	fmt.Fprintf(&text, "%s from %s\n", plural(len(set.Suites), "suite"), set.Source)

@@ -7,14 +7,17 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
 
 	"formula/formula/internal/engine/render"
 	"formula/formula/internal/suite"
+	"formula/formula/internal/suite/controls"
 	"formula/formula/internal/suite/coverage"
 	"formula/formula/internal/suite/dependency"
+	"formula/formula/internal/suite/snapshot"
 )
 
 // Options say what to check beyond the states and their templates.
@@ -28,11 +31,15 @@ type Options struct {
 	Snapshot, Update bool
 	Coverage         bool
 
-	Converge bool
-	Verify   string // a shell command
-	Network  bool
+	Converge   bool
+	NoControls bool
+	Verify     string // a shell command
+	Network    bool
+	Image      string // where the throwaway root comes from; "" for this machine
+	ImageCache string
 
-	Log *slog.Logger `json:"-"`
+	Log      *slog.Logger `json:"-"`
+	Terminal *os.File     `json:"-"` // for progress, or nil
 }
 
 // Result is what became of one suite.
@@ -42,16 +49,22 @@ type Result struct {
 	Name, Platform string
 
 	Findings []Finding
+	Controls []controls.Control
 	Skipped  string // why it did not run
 	Updated  string // the snapshot that was written
 	Time     time.Duration
+
+	snapshot    string                // the path of the one that it differs from
+	differences []snapshot.Difference // which become findings once all suites have run
 }
 
 // Outcome is what became of them all.
 type Outcome struct {
-	Set      *suite.Set
-	Results  []*Result
-	Coverage coverage.Report
+	Set     *suite.Set
+	Results []*Result
+	// Unconverged are no suites that ran. They hold the controls that were left out for want of a converge.
+	Unconverged []*Result
+	Coverage    coverage.Report
 }
 
 // session is what the suites of one run share: nothing that one of them can change.
@@ -63,6 +76,9 @@ type session struct {
 	store    *dependency.Store
 	renderer *render.Renderer
 	recorder coverage.Recorder
+	progress progress
+	root     string // the image's folder, or ""
+	ruby     string
 }
 
 func newSession(q suite.Query, o Options) (*session, error) {
@@ -88,6 +104,9 @@ func Run(ctx context.Context, q suite.Query, o Options) (*Outcome, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(s.scratch)
+	if o.Terminal != nil {
+		defer s.progress.show(o.Terminal)()
+	}
 	var converging []*suite.Suite
 	var skipped []*Result
 	if o.Converge {
@@ -95,21 +114,26 @@ func Run(ctx context.Context, q suite.Query, o Options) (*Outcome, error) {
 			return nil, err
 		}
 	}
-	outcome := &Outcome{Set: s.set}
-	outcome.Results = sideBySide(ctx, s.set.Suites, 2*runtime.GOMAXPROCS(0), func(i int, each *suite.Suite) *Result {
+	s.progress.expect(len(s.set.Suites) + len(converging))
+	checked := sideBySide(ctx, s.set.Suites, 2*runtime.GOMAXPROCS(0), func(i int, each *suite.Suite) *Result {
+		s.progress.begin(each.Title())
+		defer s.progress.end(each.Title())
 		return s.check(ctx, each, filepath.Join(s.scratch, strconv.Itoa(i)))
 	})
 	sandboxes := runtime.GOMAXPROCS(0)
 	if o.Network {
 		sandboxes = 1 // they would share the machine's ports
 	}
-	outcome.Results = append(outcome.Results, sideBySide(ctx, converging, sandboxes, func(_ int, each *suite.Suite) *Result {
+	converged := sideBySide(ctx, converging, sandboxes, func(_ int, each *suite.Suite) *Result {
+		s.progress.begin(convergeTitle(each.Name))
+		defer s.progress.end(convergeTitle(each.Name))
 		return s.converge(ctx, each)
-	})...)
-	outcome.Results = append(outcome.Results, skipped...)
+	})
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
+	noteDifferences(checked)
+	outcome := &Outcome{Set: s.set, Results: slices.Concat(checked, converged, skipped), Unconverged: s.controlsLeftOut()}
 	if o.Coverage {
 		outcome.Coverage, err = s.recorder.Report(s.set.Dir, s.statesFolder())
 	}
@@ -124,7 +148,10 @@ func (s *session) statesFolder() string {
 	return "."
 }
 
-func sideBySide(ctx context.Context, suites []*suite.Suite, atOnce int, run func(int, *suite.Suite) *Result) []*Result {
+// sideBySide runs the suites, atOnce at a time, and times each.
+func sideBySide(
+	ctx context.Context, suites []*suite.Suite, atOnce int, run func(int, *suite.Suite) *Result,
+) []*Result {
 	results := make([]*Result, len(suites))
 	places := make(chan struct{}, atOnce)
 	var running sync.WaitGroup

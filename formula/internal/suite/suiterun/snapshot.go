@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"formula/formula/internal/suite/snapshot"
@@ -82,14 +83,50 @@ func (t *trial) compareSnapshot(made *product) error {
 	if err != nil { // not even --update replaces what may be someone's own file, or a newer formula's
 		return diag.Errorf(at, "%w; remove it to have --update write a new one", err)
 	}
-	switch diff := snapshot.Diff(stored, now); {
-	case diff == "":
-		return nil
-	case t.Update:
+	differences := snapshot.Diff(stored, now)
+	if len(differences) > 0 && t.Update {
 		return t.writeSnapshot(path, now)
-	default:
-		return diag.Errorf(at, "the suite differs from its snapshot; --update accepts the change\n%s", diff)
 	}
+	t.snapshot = t.relative(path)
+	t.differences = differences
+	return nil
+}
+
+// noteDifferences turns the differences from snapshots into findings. Those that the same suites have are one finding,
+// so that the report shows a difference once for all platforms.
+func noteDifferences(results []*Result) {
+	sharers := map[string]string{} // a difference's key -> the numbers of the results that have it
+	for i, result := range results {
+		for _, key := range keysOf(result.differences) {
+			sharers[key] += strconv.Itoa(i) + " "
+		}
+	}
+	for _, result := range results {
+		var groups []string
+		members := map[string][]snapshot.Difference{}
+		for _, difference := range result.differences {
+			group := sharers[difference.Key()]
+			if members[group] == nil {
+				groups = append(groups, group)
+			}
+			members[group] = append(members[group], difference)
+		}
+		for _, group := range groups {
+			message := "the suite differs from its snapshot; --update accepts the change\n" + snapshot.Text(members[group])
+			finding := Finding{At: diag.Position{File: result.snapshot}, Message: strings.TrimRight(message, "\n"), Same: group}
+			result.Findings = append(result.Findings, finding)
+		}
+	}
+}
+
+// keysOf has each key once.
+func keysOf(differences []snapshot.Difference) []string {
+	var keys []string
+	for _, difference := range differences {
+		keys = append(keys, difference.Key())
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 func (t *trial) writeSnapshot(path string, taken *snapshot.Snapshot) error {
