@@ -36,6 +36,7 @@ dist/formula-linux-%.tar.gz: FORCE
 lint:
 	go vet -buildvcs=false -trimpath ./...
 	golangci-lint run
+	rubocop --cache false formula/internal/suite/controls
 	ruff check --no-cache formula/internal/engine/python
 	mypy --config-file formula/internal/engine/python/mypy.ini
 	ruff check --no-cache --config formula/internal/remote/saltmodule/ruff.toml formula/internal/remote/saltmodule tests/lib

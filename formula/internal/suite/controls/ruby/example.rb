@@ -77,7 +77,7 @@ module Formula
       def collect(enclosing, described, &block)
         group = Class.new(self)
         group.enclosing = enclosing
-        group.described_class = described.is_a?(String) && described_class ? described_class : described
+        group.described_class = described.is_a?(String) ? (described_class || described) : described
         group.title = [title, described.to_s].compact.join(', ')
         group.checks = []
         group.class_eval(&block) if block
