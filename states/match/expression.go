@@ -55,6 +55,10 @@ func Single(term Term) (*Expression, error) {
 func (t Term) check(reader Subject) (err error) {
 	defer value.Catch(&err)
 	switch t.Kind {
+	case "glob":
+		if strings.ContainsAny(t.Pattern, "()") { // it would be taken for a part of an ID
+			reader.malformed(t.Pattern, syntaxFault)
+		}
 	case "grain", "grain_pcre", "pillar", "pillar_pcre", "pillar_exact":
 		_, pattern, found := strings.Cut(t.Pattern, t.delimiter())
 		if !found {

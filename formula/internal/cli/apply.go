@@ -13,7 +13,7 @@ import (
 	"formula/formula/internal/cli/console"
 	"formula/formula/internal/engine"
 	"formula/formula/internal/present/report"
-	"formula/formula/internal/problem"
+	"formula/formula/internal/result"
 	"formula/jinja/value"
 )
 
@@ -27,7 +27,7 @@ func newHighstate() *cobra.Command {
   formula highstate --pillar base.sls --pillar site.sls --test
   formula highstate --file-root salt --pillar-root pillar --id web1
   formula highstate --pillar pillar.sls --host deploy@node1 --host deploy@node2 --sudo
-  formula highstate --pillar pillar.sls --roster roster --target 'web*'`,
+  formula highstate --pillar pillar.sls --roster roster --target 'web*' --batch 1,25% --ask`,
 	})
 }
 
@@ -43,6 +43,8 @@ func newApply() *cobra.Command {
 type applyFlags struct {
 	projectFlags
 	hostFlags
+	rolloutFlags
+	reviewFlags
 	console.ProfileFlags
 	test, failOnChanges bool
 	out                 string
@@ -54,8 +56,10 @@ func withApplyFlags(command *cobra.Command) *cobra.Command {
 	command.Flags().BoolVar(&f.test, "test", false, "change nothing, and report what would change")
 	command.Flags().BoolVar(&f.failOnChanges, "fail-on-changes", false, "exit 3 if anything changed or would change")
 	addOutFlag(command, &f.out, "", "print the results as one of Salt's outputters does")
+	f.reviewFlags.addTo(command)
 	f.AddProfileFlags(command.Flags())
 	f.hostFlags.addTo(command)
+	f.rolloutFlags.addTo(command)
 	command.RunE = func(command *cobra.Command, sls []string) error {
 		if command.Name() == "highstate" && len(sls) > 0 {
 			if f.roster == "" || f.target != "" || len(sls) > 1 {
@@ -69,44 +73,81 @@ func withApplyFlags(command *cobra.Command) *cobra.Command {
 }
 
 func (f *applyFlags) apply(ctx context.Context, sls []string) error {
-	p, err := f.resolve(sls)
-	if err != nil {
-		return err
-	}
-	p.Opts.Set("test", f.test || p.Opts.Flag("test"))
 	switch {
 	case f.remote() && f.Profiling():
 		return errors.New("--profile is not supported with --host or --roster: run it on the host")
-	case f.remote():
-		return f.applyOnHosts(ctx, p)
+	case !f.remote() && f.rolloutFlags != rolloutFlags{}:
+		return errors.New("--batch, --verify and the other flags of a rollout need --host or --roster")
 	}
-	return f.Profiled(p.Run, func() error { return f.applyHere(ctx, p) })
+	if err := f.reviewFlags.check(); err != nil {
+		return err
+	}
+	return f.reported(f.test, func() (done *result.Rollout, err error) {
+		if f.remote() {
+			return f.applyOnHosts(ctx, sls)
+		}
+		if f.ask && !f.test {
+			if preview, err := f.previewHereAndAsk(ctx, sls); err != nil {
+				return preview, err
+			}
+		}
+		p, err := f.resolve(sls)
+		if err != nil {
+			return nil, err
+		}
+		err = f.Profiled(p.Run, func() error {
+			done, err = f.applyHere(ctx, p)
+			return err
+		})
+		return done, err
+	})
 }
 
-func (f *applyFlags) applyHere(ctx context.Context, p *project) error {
+// previewHereAndAsk returns an error unless the user agrees to what test mode predicts.
+func (f *applyFlags) previewHereAndAsk(ctx context.Context, sls []string) (*result.Rollout, error) {
+	p, err := f.resolve(sls)
+	if err != nil {
+		return nil, err
+	}
+	preview := applyFlags{test: true, reviewFlags: reviewFlags{changes: true}}
+	done, err := preview.applyHere(ctx, p)
+	if err != nil && !errors.Is(err, console.Exit(console.StateFailed)) {
+		return done, err
+	}
+	return done, confirm(ctx, "Apply to this machine?")
+}
+
+func (f *applyFlags) applyHere(ctx context.Context, p *project) (*result.Rollout, error) {
+	p.Opts.Set("test", f.test || p.Opts.Flag("test"))
 	live := report.NewLive(os.Stdout, console.Width(os.Stdout), console.UseColor(os.Stdout))
+	defer live.Stop()
 	if f.out == "" {
+		live.OnlyChanges = f.changes
 		p.Run.Listen(live.Hear)
+		p.logTo(live.Board.Above(os.Stderr))
+		p.Opts.Set(showNewFiles, true)
 	}
 	session, err := engine.Open(ctx, p.Options)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	p.announce("applying")
 	results, err := session.Apply(engine.Select(p.SLS))
 	if err != nil {
-		return explainOutcome(session.Env, 0, err)
+		return nil, explainOutcome(session.Env, 0, err)
 	}
 	if err := explainOutcome(session.Env, len(results.States), nil); err != nil {
-		return err
+		return nil, err
 	}
+	returns := results.Returns(false)
 	if f.out != "" {
-		returns := results.Returns(engine.IsTerse(session.Env))
-		err = console.PrintAs(os.Stdout, f.out, value.NewDict("local", returns), session.Env.Opts)
+		shown := results.Returns(f.changes || engine.IsTerse(session.Env))
+		err = console.PrintAs(os.Stdout, f.out, value.NewDict("local", shown), session.Env.Opts)
 	} else if len(results.States) > 0 {
 		err = live.Finish(results)
 	}
-	return cmp.Or(err, f.verdict(report.Count(results.Returns(false))))
+	here := result.NewHost(session.Env.Opts.Text("id"), returns, results.Test)
+	return &result.Rollout{Hosts: []*result.Host{here}, Test: results.Test}, cmp.Or(err, f.verdict(report.Count(returns)))
 }
 
 func (f *applyFlags) verdict(totals report.Totals) error {
@@ -117,15 +158,4 @@ func (f *applyFlags) verdict(totals report.Totals) error {
 		return console.Exit(console.Changed)
 	}
 	return nil
-}
-
-// asResults turns what a state function returned on another host into its results, or into the error that kept anything from running.
-func asResults(id string, returned any, err error) (*value.Dict, error) {
-	results, isDict := returned.(*value.Dict)
-	if err == nil && !isDict {
-		err = errors.New(strings.Join(value.Strs(value.OneOrMany(returned)), "\n"))
-	} else if results.Has(engine.NoStatesTag) {
-		err = engine.NothingToRun(problem.NoMatch, id)
-	}
-	return results, err
 }

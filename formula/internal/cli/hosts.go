@@ -13,15 +13,13 @@ import (
 	"golang.org/x/term"
 
 	"formula/formula/internal/cli/console"
-	"formula/formula/internal/engine"
-	"formula/formula/internal/present/report"
 	"formula/formula/internal/remote/fleet"
 	"formula/formula/internal/remote/roster"
-	"formula/formula/internal/remote/ssh"
+	"formula/jinja/diag"
 	"formula/jinja/value"
 )
 
-// hostFlags send highstate and apply to other hosts.
+// hostFlags name other hosts, and say how to log in to them.
 type hostFlags struct {
 	hosts, sshOptions             []string
 	roster, target                string
@@ -31,138 +29,162 @@ type hostFlags struct {
 
 func (f *hostFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringArrayVar(&f.hosts, "host", nil, "run on `[USER@]HOST[:PORT]` over SSH, not on this machine; repeatable")
-	flags.StringVar(&f.roster, "roster", "", "run on hosts of this salt-ssh roster `FILE`")
-	flags.StringVar(&f.target, "target", "", "a `GLOB`, or IDs with commas, that picks the roster's hosts")
+	flags.StringArrayVar(&f.hosts, "host", nil, "take `[USER@]HOST[:PORT]` over SSH, not this machine; repeatable")
+	flags.StringVar(&f.target, "target", "",
+		"pick the roster's hosts by this `TARGET`: a glob, IDs with commas, or a compound expression")
+	f.addLoginTo(command)
+}
+
+// addLoginTo adds the flags of a command that picks its hosts by itself.
+func (f *hostFlags) addLoginTo(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.roster, "roster", "",
+		"the roster `[KIND:]FILE`; the kinds are flat, dir, ansible, terraform, sshconfig and sshknownhosts")
 	flags.BoolVar(&f.sudo, "sudo", false, "run through sudo on the hosts")
 	flags.BoolVar(&f.askpass, "askpass", false, "ask for the password to log in and for sudo")
 	flags.StringArrayVar(&f.sshOptions, "ssh-option", nil, "an `OPTION=VALUE` for ssh; repeatable")
 	flags.BoolVarP(&f.ignoreHostKeys, "ignore-host-keys", "i", false, "accept an unknown or changed host key")
-	flags.IntVar(&f.maxProcs, "max-procs", 25, "talk to `N` hosts at a time")
+	flags.IntVar(&f.maxProcs, "max-procs", 0, "talk to `N` hosts at a time (default 25)")
 }
 
-func (f *hostFlags) remote() bool { return len(f.hosts) > 0 || f.roster != "" || f.target != "" }
+func (f *hostFlags) remote() bool { return len(f.hosts) > 0 || f.usesRoster() }
 
-// find returns every host that is known, and the ones to run on.
-func (f *hostFlags) find(ctx context.Context, p *project) (all, chosen roster.Roster, err error) {
-	if (f.roster == "") != (f.target == "") {
-		return nil, nil, errors.New("--roster and --target go together; --target '*' picks every host")
+func (f *hostFlags) usesRoster() bool { return f.roster != "" || f.target != "" }
+
+// defaultToAll lets a command that changes nothing take the whole roster when no target is given.
+func (f *hostFlags) defaultToAll() {
+	if f.roster != "" && f.target == "" {
+		f.target = "*"
 	}
-	typed := value.NewDict("sudo", f.sudo, "ssh_options", value.ListOf(f.sshOptions))
-	if f.askpass {
-		password, err := console.AskPassword()
+}
+
+// connect opens the fleet and finds the hosts that the flags pick. The caller closes the fleet.
+func (f *hostFlags) connect(ctx context.Context, p *project) (*fleet.Fleet, *fleet.Selection, error) {
+	if f.roster != "" && f.target == "" {
+		return nil, nil, errors.New("--roster needs --target; --target '*' picks every host")
+	}
+	controller, typed, err := f.open(ctx, p, f.usesRoster())
+	if err != nil {
+		return nil, nil, err
+	}
+	selection := &fleet.Selection{}
+	if f.usesRoster() {
+		selection, err = f.pick(ctx, controller)
+	}
+	if err == nil {
+		err = f.addTypedHosts(controller, selection, typed, p.givenID)
+	}
+	if err != nil {
+		controller.Close()
+		return nil, nil, err
+	}
+	controller.Client.Interactive = len(controller.Roster) == 1 && term.IsTerminal(int(os.Stdin.Fd()))
+	return controller, selection, nil
+}
+
+// open reads the roster if it is wanted. It also returns the login fields that were typed as flags.
+func (f *hostFlags) open(ctx context.Context, p *project, withRoster bool) (*fleet.Fleet, *value.Dict, error) {
+	typed, err := f.typedFields()
+	if err != nil {
+		return nil, nil, err
+	}
+	maxProcs, _ := p.Opts.Get("ssh_max_procs").(int)
+	controller := &fleet.Fleet{
+		Client: fleet.NewClient(nil), Opts: p.Opts, Log: p.Log, PillarFiles: p.PillarFiles, ExtraGrains: p.ExtraGrains,
+		MaxProcs: cmp.Or(f.maxProcs, maxProcs), HideSecrets: true,
+	}
+	if withRoster {
+		controller.Client = fleet.NewClient(p.Opts)
+		controller.Roster, err = f.readRoster(ctx, p, typed)
 		if err != nil {
 			return nil, nil, err
 		}
-		typed.Set("passwd", password)
+	}
+	controller.Client.IgnoreHostKeys = controller.Client.IgnoreHostKeys || f.ignoreHostKeys
+	return controller, typed, controller.Open(ctx)
+}
+
+func (f *hostFlags) typedFields() (*value.Dict, error) {
+	typed := value.NewDict()
+	if f.sudo {
+		typed.Set("sudo", true)
+	}
+	if len(f.sshOptions) > 0 {
+		typed.Set("ssh_options", value.ListOf(f.sshOptions))
+	}
+	if !f.askpass {
+		return typed, nil
+	}
+	password, err := console.AskPassword()
+	typed.Set("passwd", password)
+	return typed, err
+}
+
+func (f *hostFlags) readRoster(ctx context.Context, p *project, typed *value.Dict) (roster.Roster, error) {
+	opts := p.Opts.Copy()
+	for _, field := range typed.Names() {
+		opts.Set("ssh_"+strings.TrimPrefix(field, "ssh_"), typed.Get(field))
 	}
 	if f.roster != "" {
-		if all, chosen, err = f.fromRoster(ctx, p, typed); err != nil {
-			return nil, nil, err
+		return fleet.ReadRoster(ctx, []roster.Source{roster.Named(f.roster, opts)}, opts, p.Log)
+	}
+	sources, err := roster.Configured(opts)
+	if err != nil {
+		return nil, err
+	}
+	return fleet.ReadRoster(ctx, sources, opts, p.Log)
+}
+
+// pick refuses a target that lists a host which the roster lacks: a slip in "not L@db1" would take in db1.
+func (f *hostFlags) pick(ctx context.Context, controller *fleet.Fleet) (*fleet.Selection, error) {
+	name := cmp.Or(f.roster, "the roster")
+	target, err := controller.Roster.Target(f.target, roster.KindOf(f.target), controller.Opts)
+	if err != nil {
+		return nil, err
+	}
+	typedWords := strings.FieldsFunc(f.target, func(r rune) bool { return r == ',' || r == ' ' })
+	var unknown []string
+	for _, id := range target.Missing {
+		if slices.Contains(typedWords, id) || slices.Contains(typedWords, "L@"+id) {
+			unknown = append(unknown, id)
+		} else {
+			controller.Log.Warn(fmt.Sprintf("A nodegroup lists '%s', which is not in %s", id, name))
 		}
 	}
+	if len(unknown) > 0 {
+		return nil, fmt.Errorf("--target lists what is not in %s: '%s'%s",
+			name, strings.Join(unknown, "', '"), diag.DidYouMean(unknown[0], controller.Roster.IDs()))
+	}
+	selection, err := controller.Pick(ctx, target)
+	if err == nil && len(selection.Hosts) == 0 {
+		err = fmt.Errorf("no host of %s matches '%s'", name, f.target)
+	}
+	return selection, err
+}
+
+// addTypedHosts adds those of --host, and gives the one host that there is the ID of --id.
+func (f *hostFlags) addTypedHosts(controller *fleet.Fleet, selection *fleet.Selection, typed *value.Dict, id string) error {
 	for _, name := range f.hosts {
 		host, err := roster.AdHoc(name, typed)
 		if err != nil {
-			return nil, nil, err
+			return err
 		}
-		if slices.ContainsFunc(chosen, func(other *roster.Host) bool { return other.ID == host.ID }) {
+		taken := controller.Roster.IDs()
+		if slices.Contains(taken, host.ID) {
 			host.ID = name // as when two ports of one address are two hosts
 		}
-		all, chosen = append(all, host), append(chosen, host)
+		if slices.Contains(selection.Hosts.IDs(), host.ID) {
+			return fmt.Errorf("the host '%s' is named twice", name)
+		}
+		controller.Roster = append(controller.Roster, host)
+		selection.Hosts = append(selection.Hosts, host)
 	}
-	if id := p.givenID; id != "" && len(chosen) > 1 {
-		return nil, nil, errors.New("--id names one host, and there are several")
-	} else if id != "" {
-		chosen[0].ID = id
+	if id == "" {
+		return nil
 	}
-	return all, chosen, nil
-}
-
-func (f *hostFlags) fromRoster(ctx context.Context, p *project, typed *value.Dict) (all, chosen roster.Roster, err error) {
-	controller, err := engine.New(ctx, engine.Options{Opts: p.Opts.Copy(), Log: p.Log, Grains: value.NewDict()})
-	if err != nil {
-		return nil, nil, err
+	if len(selection.Hosts) > 1 {
+		return errors.New("--id names one host, and there are several")
 	}
-	defaults := roster.Defaults(value.NewDict("pki_dir", "/etc/salt/pki/master"))
-	defaults.Update(typed)
-	if all, err = roster.Read(controller, f.roster, defaults); err != nil {
-		return nil, nil, err
-	}
-	kind := "glob"
-	if strings.Contains(f.target, ",") {
-		kind = "list"
-	}
-	if chosen, err = all.Select(f.target, kind, nil); len(chosen) == 0 {
-		err = fmt.Errorf("no host of %s matches '%s'", f.roster, f.target)
-	}
-	return all, chosen, err
-}
-
-// applyOnHosts is apply over SSH.
-func (f *applyFlags) applyOnHosts(ctx context.Context, p *project) error {
-	all, hosts, err := f.find(ctx, p)
-	if err != nil {
-		return err
-	}
-	board := report.NewBoard(os.Stderr, console.Width(os.Stderr))
-	controller := &fleet.Fleet{
-		Client: &ssh.Client{IgnoreHostKeys: f.ignoreHostKeys, Interactive: len(all) == 1 && term.IsTerminal(int(os.Stdin.Fd()))},
-		Roster: all, Opts: p.Opts, Log: p.Log, PillarFiles: p.PillarFiles, ExtraGrains: p.ExtraGrains, MaxProcs: f.maxProcs, Watch: board.Watch,
-	}
-	p.announce("applying")
-	var job fleet.Job
-	job.Function, job.Args = p.call("state.sls", "state.highstate")
-	outcomes, err := controller.Run(ctx, hosts, job)
-	if err != nil {
-		return err
-	}
-	tally := hostTally{test: p.Opts.Flag("test"), color: console.UseColor(os.Stdout), replies: value.NewDict()}
-	for outcome := range outcomes {
-		text := tally.add(outcome)
-		board.Finish(outcome.Host.ID, func() {
-			if f.out == "" {
-				err = cmp.Or(err, console.Write(os.Stdout, text))
-			}
-		})
-	}
-	if f.out == "" {
-		err = cmp.Or(err, console.Write(os.Stdout, tally.summary()))
-	} else {
-		err = console.PrintAs(os.Stdout, f.out, tally.replies, p.Opts)
-		fmt.Fprint(os.Stderr, tally.faults.String())
-	}
-	if tally.down > 0 {
-		return cmp.Or[error](err, console.Exit(console.NothingRan))
-	}
-	return cmp.Or(err, f.verdict(tally.totals))
-}
-
-// hostTally adds up the hosts' runs.
-type hostTally struct {
-	test, color bool
-	replies     *value.Dict // each host's results, or a list of the reasons why it has none
-	totals      report.Totals
-	down        int
-	faults      strings.Builder
-}
-
-// add returns the account of one host.
-func (t *hostTally) add(outcome fleet.Outcome) string {
-	id := outcome.Host.ID
-	results, err := asResults(id, outcome.Return, outcome.Err)
-	if err != nil {
-		t.down++
-		t.replies.Set(id, value.NewList(err.Error()))
-		t.faults.WriteString(report.HostError(id, err, false))
-		return report.HostError(id, err, t.color)
-	}
-	t.replies.Set(id, results)
-	own := report.Count(results)
-	t.totals = report.Totals{Unchanged: t.totals.Unchanged + own.Unchanged, Changed: t.totals.Changed + own.Changed, Failed: t.totals.Failed + own.Failed}
-	return report.Host(id, results, t.test, t.color)
-}
-
-func (t *hostTally) summary() string {
-	return fmt.Sprintf("\n%d of %d hosts ran. %s\n", t.replies.Len()-t.down, t.replies.Len(), t.totals.Summary(t.test))
+	selection.Hosts[0].ID = id
+	return nil
 }

@@ -104,7 +104,7 @@ func (f *callFlags) open(ctx context.Context, run *states.Run, flags *pflag.Flag
 		options.Grains = value.NewDict()
 	}
 	var closeLog func()
-	if options.Log, closeLog, err = openLog(settings); err != nil {
+	if options.Log, closeLog, err = openLog(os.Stderr, settings); err != nil {
 		return nil, nil, err
 	}
 	env, err := engine.New(ctx, options)

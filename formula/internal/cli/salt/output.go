@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"slices"
@@ -46,9 +47,9 @@ func (*saltFlags) print(opts *value.Dict, outputter string, data any, retcode in
 }
 
 // openLog logs to stderr, and to a file if the user's own settings name one.
-func openLog(settings *value.Dict) (log *slog.Logger, closeLog func(), err error) {
+func openLog(stderr io.Writer, settings *value.Dict) (log *slog.Logger, closeLog func(), err error) {
 	level := cmp.Or(settings.Text("log_level"), "warning")
-	console, err := logging.NewHandler(os.Stderr, level, false)
+	console, err := logging.NewHandler(stderr, level, false)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"net"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -50,26 +50,33 @@ func SSH(ctx context.Context, args []string) error {
 	if err := f.checkOutput(opts); err != nil {
 		return err
 	}
-	log, closeLog, err := openLog(settings)
+	board := report.NewBoard(os.Stderr, console.Width(os.Stderr))
+	log, closeLog, err := openLog(board.Above(os.Stderr), settings)
 	if err != nil {
 		return err
 	}
 	defer closeLog()
-	controller, err := engine.New(ctx, engine.Options{Opts: opts.Copy(), Log: log, Grains: value.NewDict()})
+	maxProcs, _ := opts.Get("ssh_max_procs").(int)
+	controller := &fleet.Fleet{Client: fleet.NewClient(opts), Opts: opts, Log: log, MaxProcs: maxProcs, AsSaltSSH: true}
+	if err := controller.Open(ctx); err != nil {
+		return err
+	}
+	defer controller.Close()
+	return f.run(ctx, controller, board, words)
+}
+
+func (f *sshFlags) run(ctx context.Context, controller *fleet.Fleet, board *report.Board, words []string) error {
+	opts := controller.Opts
+	sources, err := roster.Configured(opts)
 	if err != nil {
 		return err
 	}
-	return f.run(controller, opts, words)
-}
-
-func (f *sshFlags) run(controller *states.Env, opts *value.Dict, words []string) error {
-	path := config.ExpandHome(cmp.Or(opts.Text("roster_file"), filepath.Join(opts.Text("config_dir"), "roster")))
-	defaults := roster.Defaults(opts)
-	defaults.Update(opts.Child("roster_defaults"))
-	all, rosterErr := roster.Read(controller, path, defaults)
+	path := sources[0].Path
+	all, rosterErr := fleet.ReadRoster(ctx, sources, opts, controller.Log)
 	if rosterErr != nil && (f.listHosts || !errors.Is(rosterErr, fs.ErrNotExist)) {
 		return rosterErr
 	}
+	controller.Roster = all
 	if f.listHosts {
 		addresses := value.NewDict()
 		for _, host := range all {
@@ -77,72 +84,89 @@ func (f *sshFlags) run(controller *states.Env, opts *value.Dict, words []string)
 		}
 		return f.print(opts, "", value.NewDict(path, addresses), 0)
 	}
-	hosts, err := f.selectHosts(controller.Context, all, opts, words[0])
-	if err == nil && len(hosts) == 0 {
+	selection, err := f.selectHosts(ctx, controller, words[0])
+	if err == nil && len(selection.Hosts) == 0 {
 		if opts.Flag("static") {
 			_ = f.print(opts, "", value.NewDict(), 0) // for a wrapper that parses it; the error below matters more
 		}
 		err = cmp.Or(rosterErr, fmt.Errorf("no host of %s matches '%s'", path, words[0]))
 	}
+	if err == nil && opts.Flag("ssh_key_deploy") {
+		err = fleet.MakeMissingKeys(ctx, selection.Hosts)
+	}
 	if err != nil {
 		return err
-	}
-	maxProcs, _ := opts.Get("ssh_max_procs").(int)
-	return f.reach(controller.Context, hosts, words[1:], &fleet.Fleet{
-		Roster: all, Opts: opts, Log: controller.Log, MaxProcs: maxProcs, AsSaltSSH: true, DeployKey: opts.Flag("ssh_key_deploy"),
-		Client: &ssh.Client{
-			IgnoreHostKeys: opts.Flag("ignore_host_keys"), NoHostKeys: opts.Flag("no_host_keys"),
-			Wipe: opts.Flag("ssh_wipe") || opts.Flag("rand_thin_dir"), PreFlight: opts.Flag("ssh_run_pre_flight"),
-		},
-	})
-}
-
-// selectHosts takes a name that the roster lacks as a host of its own, if it has a user or resolves.
-func (f *sshFlags) selectHosts(ctx context.Context, all roster.Roster, opts *value.Dict, target string) (roster.Roster, error) {
-	hosts, err := all.Select(target, f.targetKind(), opts.Child("ssh_list_nodegroups"))
-	if err != nil || len(hosts) > 0 || f.targetKind() != "glob" || strings.ContainsAny(target, "*?[") {
-		return hosts, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	if !strings.Contains(target, "@") {
-		if addresses, _ := net.DefaultResolver.LookupHost(ctx, target); len(addresses) == 0 {
-			return nil, nil
-		}
-	}
-	host, err := roster.AdHoc(target, roster.Defaults(opts))
-	return roster.Roster{host}, err
-}
-
-func (f *sshFlags) reach(ctx context.Context, hosts roster.Roster, words []string, controller *fleet.Fleet) error {
-	opts := controller.Opts
-	job := fleet.Job{Function: words[0], Args: parseArguments(words[1:], strings.Split(f.noParse, ","))}
-	if opts.Flag("raw_shell") {
-		job = fleet.Job{Raw: strings.Join(words, " ")}
 	}
 	if opts.Flag("verbose") {
 		heading := "Executing job with jid " + cmp.Or(f.jid, newJobID())
 		fmt.Printf("%s\n%s\n\n\n", heading, strings.Repeat("-", len(heading)))
 	}
-	board := report.NewBoard(os.Stderr, console.Width(os.Stderr))
-	controller.Watch = board.Watch
-	outcomes, err := controller.Run(ctx, hosts, job)
+	return f.printReplies(opts, board, fleet.Each(controller.MaxProcs, selection.Hosts, func(host *roster.Host) fleet.Outcome {
+		if err := selection.Unasked[host]; err != nil {
+			return fleet.Outcome{Host: host, Err: err}
+		}
+		return f.reach(ctx, controller, host, board.Watch(host.ID), words[1:])
+	}))
+}
+
+// selectHosts takes a name that the roster lacks as a host of its own, if it has a user or resolves.
+func (f *sshFlags) selectHosts(ctx context.Context, controller *fleet.Fleet, text string) (*fleet.Selection, error) {
+	target, err := controller.Roster.Target(text, f.targetKind(), controller.Opts)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var verdict error
-	all, outputter := value.NewDict(), ""
-	for outcome := range outcomes {
+	for _, id := range target.Missing {
+		controller.Log.Warn(fmt.Sprintf("The target lists '%s', which is not in the roster", id))
+	}
+	selection, err := controller.Pick(ctx, target)
+	if err != nil || len(selection.Hosts) > 0 || f.targetKind() != "glob" || strings.ContainsAny(text, "*?[") {
+		return selection, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	if !strings.Contains(text, "@") {
+		if addresses, _ := net.DefaultResolver.LookupHost(ctx, text); len(addresses) == 0 {
+			return selection, nil
+		}
+	}
+	host, err := roster.AdHoc(text, roster.Defaults(controller.Opts))
+	return &fleet.Selection{Hosts: roster.Roster{host}}, err
+}
+
+// reach does on one host what the words after the target say.
+func (f *sshFlags) reach(
+	ctx context.Context, controller *fleet.Fleet, host *roster.Host, listen func(states.Event), words []string,
+) fleet.Outcome {
+	if controller.Opts.Flag("ssh_key_deploy") {
+		if err := controller.DeployKey(ctx, host); err != nil {
+			return fleet.Outcome{Host: host, Err: err}
+		}
+	}
+	if controller.Opts.Flag("raw_shell") {
+		return controller.Raw(ctx, host, strings.Join(words, " "))
+	}
+	job := fleet.Job{Function: words[0], Args: parseArguments(words[1:], strings.Split(f.noParse, ","))}
+	return controller.Call(ctx, host, fleet.Visit{Listen: listen, Last: true}, job)
+}
+
+// printReplies prints each host's as it comes, or under --static all of them at the end.
+func (f *sshFlags) printReplies(
+	opts *value.Dict, board *report.Board, outcomes iter.Seq2[*roster.Host, fleet.Outcome],
+) error {
+	var err, verdict error
+	all := value.NewDict()
+	outputter := ""
+	for host, outcome := range outcomes {
 		reply, failed := saltSSHReply(outcome)
 		if failed {
 			verdict = console.Exit(exitHostFailed)
 		}
-		board.Finish(outcome.Host.ID, func() {
+		board.Finish(host.ID, func() {
 			if opts.Flag("static") {
-				all.Set(outcome.Host.ID, reply)
+				all.Set(host.ID, reply)
 				outputter = cmp.Or(outputter, outcome.Outputter)
 			} else {
-				err = cmp.Or(err, f.print(opts, outcome.Outputter, value.NewDict(outcome.Host.ID, reply), 0))
+				err = cmp.Or(err, f.print(opts, outcome.Outputter, value.NewDict(host.ID, reply), 0))
 			}
 		})
 	}
@@ -160,12 +184,14 @@ func saltSSHReply(outcome fleet.Outcome) (reply any, failed bool) {
 	if outcome.Err == nil {
 		return outcome.Return, outcome.Retcode != 0
 	}
-	stdout, retcode := "", 1
+	stdout := ""
+	retcode := 1
 	if failure, ok := errors.AsType[*ssh.Failure](outcome.Err); ok {
 		if strings.HasPrefix(failure.Reason, "ssh: ") { // it could not connect
 			return failure.Reason, true
 		}
-		stdout, retcode = failure.Exit.Stdout, failure.Exit.Code
+		stdout = failure.Exit.Stdout
+		retcode = failure.Exit.Code
 	} else if refusal, ok := errors.AsType[*wire.Error](outcome.Err); ok && refusal.Code == rpc.CodeNoFunction {
 		retcode = exitUnknownFunction
 	}

@@ -1,12 +1,10 @@
 package salt
 
 import (
-	"fmt"
-
 	"github.com/spf13/pflag"
 
 	"formula/formula/internal/cli/console"
-	"formula/formula/internal/input/config"
+	"formula/formula/internal/remote/fleet"
 	"formula/jinja/value"
 )
 
@@ -40,11 +38,11 @@ func (f *sshFlags) define() *pflag.FlagSet {
 	flags := f.saltFlags.define()
 	flags.BoolVarP(&f.pcre, "pcre", "E", false, "the target is a regular expression")
 	flags.BoolVarP(&f.list, "list", "L", false, "the target is a list of IDs")
-	flags.BoolVarP(&f.nodegroup, "nodegroup", "N", false, "the target is a group of ssh_list_nodegroups")
+	flags.BoolVarP(&f.nodegroup, "nodegroup", "N", false, "the target is a nodegroup, or a group of an Ansible inventory")
 	flags.BoolVarP(&f.listHosts, "hosts", "H", false, "list the roster's hosts")
 	flags.BoolP("raw", "r", false, "run the words after the target in the login shell")
 	flags.String("roster-file", "", "the roster `FILE` (default: roster, in the configuration's folder)")
-	flags.String("roster", "", "the `KIND` of roster; only flat")
+	flags.String("roster", "", "the `KIND` of roster: flat, dir, ansible, terraform, sshconfig or sshknownhosts")
 	flags.Int("max-procs", 0, "talk to `N` hosts at a time (default 25)")
 	flags.String("user", "", "log in as `USER` where the roster names none")
 	flags.String("priv", "", "log in with the key `FILE`")
@@ -73,23 +71,15 @@ func (f *sshFlags) define() *pflag.FlagSet {
 
 // settings lays the flags over the master's configuration. A Saltfile's keys come between the two.
 func (f *sshFlags) settings(flags *pflag.FlagSet) (file string, settings *value.Dict, err error) {
-	file = config.File(f.configDir, "master")
-	if settings, err = config.Read(file); err != nil {
-		return file, nil, err
-	}
-	saltfile, err := config.Saltfile(f.saltfile, "salt-ssh")
+	file, settings, err = fleet.Settings(f.configDir, f.saltfile)
 	if err != nil {
 		return file, nil, err
 	}
-	settings.Update(saltfile)
 	settings.Set("log_file", settings.Get("ssh_log_file"))
 	copyFlags(flags, saltSettings, settings)
 	copyFlags(flags, sshSettings, settings)
 	if len(f.options) > 0 {
 		settings.Set("ssh_options", value.ListOf(f.options))
-	}
-	if kind := settings.Text("roster"); kind != "" && kind != "flat" {
-		return file, nil, fmt.Errorf("the roster '%s' is not supported; only flat is", kind)
 	}
 	if f.askpass || settings.Flag("ssh_askpass") {
 		var password string

@@ -3,102 +3,157 @@ package report
 import (
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
-	"formula/formula/internal/result"
-	"formula/jinja/value"
+	"golang.org/x/term"
+
 	"formula/states"
 )
 
-// Board keeps a line of progress for each running host at the foot of a terminal.
+// Board keeps rows of progress at the foot of a terminal, for each run that is under way.
+// Whatever else is printed meanwhile must go through Above or Finish, or it would leave stale rows behind.
 type Board struct {
 	out   io.Writer
 	width int
 
 	mutex sync.Mutex
-	hosts []*hostProgress
-	drawn int // lines on the screen
+	runs  []*progress
+	drawn []string // the rows on the screen
+	timer *time.Timer
 }
 
-// tallestBoard keeps the board within a small terminal, where lines that scroll away cannot be redrawn.
-const tallestBoard = 15
+const (
+	// redrawInterval also spares the terminal the thousands of states that take no time.
+	redrawInterval = 100 * time.Millisecond
+	tallestBoard   = 30
+)
 
 // NewBoard draws on a terminal of that width. With a width of 0 it draws nothing.
 func NewBoard(out io.Writer, width int) *Board { return &Board{out: out, width: width} }
 
-// Watch adds a host's line, and returns the listener that keeps it current. It returns nil if nothing is drawn.
-func (b *Board) Watch(id string) func(states.Event) {
+// Watch adds a host's row, and returns the listener that keeps it current. It returns nil if nothing is drawn.
+func (b *Board) Watch(id string) func(states.Event) { return b.watch(id, "connecting") }
+
+// WatchQuietly is Watch that draws nothing before the run's first event, so that ssh can prompt.
+func (b *Board) WatchQuietly(id string) func(states.Event) { return b.watch(id, "") }
+
+func (b *Board) watch(id, doing string) func(states.Event) {
 	if b.width == 0 {
 		return nil
 	}
-	host := &hostProgress{board: b, id: id, doing: "connecting"}
-	b.change(func() { b.hosts = append(b.hosts, host) })
-	return host.hear
-}
-
-// Finish drops a host's line, and calls show while the board is off the screen.
-func (b *Board) Finish(id string, show func()) {
-	b.change(func() {
-		b.hosts = slices.DeleteFunc(b.hosts, func(host *hostProgress) bool { return host.id == id })
-		show()
-	})
-}
-
-func (b *Board) change(apply func()) {
+	run := &progress{id: id, doing: doing, since: time.Now()}
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if b.drawn > 0 {
-		fmt.Fprintf(b.out, "\x1b[%dA\r\x1b[J", b.drawn)
+	b.runs = append(b.runs, run)
+	if b.timer == nil {
+		b.timer = time.AfterFunc(redrawInterval, b.redraw)
 	}
-	apply()
-	var lines strings.Builder
-	b.drawn = min(len(b.hosts), tallestBoard)
-	for _, host := range b.hosts[:b.drawn] {
-		line := []rune(printable(host.id) + ": " + host.doing)
-		lines.WriteString(string(line[:min(len(line), b.width-1)]) + "\n")
-	}
-	if b.drawn > 0 {
-		fmt.Fprint(b.out, lines.String())
+	return func(event states.Event) {
+		b.mutex.Lock()
+		defer b.mutex.Unlock()
+		run.hear(event, time.Now())
 	}
 }
 
-type hostProgress struct {
-	board          *Board
-	id, doing      string
-	started, total int
-}
-
-func (h *hostProgress) hear(event states.Event) {
-	switch event := event.(type) {
-	case result.RunStarted:
-		h.board.change(func() { h.total += event.States })
-	case result.StateStarted:
-		h.board.change(func() {
-			h.started++
-			h.doing = fmt.Sprintf("[%d/%d] %s", min(h.started, h.total), h.total, title(event.Tag))
-		})
+// Finish drops a host's row, and calls show, if it is not nil, while the board is off the screen.
+func (b *Board) Finish(id string, show func()) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if place := slices.IndexFunc(b.runs, func(run *progress) bool { return run.id == id }); place >= 0 {
+		b.runs = slices.Delete(b.runs, place, place+1)
+	}
+	b.erase()
+	if show != nil {
+		show()
 	}
 }
 
-// Host describes a host's finished run: a heading, and each state that changed or failed.
-func Host(id string, results *value.Dict, test, color bool) string {
-	var text strings.Builder
-	totals := Count(results)
-	text.WriteString(palette(color).paint(totals.color(), printable(id)+": "+totals.Summary(test)) + "\n")
-	for _, tag := range results.Names() {
-		if result := results.Child(tag); verdictOf(result) != unchanged {
-			text.WriteString(State(tag, result, color))
+// Above returns a writer of whole lines, which go to out above the board.
+func (b *Board) Above(out io.Writer) io.Writer { return above{b, out} }
+
+type above struct {
+	board *Board
+	out   io.Writer
+}
+
+func (a above) Write(lines []byte) (int, error) {
+	a.board.mutex.Lock()
+	defer a.board.mutex.Unlock()
+	a.board.erase()
+	return a.out.Write(lines)
+}
+
+func (b *Board) erase() {
+	if len(b.drawn) > 0 {
+		fmt.Fprint(b.out, eraseRows(len(b.drawn)))
+		b.drawn = nil
+	}
+}
+
+func eraseRows(count int) string { return fmt.Sprintf("\x1b[%dA\r\x1b[J", count) }
+
+// The terminal itself cuts a long row, since only it knows how wide each character is. A row that wrapped
+// would be one more than erase takes back.
+const (
+	wrapOff = "\x1b[?7l"
+	wrapOn  = "\x1b[?7h"
+)
+
+func (b *Board) redraw() {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if len(b.runs) == 0 {
+		b.timer = nil
+		return
+	}
+	b.timer.Reset(redrawInterval)
+	rows := b.rows(b.height(), time.Now())
+	if slices.Equal(rows, b.drawn) {
+		return
+	}
+	text := ""
+	if len(b.drawn) > 0 {
+		text = eraseRows(len(b.drawn))
+	}
+	if len(rows) > 0 {
+		text += wrapOff + strings.Join(rows, "\n") + "\n" + wrapOn
+	}
+	fmt.Fprint(b.out, text)
+	b.drawn = rows
+}
+
+// height keeps the board within the terminal, where rows that scroll away cannot be erased.
+func (b *Board) height() int {
+	if file, ok := b.out.(*os.File); ok {
+		if _, height, err := term.GetSize(int(file.Fd())); err == nil && height > 0 {
+			return max(1, min(height-2, tallestBoard))
 		}
 	}
-	return text.String()
+	return tallestBoard / 2
 }
 
-// HostError describes a host that could not run.
-func HostError(id string, err error, color bool) string {
-	d := description{palette: palette(color)}
-	d.lines("", red, id+": could not run")
-	d.lines(indent, "", err.Error())
-	return d.String()
+// rows gives each run a row, and shares what room is left among the last lines of their commands.
+func (b *Board) rows(height int, now time.Time) []string {
+	shown := slices.DeleteFunc(slices.Clone(b.runs), func(run *progress) bool { return run.doing == "" })
+	hidden := 0
+	if len(shown) > height {
+		hidden = len(shown) - height + 1
+		shown = shown[:height-1]
+	}
+	spare := 0
+	if hidden == 0 && len(shown) > 0 {
+		spare = (height - len(shown)) / len(shown)
+	}
+	var rows []string
+	for _, run := range shown {
+		rows = append(rows, run.rows(spare, b.width, now)...)
+	}
+	if hidden > 0 {
+		rows = append(rows, fmt.Sprintf("and %d more hosts", hidden))
+	}
+	return rows
 }

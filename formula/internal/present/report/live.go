@@ -15,58 +15,51 @@ import (
 
 // Live listens to a run, and prints each state as it finishes.
 type Live struct {
-	out     io.Writer
-	width   int // of the terminal, for the progress line; 0 for none
-	color   bool
-	started time.Time
+	// Board has the row that says which state is running. Log through its Above.
+	Board *Board
+	// OnlyChanges leaves out the states that had nothing to do, and nothing to warn of.
+	OnlyChanges bool
 
-	mutex    sync.Mutex
-	total    int
-	finished int
-	progress bool // the last line is the progress line
-	err      error
+	out      io.Writer
+	color    bool
+	started  time.Time
+	progress func(states.Event)
+
+	mutex sync.Mutex
+	err   error
 }
 
-// NewLive prints to out. With a width, it also keeps a line there that says which state is running.
+// NewLive prints to out. With a width, it also keeps a row there that says which state is running.
+// Call Finish or Stop at the end.
 func NewLive(out io.Writer, width int, color bool) *Live {
-	return &Live{out: out, width: width, color: color, started: time.Now()}
+	board := NewBoard(out, width)
+	return &Live{Board: board, out: board.Above(out), color: color, started: time.Now(), progress: board.WatchQuietly("")}
 }
 
 // Hear is the listener.
 func (l *Live) Hear(event states.Event) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	switch event := event.(type) {
-	case result.RunStarted:
-		l.total += event.States
-	case result.StateStarted:
-		l.showProgress(event.Tag)
-	case result.StateFinished:
-		l.finished++
-		l.write(State(event.Tag, event.Return, l.color))
+	if l.progress != nil {
+		l.progress(event)
 	}
-}
-
-func (l *Live) showProgress(tag string) {
-	if l.width == 0 {
-		return
+	if finished, ok := event.(result.StateFinished); ok && (!l.OnlyChanges || isNotable(finished.Return)) {
+		l.write(State(finished.Tag, finished.Return, l.color))
 	}
-	line := []rune(fmt.Sprintf("[%d/%d] %s", min(l.finished+1, l.total), l.total, title(tag)))
-	l.write(palette(l.color).paint(dim, string(line[:min(len(line), l.width-1)])) + "\r")
-	l.progress = true
 }
 
 func (l *Live) write(text string) {
-	if l.progress {
-		text, l.progress = "\x1b[K"+text, false
-	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
 	if _, err := io.WriteString(l.out, text); err != nil && !errors.Is(err, syscall.EPIPE) {
 		l.err = err
 	}
 }
 
+// Stop takes the row of progress off the screen.
+func (l *Live) Stop() { l.Board.Finish("", nil) }
+
 // Finish prints the failures again by name, and the summary.
 func (l *Live) Finish(results *result.Run) error {
+	l.Stop()
 	colors := palette(l.color)
 	var text strings.Builder
 	for _, state := range results.States {

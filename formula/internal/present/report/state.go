@@ -16,6 +16,7 @@ const (
 	yellow = "33"
 	cyan   = "36"
 	dim    = "2"
+	bold   = "1"
 )
 
 func (p palette) paint(color, text string) string {
@@ -37,7 +38,8 @@ func title(tag string) string {
 	if len(parts) < 4 {
 		return printable(tag)
 	}
-	id, name := parts[1], strings.TrimSpace(parts[2])
+	id := parts[1]
+	name := strings.TrimSpace(parts[2])
 	if first, _, more := strings.Cut(name, "\n"); more {
 		name = first + " ..."
 	}
@@ -65,7 +67,12 @@ func State(tag string, result *value.Dict, color bool) string {
 	d.WriteString(d.paint(labels[verdict].color, labels[verdict].word) + " " + title(tag) + "\n")
 	if verdict != unchanged {
 		d.lines(indent, "", strings.Join(value.Strs(value.OneOrMany(result.Get("comment"))), "\n"))
-		d.changes(indent, result.Child("changes"))
+		changes := result.Child("changes")
+		if strings.HasPrefix(tag, "salt_|-") && changes.Child("ret") != nil {
+			d.step(indent, changes)
+		} else {
+			d.changes(indent, changes)
+		}
 	}
 	for _, warning := range value.OneOrMany(result.Get("warnings")) {
 		d.lines(indent, yellow, "warning: "+value.Str(warning))
@@ -73,6 +80,7 @@ func State(tag string, result *value.Dict, color bool) string {
 	return d.String()
 }
 
+// description is text under construction, whose lines are safe to print.
 type description struct {
 	strings.Builder
 	palette
@@ -88,7 +96,8 @@ func (d *description) changes(margin string, changes *value.Dict) {
 	for key, change := range changes.All() {
 		name := value.Str(key)
 		nested, isDict := change.(*value.Dict)
-		switch text := value.Str(change); {
+		text := value.Str(change)
+		switch {
 		case name == "pid" || text == "":
 		case isDict && nested.Len() > 0:
 			d.lines(margin, "", name+":")

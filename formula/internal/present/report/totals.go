@@ -30,6 +30,11 @@ func verdictOf(result *value.Dict) verdict {
 	return unchanged
 }
 
+// isNotable says whether a state changed, failed or warned.
+func isNotable(result *value.Dict) bool {
+	return verdictOf(result) != unchanged || result.Flag("warnings")
+}
+
 // Totals counts a run's states. Changed includes those that would change, in test mode.
 type Totals struct{ Unchanged, Changed, Failed int }
 
@@ -37,7 +42,8 @@ type Totals struct{ Unchanged, Changed, Failed int }
 func Count(results *value.Dict) Totals {
 	var totals Totals
 	for _, result := range results.All() {
-		switch result, _ := result.(*value.Dict); verdictOf(result) {
+		result, _ := result.(*value.Dict)
+		switch verdictOf(result) {
 		case unchanged:
 			totals.Unchanged++
 		case failed:
@@ -49,17 +55,25 @@ func Count(results *value.Dict) Totals {
 	return totals
 }
 
+// Add adds another run's totals.
+func (t *Totals) Add(other Totals) {
+	t.Unchanged += other.Unchanged
+	t.Changed += other.Changed
+	t.Failed += other.Failed
+}
+
 // Summary is one line, such as "73 states: 2 changed, 71 unchanged".
 func (t Totals) Summary(test bool) string {
 	var parts []string
 	if t.Failed > 0 {
 		parts = append(parts, fmt.Sprintf("%d failed", t.Failed))
 	}
-	verb, noun := "changed", "states"
+	verb := "changed"
 	if test {
 		verb = "would change"
 	}
 	total := t.Unchanged + t.Changed + t.Failed
+	noun := "states"
 	if total == 1 {
 		noun = "state"
 	}

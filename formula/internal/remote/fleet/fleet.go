@@ -1,12 +1,11 @@
-// Package fleet is the controller of a run over SSH: it calls one function on many hosts,
-// and serves each its files, its own pillar and the mine.
+// Package fleet is the controller of runs over SSH. It keeps the connections, finds the hosts that a target picks,
+// and serves each host its files, its own pillar and the mine.
 package fleet
 
 import (
 	"context"
 	"iter"
 	"log/slog"
-	"strings"
 	"sync"
 
 	"formula/formula/internal/input/fileserver"
@@ -16,31 +15,40 @@ import (
 	"formula/states"
 )
 
-// Fleet is what the hosts of one command share.
+// Fleet is what the hosts of one command share. Call Open before anything else, and Close at the end.
 type Fleet struct {
 	Client      *ssh.Client
-	Roster      roster.Roster // whom mine.get may ask
-	Opts        *value.Dict   // the controller's; a host sees only sharedSettings
+	Roster      roster.Roster // every host that is known, whether the command runs on it or not
+	Opts        *value.Dict   // the controller's; a host sees only those of config.ForHost
 	Log         *slog.Logger
 	PillarFiles []string
 	ExtraGrains *value.Dict
 	MaxProcs    int
 	// AsSaltSSH hides a host's own /etc/salt, and tells templates that salt-ssh runs them.
 	AsSaltSSH bool
-	// DeployKey first adds each host's key to its authorized keys.
-	DeployKey bool
-	// Watch, if set, gives the observer of a host's run as the host's turn comes.
-	Watch func(id string) func(states.Event)
+	// HideSecrets masks what was decrypted for a host's pillar in all that Session.Mask is given.
+	HideSecrets bool
 
-	files *fileserver.Roots
-	mine  mine
+	ctx     context.Context
+	files   *fileserver.Roots
+	pool    pool
+	answers sync.Map // what hosts have said about themselves: see remembered
 }
 
-// Job is a function with its arguments, or else a line for the login shell.
+// Open finds the file roots. The context bounds the questions that hosts ask about one another.
+func (f *Fleet) Open(ctx context.Context) (err error) {
+	f.ctx = ctx
+	f.files, err = fileserver.New(f.Opts.Child("file_roots"), f.Opts)
+	return err
+}
+
+// Close hangs up on every host.
+func (f *Fleet) Close() { f.pool.closeAll() }
+
+// Job is a function with its arguments.
 type Job struct {
 	Function string
 	Args     value.Args
-	Raw      string
 }
 
 // Outcome is what came of a job on one host. Err is set if the function did not return.
@@ -50,82 +58,76 @@ type Outcome struct {
 	Retcode   int
 	Outputter string
 	Err       error
+	// Started says that the host was given the job, so it may have changed even if Err is set.
+	Started bool
 }
 
-// Run does a job on the hosts, MaxProcs at a time, and yields each outcome as it comes.
-func (f *Fleet) Run(ctx context.Context, hosts roster.Roster, job Job) (iter.Seq[Outcome], error) {
-	var err error
-	if f.files, err = fileserver.New(f.Opts.Child("file_roots"), f.Opts); err != nil {
-		return nil, err
-	}
-	if f.DeployKey {
-		if err := makeMissingKeys(ctx, hosts); err != nil {
-			return nil, err
-		}
-	}
-	return each(f.MaxProcs, hosts, func(host *roster.Host) Outcome {
-		s := &session{Fleet: f, ctx: ctx, host: host, servesMine: true}
-		if f.DeployKey {
-			if err := s.deployKey(); err != nil {
-				return s.masked(Outcome{Err: err})
-			}
-		}
-		if f.Watch != nil {
-			s.observer = f.Watch(host.ID)
-		}
-		return s.masked(s.run(func() (Job, error) { return job, nil }, job.Raw))
-	}), nil
+// Visit says how a session is to go. The zero value is a quiet one that keeps its connection.
+type Visit struct {
+	// Listen, if set, hears the host's run.
+	Listen func(states.Event)
+	// Last hangs up afterwards.
+	Last bool
+	// Settings are laid over the host's.
+	Settings *value.Dict
+
+	purpose purpose
 }
 
-func each(workers int, hosts roster.Roster, work func(*roster.Host) Outcome) iter.Seq[Outcome] {
-	return func(yield func(Outcome) bool) {
-		turns, outcomes := make(chan *roster.Host, len(hosts)), make(chan Outcome)
+// Call does one job on a host, in a session of its own. The outcome is masked.
+func (f *Fleet) Call(ctx context.Context, host *roster.Host, visit Visit, job Job) Outcome {
+	session, err := f.Start(ctx, host, visit)
+	if err != nil {
+		return Outcome{Host: host, Err: err}
+	}
+	defer session.End()
+	return session.Mask(session.Call(job))
+}
+
+// Raw runs a line in a host's login shell. It returns the status and the output, as salt-ssh -r shows them.
+func (f *Fleet) Raw(ctx context.Context, host *roster.Host, line string) Outcome {
+	exit, err := f.Client.Raw(ctx, host, line, nil)
+	returned := value.NewDict("retcode", exit.Code, "stdout", exit.Stdout, "stderr", exit.Stderr)
+	return maskOutcome(Outcome{Host: host, Return: returned, Retcode: exit.Code, Err: err}, passwordMasker(host))
+}
+
+// Each works on the hosts in their order, so many at a time, and yields each result as it comes.
+func Each[T any](workers int, hosts roster.Roster, work func(*roster.Host) T) iter.Seq2[*roster.Host, T] {
+	type done struct {
+		host   *roster.Host
+		result T
+	}
+	return func(yield func(*roster.Host, T) bool) {
+		turns := make(chan *roster.Host, len(hosts))
 		for _, host := range hosts {
 			turns <- host
 		}
 		close(turns)
-		var working sync.WaitGroup
+		finished := make(chan done)
 		for range min(max(workers, 1), len(hosts)) {
-			working.Go(func() {
+			go func() {
 				for host := range turns {
-					outcomes <- work(host)
+					finished <- done{host, work(host)}
 				}
-			})
+			}()
 		}
 		wanted := true
 		for range hosts {
-			outcome := <-outcomes
-			wanted = wanted && yield(outcome)
+			next := <-finished
+			wanted = wanted && yield(next.host, next.result)
 		}
-		working.Wait()
 	}
 }
 
-// mask hides the host's passwords wherever they appear in the values of v, as salt-ssh does.
-func mask(host *roster.Host, v any) any {
-	switch v := v.(type) {
-	case string:
-		for _, secret := range []string{host.Passwd, host.PrivPasswd} {
-			if secret != "" {
-				v = strings.ReplaceAll(v, secret, "******")
-			}
-		}
-		return v
-	case *value.Dict:
-		masked := &value.Dict{Ordered: v.Ordered}
-		for key, item := range v.All() {
-			if strings.Contains(value.Str(key), "_|-") { // a state's tag holds its command
-				key = mask(host, key)
-			}
-			masked.Set(key, mask(host, item))
-		}
-		return masked
-	case *value.List, value.Tuple:
-		masked := value.NewList()
-		for _, item := range value.OneOrMany(v) {
-			masked.Append(mask(host, item))
-		}
-		return masked
+// All is Each that waits for every host, and gives the results in the hosts' order.
+func All[T any](workers int, hosts roster.Roster, work func(*roster.Host) T) []T {
+	places := make(map[*roster.Host]int, len(hosts))
+	for i, host := range hosts {
+		places[host] = i
 	}
-	return v
+	results := make([]T, len(hosts))
+	for host, result := range Each(workers, hosts, work) {
+		results[places[host]] = result
+	}
+	return results
 }

@@ -3,9 +3,9 @@ package fleet
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"path"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -13,154 +13,204 @@ import (
 	"formula/formula/internal/present/logging"
 	"formula/formula/internal/remote/roster"
 	"formula/formula/internal/remote/rpc"
-	"formula/formula/internal/remote/ssh"
 	"formula/formula/internal/wire"
 	"formula/jinja/merge"
 	"formula/jinja/value"
 	"formula/states"
 )
 
-// session is one connection to one host.
-type session struct {
-	*Fleet
-	ctx        context.Context
-	host       *roster.Host
-	observer   func(states.Event)
-	servesMine bool // off for a session that itself answers mine.get
+// Session is one run on one host, with its own view of the files, the grains and the pillar.
+type Session struct {
+	Host *roster.Host
 
-	peer   *wire.Peer
-	pillar atomic.Pointer[value.Dict] // the last one compiled
+	fleet *Fleet
+	visit Visit
+	link  *link
+	ctx   context.Context // when it ends, the host is asked to stop
+	stop  func()          // ends what watches over the session
+
+	grainNames atomic.Pointer[[]string]
+	pillar     atomic.Pointer[value.Dict] // the last one compiled
+	// pillarRuns have rendered for the host on the controller, and know which of its values are secrets.
+	pillarRuns struct {
+		sync.Mutex
+		all  []*states.Run
+		mask func(string) string
+	}
 }
+
+// purpose says what a session is for, which decides the pillar that it gets.
+type purpose int
+
+const (
+	forJob    purpose = iota
+	forMine           // its pillar sees an empty mine, or two hosts would wait for each other
+	forGrains         // it needs no pillar
+)
 
 // stopGrace is how long a host has to report what it did, after it is asked to stop.
 const stopGrace = 10 * time.Second
 
-// run does the job that choose gives once the host's pillar is known, or else the raw line.
-func (s *session) run(choose func() (Job, error), raw string) Outcome {
-	if s.ctx.Err() != nil {
-		return Outcome{Err: context.Cause(s.ctx)}
+// Start opens a run on a host, over a connection that is kept or new. If ctx ends, the host is asked to stop.
+// The error is an *ssh.Failure if the host could not be reached.
+func (f *Fleet) Start(ctx context.Context, host *roster.Host, visit Visit) (*Session, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
-	if raw != "" {
-		exit, err := s.Client.Raw(s.ctx, s.host, raw, nil)
-		return Outcome{Return: value.NewDict("retcode", exit.Code, "stdout", exit.Stdout, "stderr", exit.Stderr), Retcode: exit.Code, Err: err}
-	}
-	connection, err := s.Client.Connect(s.ctx, s.host)
+	l, err := f.acquire(ctx, host)
 	if err != nil {
-		return Outcome{Err: err}
+		return nil, maskError(err, passwordMasker(host))
 	}
-	s.peer = wire.NewPeer(connection.Out, s.handlers())
-	s.peer.Exact.Store(true)
-	go func() { _ = s.peer.Serve(connection.In) }() // its error is that of the call in hand
-
-	patience, giveUp := context.WithCancelCause(context.Background())
-	defer giveUp(nil)
-	defer context.AfterFunc(s.ctx, func() {
-		time.AfterFunc(stopGrace, func() { giveUp(context.Cause(s.ctx)) })
-		_ = s.peer.Notify("cancel", nil)
-	})()
-	go s.expectSignOfLife(patience, giveUp)
-	outcome := s.converse(patience, connection.Folder, choose)
-	if _, refused := errors.AsType[*wire.Error](outcome.Err); outcome.Err != nil && !refused {
-		outcome.Err = connection.Fail(fmt.Errorf("the run was cut off: %w", outcome.Err))
-	} else {
-		connection.Close()
+	s := &Session{Host: host, fleet: f, visit: visit, link: l, ctx: ctx}
+	l.session.Store(s)
+	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
+	go l.watch(watching, host)
+	dontCancel := context.AfterFunc(ctx, func() { s.cancel(watching) })
+	s.stop = func() {
+		dontCancel()
+		stopWatching()
 	}
-	return outcome
+	if err := s.open(); err != nil {
+		s.End()
+		return nil, maskError(err, s.masker())
+	}
+	return s, nil
 }
 
-// expectSignOfLife gives up on a host whose formula never speaks. A run itself may take any time.
-func (s *session) expectSignOfLife(ctx context.Context, giveUp context.CancelCauseFunc) {
-	silence := fmt.Errorf("the host did not answer for %g seconds", s.host.Timeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(s.host.Timeout*float64(time.Second)), silence)
-	defer cancel()
-	if _, err := s.peer.Call(ctx, "grain", nil); errors.Is(err, silence) { // any answer will do, a refusal too
-		giveUp(silence)
+// cancel asks the host to stop, and hangs up if the session has not ended after stopGrace.
+func (s *Session) cancel(session context.Context) {
+	go s.link.peer.Notify("cancel", nil) //nolint:errcheck // It may block on a stalled host, and the kill then frees it.
+	select {
+	case <-session.Done():
+	case <-time.After(stopGrace):
+		s.link.connection.Kill(context.Cause(s.ctx))
 	}
 }
 
-func (s *session) converse(ctx context.Context, folder string, choose func() (Job, error)) Outcome {
-	opts := s.hostOpts(folder)
+// End ends the session, and keeps the connection for the next one if it can serve.
+func (s *Session) End() {
+	s.stop()
+	switch {
+	case s.link.failure.Load() != nil:
+		s.fleet.pool.swapLost(s.Host, true)
+	case s.visit.Last || s.ctx.Err() != nil:
+		s.link.connection.Close()
+	default:
+		s.fleet.pool.put(s.Host, s.link)
+	}
+}
+
+// ask sends a request. An error is the host's refusal, a *wire.Error, or else an *ssh.Failure.
+func (s *Session) ask(method string, params *value.Dict) (any, error) {
+	answer, err := s.link.peer.Call(context.WithoutCancel(s.ctx), method, params)
+	if _, refused := errors.AsType[*wire.Error](err); err != nil && !refused {
+		err = s.link.fail(err)
+	}
+	return answer, err
+}
+
+func (s *Session) open() error {
+	opts := s.hostOpts()
 	tops, err := s.externalTop()
 	if err != nil {
-		return Outcome{Err: &wire.Error{Message: err.Error()}}
+		return err
 	}
 	opts.Set("master_tops", tops)
-	_, err = s.peer.Call(ctx, "open", value.NewDict(
-		"protocol", rpc.Protocol, "exact", true, "progress", s.observer != nil, "log_level", s.Opts.Get("log_level"),
-		"opts", opts, "extra_grains", s.extraGrains(), "custom_grains", true, "serves", value.NewList("files", "pillar", "mine")))
-	if err != nil {
-		return Outcome{Err: err}
-	}
-	job, err := choose()
-	if err != nil {
-		return Outcome{Err: &wire.Error{Message: err.Error()}}
-	}
-	return s.call(ctx, job)
+	_, err = s.ask("open", value.NewDict(
+		"protocol", rpc.Protocol, "exact", true, "progress", s.visit.Listen != nil,
+		"log_level", s.fleet.Opts.Get("log_level"), "opts", opts, "extra_grains", s.fleet.GivenGrains(s.Host),
+		"custom_grains", true, "serves", value.NewList("files", "pillar", "mine", "runners")))
+	return err
 }
 
-func (s *session) call(ctx context.Context, job Job) Outcome {
-	answer, err := s.peer.Call(ctx, "call", value.NewDict("function", job.Function, "args", value.NewList(job.Args.Positional...), "kwargs", job.Args.Keywords))
+// Call does a job. Pass the outcome through Mask before anybody sees it.
+func (s *Session) Call(job Job) Outcome {
+	outcome := Outcome{Host: s.Host}
+	if s.ctx.Err() != nil {
+		outcome.Err = context.Cause(s.ctx)
+		return outcome
+	}
+	outcome.Started = true
+	answer, err := s.ask("call", value.NewDict(
+		"function", job.Function, "args", value.NewList(job.Args.Positional...), "kwargs", job.Args.Keywords))
 	reply, _ := answer.(*value.Dict)
 	retcode, ok := reply.Get("retcode").(int)
 	if err == nil && !ok {
-		err = errors.New("malformed message: the answer to call has no retcode")
+		err = s.link.fail(errors.New("malformed message: the answer to call has no retcode"))
 	}
-	return Outcome{Return: reply.Get("return"), Retcode: retcode, Outputter: reply.Text("outputter"), Err: err}
+	outcome.Return = reply.Get("return")
+	outcome.Retcode = retcode
+	outcome.Outputter = reply.Text("outputter")
+	outcome.Err = err
+	return outcome
 }
 
-func (s *session) hostOpts(folder string) *value.Dict {
-	opts := config.ForHost(s.Opts)
-	opts.Set("file_client", "local")
-	if s.AsSaltSSH {
-		opts.Update(value.NewDict("conf_file", path.Join(folder, "minion"), "config_dir", folder, "cachedir", path.Join(folder, "cache"),
-			"__master_opts__", value.NewDict("__cli", "salt-ssh")))
-	}
-	opts.Update(s.Opts.Child("ssh_minion_opts"))
-	opts.Update(s.host.MinionOpts)
-	opts.Set("id", s.host.ID)
+// HostSettings are the minion settings that the controller and the roster give a host.
+func (f *Fleet) HostSettings(host *roster.Host) *value.Dict {
+	opts := f.Opts.Child("ssh_minion_opts").Copy()
+	opts.Update(host.MinionOpts)
+	opts.Set("id", host.ID)
 	return opts
 }
 
-// extraGrains are the ones that the controller decides, whatever the host says.
-func (s *session) extraGrains() *value.Dict {
-	grains := value.NewDict("id", s.host.ID)
-	for _, more := range []*value.Dict{s.Opts.Child("ssh_grains"), s.host.Grains, s.ExtraGrains} {
+func (s *Session) hostOpts() *value.Dict {
+	opts := config.ForHost(s.fleet.Opts)
+	opts.Set("file_client", "local")
+	if s.fleet.AsSaltSSH {
+		folder := s.link.connection.Folder
+		opts.Update(value.NewDict(
+			"conf_file", path.Join(folder, "minion"), "config_dir", folder, "cachedir", path.Join(folder, "cache"),
+			"__master_opts__", value.NewDict("__cli", "salt-ssh")))
+	}
+	opts.Update(s.fleet.HostSettings(s.Host))
+	if s.fleet.Opts.Flag("test") { // no entry of a roster may turn a preview into a run
+		opts.Set("test", true)
+	}
+	opts.Update(s.visit.Settings)
+	return opts
+}
+
+// GivenGrains are the ones that the controller decides, whatever the host says.
+func (f *Fleet) GivenGrains(host *roster.Host) *value.Dict {
+	grains := value.NewDict("id", host.ID)
+	for _, more := range []*value.Dict{f.Opts.Child("ssh_grains"), host.Grains, f.ExtraGrains} {
 		merge.Update(grains, more.DeepCopy(), false)
 	}
 	return grains
 }
 
-func (s *session) handlers() map[string]wire.Handler {
-	handlers := map[string]wire.Handler{"pillar": s.servePillar, "mine": s.serveMine}
-	maps.Copy(handlers, rpc.FileHandlers(s.files))
-	on := func(method string, take func(params *value.Dict)) {
+// handlers answer what a host asks over a link, on behalf of the session that has the link.
+func (f *Fleet) handlers(l *link) map[string]wire.Handler {
+	handlers := maps.Clone(rpc.FileHandlers(f.files))
+	on := func(method string, handle func(s *Session, params *value.Dict) (any, error)) {
 		handlers[method] = func(_ context.Context, params *value.Dict) (any, error) {
-			take(mask(s.host, params.Copy()).(*value.Dict))
-			return nil, nil
+			s := l.session.Load()
+			if s == nil {
+				return nil, errors.New("no run is open")
+			}
+			return handle(s, params)
 		}
 	}
-	on("log", func(params *value.Dict) {
-		s.Log.Log(s.ctx, logging.Level(params.Text("level")), s.host.ID+": "+params.Text("message"))
+	on("pillar", (*Session).servePillar)
+	on("mine", func(s *Session, params *value.Dict) (any, error) {
+		return s.asker().Mine(params.Text("target"), params.Text("function"), params.Text("target_type"))
 	})
-	if s.observer != nil {
-		for method, decode := range rpc.Events {
-			on(method, func(params *value.Dict) { s.observer(decode(params)) })
-		}
+	on("runner", func(s *Session, params *value.Dict) (any, error) {
+		args := value.Args{Positional: value.OneOrMany(params.Get("args")), Keywords: params.Child("kwargs")}
+		return s.asker().Runner(params.Text("function"), args)
+	})
+	on("log", func(s *Session, params *value.Dict) (any, error) {
+		f.Log.Log(s.ctx, logging.Level(params.Text("level")), s.Host.ID+": "+s.masker()(params.Text("message")))
+		return nil, nil
+	})
+	for method, decode := range rpc.Events {
+		on(method, func(s *Session, params *value.Dict) (any, error) {
+			if s.visit.Listen != nil {
+				masked, _ := maskValue(params, s.masker()).(*value.Dict)
+				s.visit.Listen(decode(masked))
+			}
+			return nil, nil
+		})
 	}
 	return handlers
-}
-
-func (s *session) masked(outcome Outcome) Outcome {
-	outcome.Host, outcome.Return = s.host, mask(s.host, outcome.Return)
-	hide := func(texts ...*string) {
-		for _, text := range texts {
-			*text = mask(s.host, *text).(string)
-		}
-	}
-	if failure, ok := errors.AsType[*ssh.Failure](outcome.Err); ok {
-		hide(&failure.Reason, &failure.Exit.Stdout, &failure.Exit.Stderr)
-	} else if refusal, ok := errors.AsType[*wire.Error](outcome.Err); ok {
-		hide(&refusal.Message)
-	}
-	return outcome
 }

@@ -2,21 +2,36 @@
 package roster
 
 import (
-	"errors"
 	"fmt"
 	"net"
-	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"formula/jinja/bind"
-	"formula/jinja/diag"
 	"formula/jinja/value"
-	"formula/states"
 )
 
-// Host is one entry, with salt-ssh's fields. What is left empty is up to ssh's own configuration.
+// Roster is a list of hosts, in the order of their file.
+type Roster []*Host
+
+// IDs lists the hosts' IDs.
+func (r Roster) IDs() []string {
+	ids := make([]string, len(r))
+	for i, host := range r {
+		ids[i] = host.ID
+	}
+	return ids
+}
+
+// Host is one machine. What is left empty is up to ssh's own configuration.
 type Host struct {
+	Fields
+	Found Found
+}
+
+// Fields are those of an entry in salt-ssh's flat roster.
+type Fields struct {
 	ID                 string `arg:"id"`
 	Address            string `arg:"host"`
 	User, Port         string
@@ -24,7 +39,7 @@ type Host struct {
 	Passwd             string
 	Sudo               bool
 	SudoUser           string
-	Timeout            float64  `default:"65"` // seconds to connect
+	Timeout            float64  `default:"65"` // seconds to connect, and to stay silent afterwards
 	SSHOptions         []string `arg:"ssh_options"`
 	IdentitiesOnly     bool
 	RemotePortForwards string
@@ -34,58 +49,46 @@ type Host struct {
 	PreFlightArgs      []string `arg:"ssh_pre_flight_args"`
 	Grains, MinionOpts *value.Dict
 	MineFunctions      *value.Dict
+	Tty                bind.Ignored
 	Winrm              bind.Unsupported
 	Other              *value.Dict `arg:",extra"`
 }
 
-// Roster is a file's hosts, in its order.
-type Roster []*Host
-
-// Read renders a roster file. Each field comes from the entry, or else from defaults.
-func Read(env *states.Env, path string, defaults *value.Dict) (Roster, error) {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the roster: %w", err)
-	}
-	data, err := env.Renderer.Data(env, "", states.Document{Content: content, Path: path, Saltenv: "base"})
-	if located, ok := errors.AsType[*diag.Error](err); ok { // the lines at fault may hold a password
-		return nil, &diag.Error{Position: located.Position, Err: located.Err, Chain: located.Chain}
-	}
-	entries, isDict := data.(*value.Dict)
-	if err == nil && !isDict && data != nil {
-		err = diag.Errorf(diag.Position{File: path}, "a roster maps IDs to hosts, and this one is a %s", value.TypeName(data))
-	}
-	var hosts Roster
-	for id, entry := range entries.All() {
-		fields, isDict := entry.(*value.Dict)
-		if !isDict && entry != nil {
-			fields = value.NewDict("host", entry)
-		}
-		host, err := newHost(value.Str(id), defaults, fields)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		hosts = append(hosts, host)
-	}
-	return hosts, err
+// Found is what other kinds of roster say about a host, and a flat one has no field for.
+type Found struct {
+	Groups       []string // an Ansible inventory's
+	SudoPassword string   // where it is not the login's
+	SSHConfig    string   // a file for ssh -F
+	Unusable     string   // why formula cannot log in as the roster says
 }
 
+// Patience is Timeout as a duration.
+func (h *Host) Patience() time.Duration { return time.Duration(h.Timeout * float64(time.Second)) }
+
+// HasKey says whether Priv names a file.
+func (h *Host) HasKey() bool { return h.Priv != "" && h.Priv != "agent-forwarding" }
+
+// newHost takes each field from the last layer that has it.
 func newHost(id string, layers ...*value.Dict) (*Host, error) {
-	fields := value.NewDict("host", id)
+	given := value.NewDict("host", id)
 	for _, layer := range layers {
-		fields.Update(layer)
+		given.Update(layer)
 	}
-	fields.Set("id", id)
-	host, err := bind.Into[Host](value.Args{Keywords: fields})
+	given.Set("id", id)
+	if !given.Flag("timeout") { // 0 would leave no time to connect
+		given.Delete("timeout")
+	}
+	fields, err := bind.Into[Fields](value.Args{Keywords: given})
 	if err != nil {
 		return nil, fmt.Errorf("the host '%s': %w", id, err)
 	}
-	return host, nil
+	return &Host{Fields: *fields}, nil
 }
 
 // AdHoc makes a host of [USER@]HOST[:PORT]. Its ID is the HOST part.
 func AdHoc(typed string, defaults *value.Dict) (*Host, error) {
-	fields, address := value.NewDict(), typed
+	fields := value.NewDict()
+	address := typed
 	if cut := strings.LastIndex(typed, "@"); cut >= 0 {
 		fields.Set("user", typed[:cut])
 		address = typed[cut+1:]
@@ -100,10 +103,17 @@ func AdHoc(typed string, defaults *value.Dict) (*Host, error) {
 	return newHost(address, defaults, fields)
 }
 
+// settableFields each have a setting in a master's configuration, with ssh_ before their name.
+var settableFields = []string{
+	"user", "port", "priv", "priv_passwd", "passwd", "sudo", "sudo_user", "timeout", "identities_only",
+	"remote_port_forwards",
+}
+
 // Defaults gives the fields that the ssh_* settings of a master's configuration stand for.
 func Defaults(opts *value.Dict) *value.Dict {
-	fields := value.NewDict("user", "root", "port", 22, "priv", filepath.Join(opts.Text("pki_dir"), "ssh", "salt-ssh.rsa"))
-	for _, field := range []string{"user", "port", "priv", "priv_passwd", "passwd", "sudo", "sudo_user", "timeout", "identities_only", "remote_port_forwards"} {
+	key := filepath.Join(opts.Text("pki_dir"), "ssh", "salt-ssh.rsa")
+	fields := value.NewDict("user", "root", "port", 22, "priv", key)
+	for _, field := range settableFields {
 		if setting := opts.Get("ssh_" + field); setting != nil {
 			fields.Set(field, setting)
 		}

@@ -15,6 +15,7 @@ import (
 type build struct {
 	path, hash string
 	size       int64
+	compressed func() ([]byte, error) // made once, for all the hosts that need it
 }
 
 // architectures maps what uname -m says to Go's names.
@@ -23,13 +24,15 @@ var architectures = map[string]string{"x86_64": "amd64", "aarch64": "arm64", "ar
 func (c *Client) buildFor(system, machine string) (build, error) {
 	architecture := architectures[machine]
 	if system != "Linux" || architecture == "" {
-		return build{}, fmt.Errorf("the host runs %s on %s, and formula is built for Linux on x86_64 and aarch64", system, machine)
+		return build{}, fmt.Errorf("the host runs %s on %s, and formula is built for Linux on x86_64 and aarch64",
+			system, machine)
 	}
 	return c.build(architecture)
 }
 
 func (c *Client) build(architecture string) (build, error) {
-	find, _ := c.builds.LoadOrStore(architecture, sync.OnceValues(func() (build, error) { return findBuild(architecture) }))
+	once := sync.OnceValues(func() (build, error) { return findBuild(architecture) })
+	find, _ := c.builds.LoadOrStore(architecture, once)
 	return find.(func() (build, error))()
 }
 
@@ -45,7 +48,8 @@ func findBuild(architecture string) (build, error) {
 	name := "formula-linux-" + architecture
 	path := filepath.Join(cmp.Or(os.Getenv("FORMULA_DIST"), filepath.Dir(self)), name)
 	if _, err := os.Stat(path); err != nil {
-		return build{}, fmt.Errorf("the host is %s, and %s is missing: run 'make dist', and copy dist/%s there, or set FORMULA_DIST to its folder", architecture, path, name)
+		return build{}, fmt.Errorf("the host is %s, and %s is missing: run 'make dist', and copy dist/%s there, "+
+			"or set FORMULA_DIST to its folder", architecture, path, name)
 	}
 	return describeBuild(path)
 }
@@ -58,7 +62,11 @@ func describeBuild(path string) (build, error) {
 	defer file.Close()
 	digest := sha256.New()
 	size, err := io.Copy(digest, file)
-	return build{path: path, hash: fmt.Sprintf("%x", digest.Sum(nil)), size: size}, err
+	compressed := sync.OnceValues(func() ([]byte, error) {
+		content, err := os.ReadFile(path)
+		return compress(content), err
+	})
+	return build{path: path, hash: fmt.Sprintf("%x", digest.Sum(nil)), size: size, compressed: compressed}, err
 }
 
 // OwnHash is the SHA-256 of this program, with which a target checks what arrived.

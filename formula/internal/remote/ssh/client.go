@@ -6,12 +6,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math"
+	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -28,13 +29,16 @@ type Client struct {
 	Wipe           bool // leave no binary on the target
 	PreFlight      bool // run each host's ssh_pre_flight script even where the binary is in place
 
-	builds sync.Map // architecture -> func() (build, error)
+	builds    sync.Map     // architecture -> func() (build, error)
+	lastLogin atomic.Int64 // when a host last let us in, in Unix nanoseconds
 }
 
 // Failure is a connection that ended before it had done its work.
 type Failure struct {
 	Reason string // for a person: what went wrong, and what to do
 	Exit   host.Exit
+
+	dropped bool // by a busy server, before the login
 }
 
 func (f *Failure) Error() string { return f.Reason }
@@ -42,43 +46,13 @@ func (f *Failure) Error() string { return f.Reason }
 // exitSSH is the status of ssh itself failing.
 const exitSSH = 255
 
-func (c *Client) arguments(h *roster.Host) []string {
-	var args []string
-	option := func(when bool, settings ...string) {
-		for i := 0; when && i < len(settings); i++ {
-			args = append(args, "-o", settings[i])
-		}
+// command prepares ssh, with more flags of its own, to run a line in the host's login shell.
+func (c *Client) command(ctx context.Context, h *roster.Host, line string, flags ...string) (*exec.Cmd, error) {
+	if h.Found.Unusable != "" {
+		return nil, &Failure{Reason: h.Found.Unusable, Exit: host.Exit{Code: exitSSH}}
 	}
-	// ssh keeps the first value of an option, so these win over the user's, as in salt-ssh.
-	option(h.Port != "", "Port="+h.Port)
-	if h.User != "" {
-		args = append(args, "-l", h.User)
-	}
-	if _, err := os.Stat(config.ExpandHome(h.Priv)); h.Priv != "agent-forwarding" && h.Priv != "" && !errors.Is(err, os.ErrNotExist) {
-		args = append(args, "-i", config.ExpandHome(h.Priv))
-	}
-	option(h.IdentitiesOnly, "IdentitiesOnly=yes")
-	option(c.IgnoreHostKeys || c.NoHostKeys, "StrictHostKeyChecking=no")
-	option(c.NoHostKeys, "UserKnownHostsFile=/dev/null")
-	option(hasSecret(h), "BatchMode=no", "NumberOfPasswordPrompts=1")
-	option(!hasSecret(h) && !c.Interactive, "BatchMode=yes")
-	option(true, h.SSHOptions...)
-	option(true, fmt.Sprintf("ConnectTimeout=%.0f", math.Ceil(h.Timeout)), "ServerAliveInterval=15", "RemoteCommand=none")
-	for forward := range strings.SplitSeq(h.RemotePortForwards, ",") {
-		if forward != "" {
-			args = append(args, "-R", forward)
-		}
-	}
-	return args
-}
-
-// command prepares ssh to run a line in the host's login shell.
-func (c *Client) command(ctx context.Context, h *roster.Host, terminal bool, line string) (*exec.Cmd, error) {
-	mode := "-T"
-	if terminal {
-		mode = "-tt"
-	}
-	command := exec.CommandContext(ctx, "ssh", append(c.arguments(h), mode, "-e", "none", "--", h.Address, line)...)
+	args := slices.Concat(c.arguments(h), flags, []string{"-e", "none", "--", h.Address, line})
+	command := exec.CommandContext(ctx, "ssh", args...)
 	if command.Err != nil {
 		return nil, errors.New("the OpenSSH client, ssh, is not on PATH")
 	}
@@ -91,33 +65,56 @@ func (c *Client) command(ctx context.Context, h *roster.Host, terminal bool, lin
 }
 
 // Raw runs a line in the host's login shell. An error means that ssh failed, not the line.
-func (c *Client) Raw(ctx context.Context, h *roster.Host, line string, stdin []byte) (host.Exit, error) {
-	command, err := c.command(ctx, h, false, line)
+func (c *Client) Raw(ctx context.Context, h *roster.Host, line string, stdin []byte) (exit host.Exit, err error) {
+	err = c.retryWhileBusy(ctx, h, func() error {
+		exit, err = c.raw(ctx, h, line, stdin)
+		return err
+	})
+	return exit, err
+}
+
+func (c *Client) raw(ctx context.Context, h *roster.Host, line string, stdin []byte) (host.Exit, error) {
+	// ssh's own messages are kept apart, or a line that itself runs ssh could pass for a dropped login and run twice.
+	log, err := os.CreateTemp("", "formula-ssh-")
+	if err != nil {
+		return host.Exit{}, err
+	}
+	defer os.Remove(log.Name())
+	defer log.Close()
+	command, err := c.command(ctx, h, line, "-T", "-E", log.Name())
 	if err != nil {
 		return host.Exit{}, err
 	}
 	var stdout, stderr strings.Builder
-	command.Stdin, command.Stdout, command.Stderr = bytes.NewReader(stdin), &stdout, &stderr
+	command.Stdin = bytes.NewReader(stdin)
+	command.Stdout = &stdout
+	command.Stderr = &stderr
 	if err := command.Run(); command.ProcessState == nil || ctx.Err() != nil {
 		return host.Exit{}, cmp.Or(context.Cause(ctx), err)
 	}
-	exit := host.Exit{Code: command.ProcessState.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String()}
+	logged, err := io.ReadAll(log)
+	exit := host.Exit{Code: command.ProcessState.ExitCode(), Stdout: stdout.String()}
+	exit.Stderr = string(logged) + stderr.String()
 	if exit.Code == exitSSH && exit.Stdout == "" && exit.Stderr != "" {
-		return exit, &Failure{Reason: explain(h, exit.Stderr), Exit: exit}
+		dropped := droppedBeforeLogin(string(logged)) && droppedBeforeLogin(exit.Stderr)
+		return exit, &Failure{Reason: explain(h, exit.Stderr), Exit: exit, dropped: dropped}
 	}
-	return exit, nil
+	return exit, err
 }
 
 // explain adds what to do to ssh's own words.
 func explain(h *roster.Host, stderr string) string {
 	words := strings.TrimSpace(strings.ReplaceAll(stderr, "\r", ""))
+	unverified := strings.Contains(words, "Host key verification failed")
 	switch {
-	case strings.Contains(words, "REMOTE HOST IDENTIFICATION HAS CHANGED") && strings.Contains(words, "verification failed"):
-		return words + "\nThe host key of " + h.Address + " has changed. If you expected that, remove the old key with ssh-keygen -R, or pass --ignore-host-keys."
-	case strings.Contains(words, "Host key verification failed"):
-		return words + "\nThe host key of " + h.Address + " is not in known_hosts. Log in once with ssh to check and add it, or pass --ignore-host-keys (-i) to accept it."
+	case unverified && strings.Contains(words, "REMOTE HOST IDENTIFICATION HAS CHANGED"):
+		return words + "\nThe host key of " + h.Address + " has changed. " +
+			"If you expected that, remove the old key with ssh-keygen -R, or pass --ignore-host-keys."
+	case unverified:
+		return words + "\nThe host key of " + h.Address + " is not in known_hosts. " +
+			"Log in once with ssh to check and add it, or pass --ignore-host-keys (-i) to accept it."
 	case strings.Contains(words, "Permission denied ("):
-		if _, err := os.Stat(config.ExpandHome(h.Priv)); h.Priv != "" && h.Priv != "agent-forwarding" && err != nil {
+		if _, err := os.Stat(config.ExpandHome(h.Priv)); h.HasKey() && err != nil {
 			words += "\nThere is no key at " + h.Priv + "."
 		}
 		return words + "\nCheck the host's user, and its key (priv) or password (passwd)."

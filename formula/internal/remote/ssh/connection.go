@@ -35,11 +35,14 @@ type Connection struct {
 }
 
 // Connect logs in and starts formula, sending it first if need be. The context bounds only that.
-func (c *Client) Connect(ctx context.Context, h *roster.Host) (*Connection, error) {
-	connection, err := c.connect(ctx, h, false)
-	if err != nil && h.Sudo && strings.Contains(err.Error(), "must have a tty") { // sudo's requiretty
-		return c.connect(ctx, h, true)
-	}
+func (c *Client) Connect(ctx context.Context, h *roster.Host) (connection *Connection, err error) {
+	err = c.retryWhileBusy(ctx, h, func() error {
+		connection, err = c.connect(ctx, h, false)
+		if err != nil && h.Sudo && strings.Contains(err.Error(), "must have a tty") { // sudo's requiretty
+			connection, err = c.connect(ctx, h, true)
+		}
+		return err
+	})
 	return connection, err
 }
 
@@ -48,7 +51,8 @@ func (c *Client) connect(ctx context.Context, h *roster.Host, terminal bool) (*C
 	if err != nil {
 		return nil, err
 	}
-	go c.build(runtime.GOARCH) //nolint:errcheck // Hashes the likely binary while ssh logs in. The handshake gets any error.
+	// The likely binary is hashed while ssh logs in.
+	go c.build(runtime.GOARCH) //nolint:errcheck // The handshake gets any error.
 	defer context.AfterFunc(ctx, func() { connection.kill(context.Cause(ctx)) })()
 	if err := c.shakeHands(ctx, connection); err != nil {
 		return nil, connection.Fail(err)
@@ -59,10 +63,16 @@ func (c *Client) connect(ctx context.Context, h *roster.Host, terminal bool) (*C
 func (c *Client) start(h *roster.Host, terminal bool) (connection *Connection, err error) {
 	connection = &Connection{host: h, exited: make(chan struct{})}
 	connection.killed, connection.kill = context.WithCancelCause(context.Background())
-	if connection.command, err = c.command(connection.killed, h, terminal, c.remoteLine(h, terminal)); err != nil {
+	mode := "-T"
+	if terminal {
+		mode = "-tt"
+	}
+	connection.command, err = c.command(connection.killed, h, c.remoteLine(h, terminal), mode)
+	if err != nil {
 		return nil, err
 	}
-	if connection.Out, err = connection.command.StdinPipe(); err != nil {
+	connection.Out, err = connection.command.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	// A pipe of our own, since Wait would close StdoutPipe's before the last message is read.
@@ -71,8 +81,10 @@ func (c *Client) start(h *roster.Host, terminal bool) (connection *Connection, e
 		return nil, err
 	}
 	defer sshStdout.Close()
-	connection.stdout, connection.In = stdout, bufio.NewReaderSize(stdout, 64<<10)
-	connection.command.Stdout, connection.command.Stderr = sshStdout, &connection.stderr
+	connection.stdout = stdout
+	connection.In = bufio.NewReaderSize(stdout, 64<<10)
+	connection.command.Stdout = sshStdout
+	connection.command.Stderr = &connection.stderr
 	if err := connection.command.Start(); err != nil {
 		return nil, errors.Join(err, stdout.Close())
 	}
@@ -101,6 +113,9 @@ func (c *Connection) Close() {
 	_ = c.stdout.Close()
 }
 
+// Kill ends ssh at once, which frees whoever reads from or writes to a host that has stalled.
+func (c *Connection) Kill(why error) { c.kill(why) }
+
 // Fail closes a connection that broke with err, and returns the best account of why.
 func (c *Connection) Fail(err error) error {
 	cause := context.Cause(c.killed)
@@ -111,11 +126,12 @@ func (c *Connection) Fail(err error) error {
 	}
 	reason := cmp.Or(cause, err).Error()
 	if cause == nil && errors.Is(err, errHungUp) {
-		reason = cmp.Or(explain(c.host, exit.Stdout+exit.Stderr), fmt.Sprintf("ssh ended with status %d before formula started", exit.Code))
+		silent := fmt.Sprintf("ssh ended with status %d before formula started", exit.Code)
+		reason = cmp.Or(explain(c.host, exit.Stdout+exit.Stderr), silent)
 	} else if words := strings.TrimSpace(exit.Stderr); words != "" {
 		reason += "\n" + words
 	}
-	return &Failure{Reason: reason, Exit: exit}
+	return &Failure{Reason: reason, Exit: exit, dropped: c.Folder == "" && droppedBeforeLogin(exit.Stderr)}
 }
 
 // tail keeps the last of what is written to it.

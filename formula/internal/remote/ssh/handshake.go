@@ -2,11 +2,12 @@ package ssh
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,11 @@ import (
 
 var errHungUp = errors.New("the host hung up")
 
+// Silence is the error of a host that has not answered within its timeout.
+func Silence(h *roster.Host) error {
+	return fmt.Errorf("the host did not answer for %g seconds", h.Timeout)
+}
+
 // handshake answers bootstrap.sh. Each side waits for the other, so no program on the host reads what is not its own.
 type handshake struct {
 	*Connection
@@ -23,16 +29,16 @@ type handshake struct {
 	build       build
 	gaveSecret  bool
 	sent        bool
-	heardRecent func() // puts the time limit off
+	keepWaiting func() // restarts the time limit
 }
 
 func (c *Client) shakeHands(ctx context.Context, connection *Connection) error {
-	h := &handshake{Connection: connection, client: c, heardRecent: func() {}}
+	h := &handshake{Connection: connection, client: c, keepWaiting: func() {}}
 	if !c.Interactive { // or a person may be typing
-		limit := time.Duration(h.host.Timeout*float64(time.Second)) + time.Second // after ssh's own, whose message is better
-		timer := time.AfterFunc(limit, func() { h.kill(fmt.Errorf("the host did not answer for %g seconds", h.host.Timeout)) })
+		limit := h.host.Patience() + time.Second // after ssh's own, whose message is better
+		timer := time.AfterFunc(limit, func() { h.kill(Silence(h.host)) })
 		defer timer.Stop()
-		h.heardRecent = func() { timer.Reset(limit) }
+		h.keepWaiting = func() { timer.Reset(limit) }
 	}
 	for h.Folder == "" {
 		word, rest, err := h.next()
@@ -42,7 +48,7 @@ func (c *Client) shakeHands(ctx context.Context, connection *Connection) error {
 		if err != nil {
 			return err
 		}
-		h.heardRecent()
+		h.keepWaiting()
 	}
 	if c.PreFlight && !h.sent {
 		return c.preFlight(ctx, h.host)
@@ -81,12 +87,14 @@ func (h *handshake) answer(ctx context.Context, word, rest string) (err error) {
 		return h.answerSudo()
 	case "system":
 		system, machine, _ := strings.Cut(rest, " ")
-		if h.build, err = h.client.buildFor(system, machine); err == nil {
+		h.build, err = h.client.buildFor(system, machine)
+		if err == nil {
 			fmt.Fprintln(h.Out, h.build.hash, h.build.size) // a dead connection shows at the next read
 		}
 	case "send":
-		if err = h.client.preFlight(ctx, h.host); err == nil {
-			err = h.send()
+		err = h.client.preFlight(ctx, h.host)
+		if err == nil {
+			err = h.send(rest)
 		}
 	case "ready":
 		h.Folder = rest
@@ -97,30 +105,39 @@ func (h *handshake) answer(ctx context.Context, word, rest string) (err error) {
 }
 
 func (h *handshake) answerSudo() error {
+	password := cmp.Or(h.host.Found.SudoPassword, h.host.Passwd)
 	switch {
-	case h.host.Passwd == "":
+	case password == "":
 		return errors.New("sudo wants a password, and none was given: set the host's passwd, or pass --askpass")
 	case h.gaveSecret:
 		return errors.New("sudo refused the password")
 	}
 	h.gaveSecret = true
-	fmt.Fprintln(h.Out, h.host.Passwd)
+	fmt.Fprintln(h.Out, password)
 	return nil
 }
 
-func (h *handshake) send() error {
+// send gives the host the binary, in the encoding that it asked for: gzip or plain.
+func (h *handshake) send(encoding string) error {
 	if h.sent {
 		return errors.New("the host asked for the binary twice")
 	}
 	h.sent = true
-	file, err := os.Open(h.build.path)
+	read := h.build.compressed
+	if encoding != "gzip" {
+		read = func() ([]byte, error) { return os.ReadFile(h.build.path) }
+	}
+	content, err := read()
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	for err == nil { // if the host stops reading, its next line says why
-		h.heardRecent()
-		_, err = io.CopyN(h.Out, file, 256<<10)
+	_, err = fmt.Fprintln(h.Out, len(content))
+	for piece := range slices.Chunk(content, 256<<10) {
+		if err != nil { // the host has stopped reading, and its next line says why
+			break
+		}
+		h.keepWaiting()
+		_, err = h.Out.Write(piece)
 	}
 	return nil
 }
