@@ -38,6 +38,7 @@ type Env struct {
 	Files    FileServer
 	Sources  Sources
 	Run      *Run
+	Recorder Recorder // nil if the run keeps no history
 }
 
 // Caller says where a function's call was written. Commands get a shell, or are cached, according to it.
@@ -62,7 +63,11 @@ func (e *Env) Cache() host.Cache { return host.NewCache(e.Host, e.Opts.Text("cac
 
 // Writer opens the writing half of the door. It is for the engine: a plan or an action is handed one.
 func (e *Env) Writer() host.Writer {
-	return host.Intercept(host.NewWriter(e.Host), func(_ host.Change, proceed func() error) error {
+	w := host.NewWriter(e.Host)
+	if e.Recorder != nil {
+		w = e.Recorder.Watch(e, w)
+	}
+	return host.Intercept(w, func(_ host.Change, proceed func() error) error {
 		defer e.Run.HostChanged()
 		return proceed()
 	})
@@ -86,6 +91,14 @@ func (e *Env) WithTest(test bool) *Env {
 	derived.Test, derived.Opts = test, e.Opts.Copy()
 	derived.Opts.Set("test", test)
 	return &derived
+}
+
+// Recorder keeps what a run changes, so that it can be taken back.
+type Recorder interface {
+	// Applying is called before the plan of env's state is applied, and done after it.
+	Applying(env *Env) (done func(Result))
+	// Watch returns a writer that records each change, if env's state is being applied.
+	Watch(env *Env, w host.Writer) host.Writer
 }
 
 // Modules finds functions and states: the registry's, a formula's own, and a calling Salt's.

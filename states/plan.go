@@ -84,6 +84,10 @@ func Settle(env *Env, plan Plan, err error) Result {
 }
 
 func apply(env *Env, plan Plan) (result Result, err error) {
+	if env.Recorder != nil {
+		done := env.Recorder.Applying(env)
+		defer func() { done(result) }()
+	}
 	defer value.Catch(&err)
 	defer env.Run.HostChanged()
 	return plan.Apply(env.Writer())

@@ -18,14 +18,15 @@ type Kind int
 
 // The kinds of change.
 const (
-	SetsContent    Kind = iota // of a file, following links
-	SetsAttributes             // owner, mode, times or flags, following links
+	SetsContent    Kind = iota // of a file: Attributes.BeforeChange tells which, and when
+	SetsAttributes             // owner, mode or times, following links
+	SetsFlags                  // inode flags, following links
 	SetsLink                   // the owner or extended attributes of the path itself, though it be a link
 	MakesFolders               // the path, and its missing parents
-	Replaces                   // whatever is at the paths, and all below them, may go or give way to something else
-	Unpacks                    // each path may be made or replaced, but a folder keeps what it holds
+	Replaces                   // each path may be made, removed or replaced, but what a folder holds stays
+	RemovesTree                // the path, and all below it
 	Moves                      // the first path to the second
-	Edits                      // a command changes those paths in place, and nothing else
+	Edits                      // a command changes those paths, and nothing else
 	Runs                       // a command or a request to a server, which may change anything
 )
 
@@ -53,11 +54,7 @@ func (i intercepted) change(kind Kind, proceed func() error, paths ...string) er
 }
 
 func (i intercepted) WriteFile(path string, content io.Reader, a Attributes) error {
-	kind := SetsContent
-	if a.ReplaceLink {
-		kind = Unpacks
-	}
-	return i.change(kind, func() error { return i.inner.WriteFile(path, content, a) }, path)
+	return i.change(SetsContent, func() error { return i.inner.WriteFile(path, content, a) }, path)
 }
 
 func (i intercepted) MakeDirs(path string, a Attributes) error {
@@ -65,7 +62,7 @@ func (i intercepted) MakeDirs(path string, a Attributes) error {
 }
 
 func (i intercepted) MakeNode(path string, kind uint32, device uint64, a Attributes) error {
-	return i.change(Unpacks, func() error { return i.inner.MakeNode(path, kind, device, a) }, path)
+	return i.change(Replaces, func() error { return i.inner.MakeNode(path, kind, device, a) }, path)
 }
 
 func (i intercepted) SetAttributes(path string, a Attributes) error {
@@ -81,7 +78,7 @@ func (i intercepted) SetTimes(path string, accessed, modified time.Time) error {
 }
 
 func (i intercepted) SetFlags(path string, flags uint32) error {
-	return i.change(SetsAttributes, func() error { return i.inner.SetFlags(path, flags) }, path)
+	return i.change(SetsFlags, func() error { return i.inner.SetFlags(path, flags) }, path)
 }
 
 func (i intercepted) SetXattr(path, name string, data []byte) error {
@@ -89,11 +86,11 @@ func (i intercepted) SetXattr(path, name string, data []byte) error {
 }
 
 func (i intercepted) Remove(path string) error {
-	return i.change(Unpacks, func() error { return i.inner.Remove(path) }, path)
+	return i.change(Replaces, func() error { return i.inner.Remove(path) }, path)
 }
 
 func (i intercepted) RemoveAll(path string) error {
-	return i.change(Replaces, func() error { return i.inner.RemoveAll(path) }, path)
+	return i.change(RemovesTree, func() error { return i.inner.RemoveAll(path) }, path)
 }
 
 func (i intercepted) Rename(from, to string) error {
@@ -101,11 +98,11 @@ func (i intercepted) Rename(from, to string) error {
 }
 
 func (i intercepted) Symlink(target, path string) error {
-	return i.change(Unpacks, func() error { return i.inner.Symlink(target, path) }, path)
+	return i.change(Replaces, func() error { return i.inner.Symlink(target, path) }, path)
 }
 
 func (i intercepted) Link(target, path string) error {
-	return i.change(Unpacks, func() error { return i.inner.Link(target, path) }, path)
+	return i.change(Replaces, func() error { return i.inner.Link(target, path) }, path)
 }
 
 func (i intercepted) Below(folder string, names []string, write func(root *Root) error) error {
@@ -113,7 +110,7 @@ func (i intercepted) Below(folder string, names []string, write func(root *Root)
 	for n, name := range names {
 		paths[n] = filepath.Join(folder, name)
 	}
-	return i.change(Unpacks, func() error { return i.inner.Below(folder, names, write) }, paths...)
+	return i.change(Replaces, func() error { return i.inner.Below(folder, names, write) }, paths...)
 }
 
 func (i intercepted) Setenv(key, text string) {

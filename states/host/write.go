@@ -28,6 +28,16 @@ type Attributes struct {
 	Check func(temporary string) error
 	// CheckSuffix ends that path, for checkers that go by a file's extension.
 	CheckSuffix string
+	// BeforeChange is for a wrapper of the Writer. It is called when the content is ready and the target is untouched,
+	// with the path that links lead to. An error leaves the target as it was.
+	BeforeChange func(path string, inPlace bool) error
+}
+
+func (a Attributes) announce(path string, inPlace bool) error {
+	if a.BeforeChange == nil {
+		return nil
+	}
+	return a.BeforeChange(path, inPlace)
 }
 
 // WriteFile writes beside the target, sets owner, extended attributes and mode, syncs, and renames.
@@ -83,6 +93,9 @@ func (w writer) writeFile(path string, content io.Reader, a Attributes) error {
 		}
 	}
 	if !inPlace {
+		if err := a.announce(path, false); err != nil {
+			return err
+		}
 		err := draft.commit(path, old == nil)
 		isMountPoint := errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EXDEV)
 		if old == nil || !isMountPoint {

@@ -23,6 +23,9 @@ func (w writer) overwrite(path string, draft *os.File, old fs.FileInfo, a Attrib
 	}
 	defer func() { err = errors.Join(err, target.Close()) }()
 	if !isKernelFile(int(target.Fd())) {
+		if err := a.announce(path, true); err != nil {
+			return err
+		}
 		entry, journalErr := w.journal(path, io.NewSectionReader(draft, 0, size))
 		if journalErr != nil {
 			return fmt.Errorf("saving the old content of %s: %w", path, journalErr)
@@ -65,6 +68,9 @@ func (w writer) appendInPlace(path string, content io.Reader, a Attributes) (err
 	defer func() { err = errors.Join(err, target.Close()) }()
 	old, err := target.Stat()
 	if err != nil {
+		return err
+	}
+	if err := a.announce(path, true); err != nil {
 		return err
 	}
 	err = unix.Fallocate(int(target.Fd()), unix.FALLOC_FL_KEEP_SIZE, old.Size(), int64(len(addition)))

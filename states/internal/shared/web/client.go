@@ -103,4 +103,3 @@ func proxies(env *states.Env) *httpproxy.Config {
 	}
 	return &httpproxy.Config{HTTPProxy: variable("http_proxy"), HTTPSProxy: variable("https_proxy"), NoProxy: variable("no_proxy")}
 }
-
