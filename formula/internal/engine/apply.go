@@ -25,16 +25,17 @@ func (p *Plan) Apply() (*result.Run, error) {
 	if err := p.admit(); err != nil {
 		return nil, err
 	}
-	if !p.Env.Test && !p.Mock {
-		release, err := p.Env.Run.Lock(p.Env.Context)
-		if err != nil {
-			return nil, err
-		}
-		defer release()
-		recoverFiles(p.Env) // the run that we waited for may have been killed
-	}
 	options := runner.Options{Mock: p.Mock, Only: p.onlyID, IgnoreRequisites: p.Tree == nil, Send: p.send}
-	return runner.Run(p.Env, p.Chunks, options), nil
+	if p.Env.Test || p.Mock {
+		return runner.Run(p.Env, p.Chunks, options), nil
+	}
+	release, err := p.Env.Run.Lock(p.Env.Context)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	recoverFiles(p.Env) // the run that we waited for may have been killed
+	return p.runRecorded(options)
 }
 
 // admit holds every reason to refuse a whole run before it changes anything.

@@ -73,6 +73,9 @@ func (r *run) reaction(n *node, requisites []compile.Requisite) *compile.Chunk {
 
 const watchFunction = "mod_watch"
 
+// Reaction returns the chunk that calls a state's reaction to a change, for a caller outside a run.
+func Reaction(chunk *compile.Chunk) *compile.Chunk { return watcher(chunk, chunk.ID) }
+
 // watcher is a copy of chunk that calls its state's reaction to a change.
 func watcher(chunk *compile.Chunk, id string) *compile.Chunk {
 	low := chunk.Low.Copy()
