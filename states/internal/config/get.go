@@ -53,10 +53,18 @@ func get(env *states.Env, args *getArgs) (any, error) {
 	}
 	for _, source := range sources {
 		if found, ok := lookup.Find(source, args.Key, args.Delimiter); ok {
-			return resolve(env, found, false)
+			return followSDB(env, found)
 		}
 	}
 	return lookup.Or(args.Default, ""), nil
+}
+
+// followSDB gives the value at an sdb:// address, and any other value as it is.
+func followSDB(env *states.Env, found any) (any, error) {
+	if text, _ := found.(string); !strings.HasPrefix(text, "sdb://") {
+		return found, nil
+	}
+	return env.Call("sdb.get", value.Positional(found))
 }
 
 // merged merges every source, but only below the path's first key, which spares copying all of pillar.

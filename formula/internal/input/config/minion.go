@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"formula/jinja/value"
@@ -44,11 +43,6 @@ func Opts(file string, settings *value.Dict, takenOver ...Part) (*value.Dict, er
 		opts.Set("cachedir", filepath.Join(cache, "formula")) // Salt's is root's
 	}
 	opts.Update(settings)
-	for _, backend := range value.Strs(value.OneOrMany(opts.Get("fileserver_backend"))) {
-		if backend != "roots" && !slices.Contains(takenOver, Files) {
-			return nil, fmt.Errorf("%s: the fileserver_backend '%s' is not supported", file, backend)
-		}
-	}
 	for _, key := range []string{"file_roots", "pillar_roots"} {
 		roots, ok := opts.Get(key).(*value.Dict)
 		if !ok {

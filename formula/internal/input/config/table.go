@@ -108,7 +108,7 @@ var table = []struct {
 		{"pillar_safe_render_error", unset{}, 0},
 		{"ext_pillar", unset{}, 0},
 		{"ext_pillar_first", unset{}, 0},
-		{"exclude_ext_pillar", unset{}, Refused},
+		{"exclude_ext_pillar", unset{}, 0},
 
 		{"decrypt_pillar", list{}, 0},
 		{"decrypt_pillar_delimiter", ":", 0},
@@ -145,7 +145,7 @@ var table = []struct {
 		{"grains_blacklist", list{}, 0},
 		{"grains_deep_merge", false, 0},
 		{"enable_fqdns_grains", true, 0}, // they cost nothing until they are read
-		{"disable_grains", unset{}, Refused},
+		{"disable_grains", unset{}, 0},
 		{"grain_opts", unset{}, Refused},
 		{"metadata_server_grains", unset{}, Refused},
 		{"fibre_channel_grains", unset{}, Refused},
@@ -154,9 +154,9 @@ var table = []struct {
 		{"grains_dirs", list{}, Refused},
 	}},
 	{Modules, []Setting{
-		{"disable_modules", list{}, Refused},
-		{"disable_states", unset{}, Refused},
-		{"whitelist_modules", list{}, Refused},
+		{"disable_modules", list{}, 0},
+		{"disable_states", unset{}, 0},
+		{"whitelist_modules", list{}, 0},
 		{"disable_renders", unset{}, Refused},
 		{"disable_pillars", unset{}, Refused},
 		{"providers", mapping{}, Refused},

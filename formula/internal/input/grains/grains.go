@@ -31,6 +31,9 @@ func LoadWith(opts *value.Dict, h host.Reader, custom func(soFar *value.Dict, ad
 		return value.NewDict(), nil
 	}
 	grains = detect(opts, h)
+	if err := dropDisabled(grains, value.Strs(value.OneOrMany(opts.Get("disable_grains")))); err != nil {
+		return nil, err
+	}
 	static, err := readStatic(opts.Text("conf_file"))
 	if err != nil {
 		return nil, err
@@ -107,6 +110,19 @@ func plain[T any](data T) T {
 		}
 	}
 	return data
+}
+
+// dropDisabled acts on disable_grains, which names Salt's files of grains. Ours come from three of those.
+func dropDisabled(grains *value.Dict, files []string) error {
+	for _, file := range files {
+		switch file {
+		case "core", "extra":
+			return fmt.Errorf("disable_grains: leaving out '%s' is not supported; see grains_blacklist", file)
+		case "disks":
+			dropBlacklisted(grains, []string{"disks", "ssds"})
+		}
+	}
+	return nil
 }
 
 func dropBlacklisted(grains *value.Dict, patterns []string) {

@@ -19,7 +19,8 @@ func (c *compilation) decrypt(data *value.Dict) {
 			entry = value.NewDict(value.Str(item), nil)
 		}
 		for _, key := range entry.Names() {
-			if err := c.decryptKey(data, key, cmp.Or(entry.Text(key), c.env.Opts.Text("decrypt_pillar_default"))); err != nil {
+			renderer := cmp.Or(entry.Text(key), c.env.Opts.Text("decrypt_pillar_default"))
+			if err := c.decryptKey(data, key, renderer); err != nil {
 				c.failAs(fmt.Sprintf("Failed to decrypt pillar key '%s'", key), fmt.Errorf("decrypt_pillar %s: %w", key, err))
 			}
 		}
@@ -35,6 +36,10 @@ func (c *compilation) decryptKey(data *value.Dict, key, renderer string) error {
 	}
 	if data.Get(key) == nil {
 		return nil
+	}
+	allowed := value.OneOrMany(c.env.Opts.Get("decrypt_pillar_renderers"))
+	if len(allowed) > 0 && value.Index(allowed, renderer) < 0 {
+		return fmt.Errorf("the renderer '%s' is not among decrypt_pillar_renderers", renderer)
 	}
 	text, err := yaml.Dump(value.NewDict(key, data.Get(key)), yaml.DumpOptions{})
 	if err != nil {

@@ -7,38 +7,55 @@ import (
 	"fmt"
 
 	"formula/formula/internal/input/fileserver"
+	"formula/formula/internal/input/gitfs"
 	"formula/formula/internal/input/top"
 	"formula/jinja/merge"
 	"formula/jinja/value"
 	"formula/states"
 )
 
+// Given is pillar that comes from neither the roots nor an external source.
+type Given struct {
+	Settings *value.Dict // the setting "pillar", which all else is merged over
+	Files    []string    // named on the command line, and merged over the roots and external sources in order
+}
+
 // compilation is one pass over a host's pillar sources.
 type compilation struct {
-	env      *states.Env // its files are the pillar roots
+	env          *states.Env // its files are the pillar roots
+	request      states.PillarRequest
+	stateFiles   states.FileServer
+	repositories *gitfs.Repositories
+
 	faults   []error
 	messages []string // for the _errors key
 }
 
-// Compile returns the pillar of env's host, with files merged over it in order.
-// On an error it also returns what did compile, with Salt's "_errors" key.
-func Compile(env *states.Env, request states.PillarRequest, files []string) (*value.Dict, error) {
+// Compile returns the pillar of env's host. On an error it also returns what did compile, with Salt's "_errors" key.
+func Compile(env *states.Env, request states.PillarRequest, given Given) (*value.Dict, error) {
 	roots, err := fileserver.New(env.Opts.Child("pillar_roots"), nil)
 	if err != nil {
 		return nil, err
 	}
 	own := *env
-	own.Files, own.Pillar, own.Modules = roots, env.Pillar.DeepCopy(), withStateFiles{env.Modules, env.Files}
-	c := &compilation{env: &own}
+	own.Files = roots
+	own.Modules = withStateFiles{env.Modules, env.Files}
+	own.Pillar = given.Settings.DeepCopy() // what top files and templates see
+	own.Pillar.Update(env.Pillar.DeepCopy())
+	c := &compilation{env: &own, request: request, stateFiles: env.Files, repositories: fileserver.Repositories(env)}
 
 	var data *value.Dict
 	if env.Opts.Flag("ext_pillar_first") {
-		own.Pillar = c.addExternal(c.merge(value.NewDict(), request.Override))
-		data = c.merge(own.Pillar, c.readRoots(request))
+		external := c.addExternal(value.NewDict())
+		own.Pillar = c.merge(given.Settings.DeepCopy(), external)
+		data = c.merge(external, c.readRoots(roots, request.Override))
 	} else {
-		data = c.addExternal(c.readRoots(request))
+		data = c.addExternal(c.readRoots(roots, request.Override))
 	}
-	for _, path := range files {
+	if given.Settings.Len() > 0 && env.Opts.Flag("ssh_merge_pillar") {
+		data = c.merge(given.Settings.DeepCopy(), data)
+	}
+	for _, path := range given.Files {
 		data = c.merge(data, c.readFile(path))
 	}
 	data = c.merge(data, request.Override)
@@ -52,22 +69,44 @@ func Compile(env *states.Env, request states.PillarRequest, files []string) (*va
 	return data, errors.Join(c.faults...)
 }
 
-func (c *compilation) readRoots(request states.PillarRequest) *value.Dict {
-	pillarenv := cmp.Or(request.Pillarenv, c.env.Opts.Text("pillarenv"))
+// saltenv is the one that the run is confined to, or "".
+func (c *compilation) saltenv() string { return cmp.Or(c.request.Saltenv, c.env.Opts.Text("saltenv")) }
+
+// pillarenv is the one that the run is confined to, or "".
+func (c *compilation) pillarenv() string {
+	pillarenv := cmp.Or(c.request.Pillarenv, c.env.Opts.Text("pillarenv"))
 	if pillarenv == "" && c.env.Opts.Flag("pillarenv_from_saltenv") {
-		pillarenv = cmp.Or(request.Saltenv, c.env.Opts.Text("saltenv"))
+		return c.saltenv()
 	}
-	choices, err := top.Pillar(c.env, pillarenv)
+	return pillarenv
+}
+
+// requestedOpts are the settings, with the environments that this compilation is for.
+func (c *compilation) requestedOpts() *value.Dict {
+	opts := c.env.Opts.Copy()
+	for name, chosen := range map[string]string{"saltenv": c.saltenv(), "pillarenv": c.pillarenv()} {
+		if chosen != "" {
+			opts.Set(name, chosen)
+		}
+	}
+	return opts
+}
+
+// readRoots merges the SLS files that the top files of roots give this host, over a copy of start.
+func (c *compilation) readRoots(roots states.FileServer, start *value.Dict) *value.Dict {
+	env := *c.env
+	env.Files = roots
+	choices, err := top.Pillar(&env, c.pillarenv())
 	if err != nil {
 		c.fail(err)
 	}
-	data := c.merge(value.NewDict(), request.Override)
+	data := c.merge(value.NewDict(), start)
 	for _, choice := range choices {
-		names, err := top.Expand(c.env.Files, choice.Saltenv, choice.Names)
+		names, err := top.Expand(roots, choice.Saltenv, choice.Names)
 		if err != nil {
 			c.fail(err)
 		}
-		tree := c.newTree(c.env.Files, choice.Saltenv)
+		tree := c.newTree(roots, choice.Saltenv)
 		tree.optional = choice.Optional
 		for _, sls := range names {
 			data = c.merge(data, tree.readSLS(sls, nil, "the pillar top file"))
@@ -97,7 +136,8 @@ func (c *compilation) merge(earlier, later *value.Dict) *value.Dict {
 func (c *compilation) fail(err error) { c.failAs(err.Error(), err) }
 
 func (c *compilation) failAs(message string, err error) {
-	c.faults, c.messages = append(c.faults, err), append(c.messages, message)
+	c.faults = append(c.faults, err)
+	c.messages = append(c.messages, message)
 }
 
 func masterOpts(opts *value.Dict) *value.Dict {

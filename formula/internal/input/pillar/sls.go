@@ -1,6 +1,7 @@
 package pillar
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,7 +29,8 @@ type tree struct {
 
 func (c *compilation) newTree(files states.FileServer, saltenv string) *tree {
 	env := *c.env
-	env.Files, env.Saltenv = files, saltenv
+	env.Files = files
+	env.Saltenv = saltenv
 	return &tree{compilation: c, renderEnv: &env, rendered: map[string]*value.Dict{}}
 }
 
@@ -47,18 +49,46 @@ func (c *compilation) readFile(file string) *value.Dict {
 	}
 	name := filepath.Base(file)
 	document := states.Document{Content: content, Path: file, Name: name, Saltenv: "base", SLS: strings.TrimSuffix(name, path.Ext(name))}
-	return c.newTree(files, "base").render(document)
+	data := c.newTree(files, "base").render(document)
+	if c.isWrapped(data) {
+		c.fail(diag.Errorf(diag.Position{File: file}, "the pillar has a top-level 'parameters:' key, as a reclass class "+
+			"does. A pillar file has no such wrapper: remove that line, and outdent what is under it"))
+	}
+	return data
+}
+
+// classKeys are the top-level keys of a reclass class.
+var classKeys = []string{"parameters", "classes", "applications", "environment", "exports"}
+
+// isWrapped recognises a reclass example that was pasted into a pillar file. A formula would not see its settings,
+// and would apply its defaults. Either the file has only a class's keys, or a key under "parameters" names a formula.
+func (c *compilation) isWrapped(data *value.Dict) bool {
+	parameters := data.Child("parameters")
+	if parameters.Len() == 0 {
+		return false
+	}
+	isOther := func(key string) bool { return !slices.Contains(classKeys, key) }
+	isFormula := func(key string) bool {
+		_, err := states.FindSLS(c.stateFiles, cmp.Or(c.saltenv(), "base"), key)
+		return err == nil
+	}
+	return !slices.ContainsFunc(data.Names(), isOther) || slices.ContainsFunc(parameters.Names(), isFormula)
 }
 
 // readSLS returns an SLS with its includes, or nil. The variables are an include's defaults.
 func (t *tree) readSLS(sls string, variables *value.Dict, namedIn string) *value.Dict {
-	files, saltenv := t.renderEnv.Files, t.renderEnv.Saltenv
+	files := t.renderEnv.Files
+	saltenv := t.renderEnv.Saltenv
 	file, err := states.FindSLS(files, saltenv, sls)
 	if errors.Is(err, fs.ErrNotExist) {
 		if !t.optional[sls] && slices.Contains(files.Environments(), saltenv) {
 			t.failAs(fmt.Sprintf("Specified SLS '%s' in environment '%s' is not available on the salt master", sls, saltenv),
 				fmt.Errorf("%s names the pillar SLS '%s', which is not in the pillar roots of '%s'", namedIn, sls, saltenv))
 		}
+		return nil
+	}
+	if err != nil {
+		t.fail(err)
 		return nil
 	}
 	content, err := files.Read(file)
@@ -142,7 +172,8 @@ func (t *tree) readInclude(from states.Document, include any) (layers []*value.D
 
 // resolve gives the SLS names of an include. As in Salt, ".name" also brings in a top-level "name".
 func (t *tree) resolve(from states.Document, name string) ([]string, error) {
-	files, saltenv := t.renderEnv.Files, t.renderEnv.Saltenv
+	files := t.renderEnv.Files
+	saltenv := t.renderEnv.Saltenv
 	if !strings.HasPrefix(name, ".") {
 		return top.Expand(files, saltenv, []string{strings.ReplaceAll(name, "/", ".")})
 	}

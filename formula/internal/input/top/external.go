@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"formula/formula/internal/input/reclass"
+	"formula/formula/internal/input/saltclass"
 	"formula/jinja/value"
 	"formula/states"
 )
@@ -27,6 +28,12 @@ func External(env *states.Env) (*value.Dict, error) {
 				return nil, fmt.Errorf("master_tops reclass: %w", err)
 			}
 			given.Set(saltenv, value.ListOf(applications))
+		case "saltclass":
+			saltenv, names, err := saltclass.Top(env, sources.Get(name))
+			if err != nil {
+				return nil, fmt.Errorf("master_tops saltclass: %w", err)
+			}
+			given.Set(saltenv, value.ListOf(names))
 		default:
 			return nil, fmt.Errorf("the master_tops source '%s' is not supported", name)
 		}

@@ -1,0 +1,20 @@
+package states
+
+// SiteFunction finds a function of a site's own Python of some kind: "pillar" and "rooms.ext_pillar" for
+// _pillar/rooms.py, "sdb" and "folder.get" for _sdb/folder.py. It returns nil and no error if the site has none.
+// As in Salt, it comes before a built-in of the same name.
+func (e *Env) SiteFunction(kind, name string) (*Function, error) {
+	find := Kept[SiteCode](e.Run).Find
+	if find == nil {
+		return nil, nil
+	}
+	return find(e, kind, name)
+}
+
+// SiteCode is kept in a run (see Kept) by whoever can run the site's Python.
+type SiteCode struct {
+	Find func(env *Env, kind, name string) (*Function, error)
+}
+
+// SaltFunctions, as a value in a Document's Context, gives the template's "salt" variable a second name.
+type SaltFunctions struct{}
