@@ -58,7 +58,7 @@ func validate(text string) error {
 		if err := decoder.Decode(new(syntax.Node)); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return syntaxError(decoder, text, err)
+			return syntaxError(text, err)
 		}
 	}
 }

@@ -20,12 +20,18 @@ type LoadOptions struct {
 }
 
 // maxExpansion bounds the values that a document's aliases stand for, since a few lines can name billions.
-const maxExpansion = 1_000_000
+// It is as many as any later walk over the data may visit.
+const maxExpansion = value.MaxItems
 
 // Load reads the one document in text. An empty one is nil. Errors are *diag.Error, with a line of text.
 func Load(text string, o LoadOptions) (any, error) {
-	l := loader{LoadOptions: o}
-	data, err := l.document(strings.TrimPrefix(text, "\uFEFF"))
+	body := strings.TrimPrefix(text, "\uFEFF")
+	if len(body) > 4*pieceSize && o.Origin == nil { // pieces know no line numbers
+		if data, ok := (&loader{LoadOptions: o}).inPieces(body, pieceSize); ok {
+			return data, nil
+		}
+	}
+	data, err := (&loader{LoadOptions: o}).document(body)
 	if fault, ok := errors.AsType[*diag.Error](err); ok {
 		fault.File = o.File
 		fault.Source = diag.LineOf(text, fault.Line)
@@ -57,6 +63,16 @@ func (l *loader) document(text string) (any, error) {
 	if root == nil {
 		return nil, err
 	}
+	return l.root(root, text)
+}
+
+// root builds the value of a parsed text.
+func (l *loader) root(root *syntax.Node, text string) (any, error) {
+	if !l.Plain && hasNoBreakSpace(text) {
+		if err := refuseNoBreakSpaces(root, nil); err != nil {
+			return nil, err
+		}
+	}
 	if strings.Contains(text, "!") {
 		(&bareTags{text: text}).markAsText(root)
 	}
@@ -84,14 +100,16 @@ func (l *loader) anchored(n *syntax.Node, usedAt int) (_ any, err error) {
 		known = &anchor{node: n}
 		l.anchors[n.Anchor] = known
 		before := l.values
-		if known.value, err = l.construct(n); err != nil {
+		known.value, err = l.construct(n)
+		if err != nil {
 			return nil, err
 		}
 		known.size = l.values - before
 		value.Anchor(known.value)
 		return known.value, nil
 	case known.node != n:
-		return nil, errorAt(max(n.Line, known.node.Line), "found duplicate anchor '&%s'; the first is on line %d", n.Anchor, min(n.Line, known.node.Line))
+		first, second := min(n.Line, known.node.Line), max(n.Line, known.node.Line)
+		return nil, errorAt(second, "found duplicate anchor '&%s'; the first is on line %d", n.Anchor, first)
 	case known.size == 0:
 		return nil, errorAt(usedAt, "the alias '*%s' is inside its own anchor", n.Anchor)
 	}
@@ -100,7 +118,8 @@ func (l *loader) anchored(n *syntax.Node, usedAt int) (_ any, err error) {
 }
 
 func (l *loader) expand(values, line int) error {
-	if l.expanded += values; l.expanded > maxExpansion {
+	l.expanded += values
+	if l.expanded > maxExpansion {
 		return errorAt(line, "aliases expand to more than the limit of %d values", maxExpansion)
 	}
 	return nil
@@ -111,13 +130,15 @@ func (l *loader) construct(n *syntax.Node) (any, error) {
 	if n.Kind == syntax.ScalarNode {
 		return l.scalar(n)
 	}
-	if l.depth++; l.depth > value.MaxDepth {
+	l.depth++
+	if l.depth > value.MaxDepth {
 		return nil, errorAt(n.Line, "%w", errTooDeep)
 	}
 	outer := l.inFlow
 	l.inFlow = outer || n.Style&syntax.FlowStyle != 0
 	data, err := l.collection(n)
-	l.depth, l.inFlow = l.depth-1, outer
+	l.depth--
+	l.inFlow = outer
 	if err != nil || n.Style&syntax.TaggedStyle == 0 {
 		return data, err
 	}
@@ -130,7 +151,8 @@ func (l *loader) collection(n *syntax.Node) (_ any, err error) {
 	}
 	items := make([]any, len(n.Content))
 	for i, child := range n.Content {
-		if items[i], err = l.item(child); err != nil {
+		items[i], err = l.item(child)
+		if err != nil {
 			return nil, err
 		}
 	}

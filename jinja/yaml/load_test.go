@@ -23,6 +23,7 @@ func TestLoadTypesAsSaltDoes(t *testing.T) {
 		"[http://h/?q=1, is it ?, {? k: v}]":   "['http://h/?q=1', 'is it ?', {'k': 'v'}]",
 		`["\/", '\/', "\\/"]`:                  `['/', '\\/', '\\/']`,
 		"%YAML 1.2\n---\na: 1":                 "{'a': 1}",
+		"a: NB:\u00a0x\u00a0!\nb: '\u00a01'":   `{'a': 'NB:\xa0x\xa0!', 'b': '\xa01'}`,
 		"é: !\nunset:\n":                       "{'é': '', 'unset': None}",
 		"\uFEFFa: |\r\n  x\r\nb: 1":            `{'a': 'x\n', 'b': 1}`,
 		"[&a {x: 1, y: 2}, {y: 3, <<: *a}]":    "[{'x': 1, 'y': 2}, {'x': 1, 'y': 3}]",
@@ -68,7 +69,19 @@ func TestErrorsNameTheLineAtFault(t *testing.T) {
 		{"a: {<<: [{k: 1}, {k: 2}]}\n", 1, "conflicting ID 'k'"},
 		{strings.Repeat("[", 600) + strings.Repeat("]", 600), 1, "levels deep"},
 		{strings.Repeat("[", 20000), 1, "levels deep"},
-		{bomb, 7, "aliases expand"},
+		{bomb, 8, "aliases expand"},
+		{"a: 'open\nb: 1\n", 1, "never closed"},
+		{"a: [1,\n  2\n  3: 4: 5,\n  6]\nb: 1\n", 3, "begins on line 1"},
+		{"a: [1,\n  2,\n  '3' 4,\n  6]\nb: 1\n", 3, "begins on line 1"},
+		{"a:\n  - 1\n  - 2\n  b: 3\n# one\n# two\n\n\n\nc: 1\n", 4, "begins on line 2"},
+		{"a: 1\nb: *nope\n\n\n# later\nc: 1\nd: 2\n", 2, "unknown anchor"},
+		{"a: \"one\n  two \\q\"\n", 2, "unknown escape"},
+		{"a:\n\u00a0\u00a0b: 1\n", 2, "no-break"},
+		{"a:\n  b: 1\n  \u202fc: 1\n", 3, "no-break"},
+		{"a:\n  b:\u00a01\n", 2, "no-break"},
+		{"a:\n  -\u00a0one\n", 2, "no-break"},
+		{"a: 1\nb: false\u00a0\n", 2, "no-break"},
+		{"a: \u00a0[1, 2]\n", 1, "no-break"},
 	} {
 		_, err := Load(c.text, LoadOptions{File: "a.sls"})
 		fault, ok := errors.AsType[*diag.Error](err)

@@ -50,7 +50,8 @@ func (l *loader) pair(dict *value.Dict, keyNode, itemNode *syntax.Node) error {
 		return err
 	}
 	before := dict.Len()
-	if dict.Set(key, item); dict.Len() == before && !l.Plain {
+	dict.Set(key, item)
+	if dict.Len() == before && !l.Plain {
 		return conflict(keyNode.Line, key)
 	}
 	if l.Origin != nil {

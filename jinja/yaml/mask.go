@@ -88,7 +88,8 @@ func (b *bareTags) characterAt(line, column int) rune {
 	for b.passed < line {
 		var current string
 		current, b.text, _ = strings.Cut(b.text, "\n")
-		if b.passed++; b.passed == line {
+		b.passed++
+		if b.passed == line {
 			b.line = []rune(current)
 		}
 	}

@@ -41,7 +41,9 @@ func setVariable(_ *states.Env, w host.Writer, name string, given any) (any, err
 	return w.Getenv(name), nil
 }
 
-func getFromVault(env *states.Env, _ *value.Dict, key string) (any, error) { return vault.Get(env, key) }
+func getFromVault(env *states.Env, _ *value.Dict, key string) (any, error) {
+	return vault.Get(env, key)
+}
 
 func setInVault(env *states.Env, w host.Writer, key string, given any) (any, error) {
 	return true, w.Request(func() error { return vault.Set(env, key, given) })

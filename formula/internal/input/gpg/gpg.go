@@ -2,19 +2,14 @@
 package gpg
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/base64"
 	"errors"
-	"fmt"
-	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
-
-	"github.com/ProtonMail/go-crypto/openpgp"
-	"github.com/ProtonMail/go-crypto/openpgp/packet"
 
 	"formula/jinja/diag"
 	"formula/jinja/value"
@@ -26,8 +21,8 @@ const (
 	closing = "-----END PGP MESSAGE-----"
 )
 
-// vault is what one run has read and decrypted.
-type vault struct {
+// cache is what one run has read and decrypted.
+type cache struct {
 	sync.Mutex
 	keyrings map[string]*keyring // by folder
 	plain    map[message]string
@@ -63,7 +58,8 @@ func (d *decryption) visit(data any, path []any) (_ any, err error) {
 		d.walk.Enter(data.Len())
 		defer d.walk.Leave()
 		for key, item := range data.All() {
-			if item, err = d.visit(item, append(path, key)); err != nil {
+			item, err = d.visit(item, append(path, key))
+			if err != nil {
 				break
 			}
 			data.Set(key, item)
@@ -78,7 +74,16 @@ func (d *decryption) text(text string, path []any) (any, error) {
 	for {
 		before, after, opened := strings.Cut(rest, opening)
 		armored, after, closed := strings.Cut(after, closing)
-		if !opened || !closed {
+		if !opened {
+			break
+		}
+		if !closed { // cut short in a paste, or else prose that mentions the marker
+			if isCutShort(armored) {
+				_, err := d.failed(armored, path, errors.New("the message has no END line"))
+				if err != nil {
+					return nil, err
+				}
+			}
 			break
 		}
 		plain, err := d.block(strings.ReplaceAll(armored, `\n`, "\n"), path)
@@ -86,60 +91,84 @@ func (d *decryption) text(text string, path []any) (any, error) {
 			return nil, err
 		}
 		out.WriteString(before + plain)
-		if rest = after; out.Len() > value.MaxBytes {
+		rest = after
+		if out.Len() > value.MaxBytes {
 			return nil, value.ErrTooLong
 		}
 	}
 	if len(rest) == len(text) {
 		return text, nil
 	}
-	if text = strings.TrimRight(out.String()+rest, "\n"); !utf8.ValidString(text) {
+	text = strings.TrimRight(out.String()+rest, "\n")
+	if !utf8.ValidString(text) {
 		return value.Bytes(text), nil
 	}
 	return text, nil
 }
 
-// block gives back a message that it cannot decrypt, as Salt does, unless gpg_decrypt_must_succeed is set.
+// block decrypts one message. One that it cannot is an error, unless gpg_decrypt_must_succeed is turned off.
 func (d *decryption) block(armored string, path []any) (string, error) {
-	plain, err := states.Kept[vault](d.env.Run).open(message{keyFolder(d.env), armored})
+	plain, err := states.Kept[cache](d.env.Run).open(d.env, message{keyFolder(d.env), armored})
 	if err == nil {
 		d.env.Run.AddSecret(plain)
 		return plain, nil
 	}
+	return d.failed(armored, path, err)
+}
+
+// isCutShort says whether what follows a BEGIN line starts as ciphertext does.
+func isCutShort(armored string) bool {
+	const lineLength = 64
+	return slices.ContainsFunc(strings.Fields(armored), func(word string) bool {
+		_, err := base64.StdEncoding.DecodeString(word)
+		return err == nil && len(word) == lineLength
+	})
+}
+
+func (d *decryption) failed(armored string, path []any, err error) (string, error) {
 	place := "a PGP message"
 	if len(path) > 0 {
 		place = "the value of " + strings.Join(value.Strs(path), ":")
 	}
 	err = diag.Errorf(diag.Position{File: d.file}, "could not decrypt %s: %w", place, err)
-	if errors.Is(err, errUnsupported) || d.env.Opts.Flag("gpg_decrypt_must_succeed") {
+	if d.env.Opts.Get("gpg_decrypt_must_succeed") != false {
 		return "", err
 	}
-	d.env.Log.Warn(err.Error() + "; it stays encrypted (set gpg_decrypt_must_succeed to stop instead)")
+	d.env.Log.Warn(err.Error() + "; it stays encrypted, since gpg_decrypt_must_succeed is off")
 	return opening + armored + closing, nil
 }
 
 func keyFolder(env *states.Env) string {
 	const setting = "gpg_keydir"
 	configuration := cmp.Or(env.Opts.Text("config_dir"), filepath.Dir(env.Opts.Text("conf_file")))
-	return cmp.Or(env.Opts.Text(setting), env.Grains.Text(setting), env.Pillar.Text(setting), filepath.Join(configuration, "gpgkeys"))
+	named := cmp.Or(env.Opts.Text(setting), env.Grains.Text(setting), env.Pillar.Text(setting))
+	return cmp.Or(named, filepath.Join(configuration, "gpgkeys"))
 }
 
-func (v *vault) open(m message) (plain string, err error) {
-	v.Lock()
-	defer v.Unlock()
-	if plain, ok := v.plain[m]; ok {
+// open decrypts a message, once in a run.
+func (c *cache) open(env *states.Env, m message) (string, error) {
+	c.Lock()
+	defer c.Unlock()
+	if plain, ok := c.plain[m]; ok {
 		return plain, nil
 	}
-	if v.keyrings == nil {
-		v.keyrings, v.plain = map[string]*keyring{}, map[message]string{}
+	data, err := dearmor(m.armored)
+	if err != nil || len(data) == 0 {
+		return "", errors.New("the message is damaged; in YAML, write it as a block after |")
 	}
-	if v.keyrings[m.folder] == nil {
-		if v.keyrings[m.folder], err = readKeyring(m.folder); err != nil {
+	if c.keyrings == nil {
+		c.keyrings = map[string]*keyring{}
+		c.plain = map[message]string{}
+	}
+	if c.keyrings[m.folder] == nil {
+		c.keyrings[m.folder], err = openKeyring(m.folder)
+		if err != nil {
 			return "", err
 		}
 	}
-	if plain, err = decrypt(v.keyrings[m.folder], m.armored); err == nil {
-		v.plain[m] = plain
+	plain, err := c.keyrings[m.folder].decrypt(env, data)
+	if err == nil {
+		c.plain[m] = plain
 	}
 	return plain, err
 }
@@ -149,39 +178,10 @@ func dearmor(armored string) ([]byte, error) {
 	var encoded strings.Builder
 	for line := range strings.Lines(armored) {
 		line = strings.TrimSpace(line)
-		if isChecksum := len(line) == 5 && line[0] == '='; !isChecksum && !strings.Contains(line, ":") {
+		isChecksum := len(line) == 5 && line[0] == '='
+		if !isChecksum && !strings.Contains(line, ":") {
 			encoded.WriteString(line)
 		}
 	}
 	return base64.StdEncoding.DecodeString(encoded.String())
-}
-
-func decrypt(keys *keyring, armored string) (string, error) {
-	data, err := dearmor(armored)
-	if err != nil || len(data) == 0 {
-		return "", errors.New("the message is damaged; in YAML, write it as a block after |")
-	}
-	details, err := openpgp.ReadMessage(bytes.NewReader(data), keys, nil, nil)
-	if err != nil {
-		return "", keys.explain(recipients(data), err)
-	}
-	plain, err := io.ReadAll(io.LimitReader(details.UnverifiedBody, value.MaxBytes+1))
-	if err != nil {
-		return "", fmt.Errorf("the message is damaged: %w", err)
-	}
-	if len(plain) > value.MaxBytes {
-		return "", value.ErrTooLong
-	}
-	return string(plain), nil
-}
-
-func recipients(data []byte) (ids []uint64) {
-	for packets := packet.NewReader(bytes.NewReader(data)); ; {
-		next, _ := packets.Next()
-		key, ok := next.(*packet.EncryptedKey)
-		if !ok {
-			return ids
-		}
-		ids = append(ids, key.KeyId)
-	}
 }

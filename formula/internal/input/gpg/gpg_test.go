@@ -2,6 +2,7 @@ package gpg
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"log/slog"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/host"
 )
 
 // home is a GnuPG home folder with one key, made by the real gpg.
@@ -60,22 +62,11 @@ func (h home) write(name, content string) {
 
 func (h home) encrypt(text string) string { return h.gpg(text, "--armor", "--encrypt", "-r", "salt") }
 
-// useCanonicalKeyFiles rewrites the key files in the format of GnuPG 2.1.
-func (h home) useCanonicalKeyFiles() {
-	paths, _ := filepath.Glob(h.folder + "/private-keys-v1.d/*.key")
-	for _, path := range paths {
-		data, _ := os.ReadFile(path)
-		key, _ := parseAgentKey(string(data))
-		expression := "(11:private-key(3:any"
-		for name, content := range key {
-			expression += fmt.Sprintf("(%d:%s%d:%s)", len(name), name, len(content), content)
-		}
-		h.write("private-keys-v1.d/"+filepath.Base(path), expression+"))")
-	}
-}
-
 func envWith(settings ...any) *states.Env {
-	return &states.Env{Opts: value.NewDict(settings...), Run: &states.Run{}, Log: slog.New(slog.DiscardHandler)}
+	return &states.Env{
+		Context: context.Background(), Host: host.New(os.Environ()), Log: slog.New(slog.DiscardHandler),
+		Opts: value.NewDict(settings...), Run: &states.Run{},
+	}
 }
 
 func TestEveryKindOfKeyAndHome(t *testing.T) {
@@ -93,8 +84,14 @@ func TestEveryKindOfKeyAndHome(t *testing.T) {
 			old := home{T: t, folder: t.TempDir()}
 			old.write("secring.gpg", h.gpg("", "--export-secret-keys"))
 			check("GnuPG 1", old.folder)
-			h.useCanonicalKeyFiles()
-			check("canonical key files", h.folder)
+			keys := &keyring{folder: h.folder}
+			data, _ := dearmor(strings.Split(message, "-----")[2])
+			if _, err := keys.decrypt(envWith(), data); err != nil {
+				t.Fatal(err)
+			}
+			if _, err := keys.decryptHere(data); err != nil {
+				t.Errorf("GnuPG did not hand over the key, so each message would start it: %v", err)
+			}
 		})
 	}
 }
@@ -119,19 +116,40 @@ func TestMessagesAnywhereInData(t *testing.T) {
 	}
 }
 
-func TestFailures(t *testing.T) {
+func TestKeyWithPassphrase(t *testing.T) {
 	h := newHome(t, "cv25519", "open sesame")
-	message := strings.TrimSpace(h.encrypt("x"))
-	if got, err := Decrypt(envWith("gpg_keydir", t.TempDir()), "a.sls", message); got != message || err != nil {
+	message := h.encrypt("x")
+	h.write("gpg-agent.conf", "pinentry-program /bin/false\n")
+	if err := exec.Command("gpgconf", "--homedir", h.folder, "--kill", "gpg-agent").Run(); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Decrypt(envWith("gpg_keydir", h.folder), "a.sls", message); !strings.Contains(fmt.Sprint(err), "passphrase") {
+		t.Errorf("before the agent has the passphrase: got %v", err)
+	}
+	h.gpg(message, "--decrypt") // the agent now remembers it
+	if got, err := Decrypt(envWith("gpg_keydir", h.folder), "a.sls", message); got != "x" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestFailures(t *testing.T) {
+	message := strings.TrimSpace(newHome(t, "cv25519", "").encrypt("x"))
+	other := newHome(t, "cv25519", "").folder
+	lenient := envWith("gpg_keydir", other, "gpg_decrypt_must_succeed", false)
+	if got, err := Decrypt(lenient, "a.sls", message); got != message || err != nil {
 		t.Errorf("with no key: got %q, %v", got, err)
 	}
-	for want, env := range map[string]*states.Env{
-		"has no secret key":           envWith("gpg_keydir", t.TempDir(), "gpg_decrypt_must_succeed", true),
-		"keys that have a passphrase": envWith("gpg_keydir", h.folder),
+	for _, c := range []struct{ want, folder, text string }{
+		{"has no secret key", other, message},
+		{"no folder of keys", other + "/absent", message},
+		{"no END line", other, strings.TrimSuffix(message, closing)},
+		{"damaged", other, opening + "\n\n!\n" + closing},
 	} {
-		_, err := Decrypt(env, "a.sls", value.NewDict("db", value.NewDict("password", message)))
-		if text := fmt.Sprint(err); !strings.Contains(text, want) || !strings.Contains(text, "a.sls: could not decrypt the value of db:password") {
-			t.Errorf("got %v, want %s", err, want)
+		data := value.NewDict("db", value.NewDict("password", c.text))
+		_, err := Decrypt(envWith("gpg_keydir", c.folder), "a.sls", data)
+		text := fmt.Sprint(err)
+		if !strings.Contains(text, c.want) || !strings.Contains(text, "a.sls: could not decrypt the value of db:password") {
+			t.Errorf("got %v, want %s", err, c.want)
 		}
 	}
 }

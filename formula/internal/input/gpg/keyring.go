@@ -2,7 +2,6 @@ package gpg
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -14,141 +13,119 @@ import (
 
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
+
+	"formula/jinja/value"
+	"formula/states"
+	"formula/states/host"
 )
 
-// errUnsupported marks keys that gpg could use. Leaving a value encrypted would then differ silently from Salt.
-var errUnsupported = errors.New("formula does not support")
-
-// The tags of OpenPGP's key packets.
-const (
-	secretKey    = 5
-	publicKey    = 6
-	secretSubkey = 7
-	publicSubkey = 14
-)
-
-// keyring holds bare keys. Decrypting needs no identities, signatures or expiry dates.
+// keyring decrypts with the keys of one GnuPG home folder. GnuPG is asked for them once, and messages are then
+// decrypted in this process, since starting gpg for each would take most of a run. What that cannot do, gpg does.
 type keyring struct {
-	folder  string
-	usable  []openpgp.Key
-	refused map[uint64]string // what stands in the way, by key ID
+	folder   string
+	keys     []openpgp.Key // bare: decrypting needs no identities, signatures or expiry dates
+	exported bool          // GnuPG has been asked
 }
 
-func (k *keyring) DecryptionKeys() []openpgp.Key { return k.usable }
+func (k *keyring) DecryptionKeys() []openpgp.Key { return k.keys }
 
 //nolint:staticcheck // openpgp.KeyRing spells it so
 func (k *keyring) KeysByIdUsage(uint64, byte) []openpgp.Key { return nil }
 
 //nolint:staticcheck // openpgp.KeyRing spells it so
 func (k *keyring) KeysById(id uint64) []openpgp.Key {
-	return slices.DeleteFunc(slices.Clone(k.usable), func(key openpgp.Key) bool { return key.PublicKey.KeyId != id })
+	return slices.DeleteFunc(slices.Clone(k.keys), func(key openpgp.Key) bool { return key.PublicKey.KeyId != id })
 }
 
-func (k *keyring) explain(recipients []uint64, err error) error {
-	var missing []string
-	for _, id := range recipients {
-		if len(k.KeysById(id)) > 0 {
-			return err
-		}
-		if obstacle := k.refused[id]; obstacle != "" {
-			return fmt.Errorf("%w %s, such as %016X in %s", errUnsupported, obstacle, id, k.folder)
-		}
-		missing = append(missing, fmt.Sprintf("%016X", id))
+// openKeyring starts with the keys of secring.gpg, if there is one, which need no GnuPG.
+func openKeyring(folder string) (*keyring, error) {
+	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no folder of keys at %s; see gpg_keydir", folder)
 	}
-	if missing == nil {
-		return fmt.Errorf("the message is damaged, or is not for a key: %w", err)
-	}
-	if _, err := os.Stat(filepath.Join(k.folder, "public-keys.d")); err == nil {
-		return fmt.Errorf("%w keyboxd's database; in %s, run: gpg --homedir . --export-secret-keys > secring.gpg", errUnsupported, k.folder)
-	}
-	return fmt.Errorf("%s has no secret key %s", k.folder, strings.Join(missing, " or "))
-}
-
-func readKeyring(folder string) (*keyring, error) {
-	k := &keyring{folder: folder, refused: map[uint64]string{}}
-	secrets, err := readAgentKeys(filepath.Join(folder, "private-keys-v1.d"))
-	if err != nil {
+	k := &keyring{folder: folder}
+	packets, err := os.ReadFile(filepath.Join(folder, "secring.gpg"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	for _, name := range [...]string{"secring.gpg", "pubring.kbx", "pubring.gpg"} {
-		path := filepath.Join(folder, name)
-		data, err := os.ReadFile(path)
-		if err == nil && name == "pubring.kbx" {
-			data, err = unbox(data)
-		}
-		if err == nil {
-			err = k.addPackets(data, secrets)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("cannot read %s: %w", path, err)
-		}
-	}
+	k.add(packets)
 	return k, nil
 }
 
-// unbox joins the OpenPGP packets that the records of a keybox hold.
-func unbox(box []byte) (packets []byte, err error) {
-	const headerSize, openPGPRecord = 16, 2
-	for len(box) >= headerSize {
-		field := func(at int) int { return int(binary.BigEndian.Uint32(box[at:])) }
-		size, start, end := field(0), field(8), field(8)+field(12)
-		if size < headerSize || size > len(box) || box[4] == openPGPRecord && end > size {
-			return nil, errors.New("the keybox is damaged")
+// add keeps the secret keys that have no passphrase. It passes over any other, which is left to gpg.
+func (k *keyring) add(packets []byte) {
+	reader := packet.NewOpaqueReader(bytes.NewReader(packets))
+	for {
+		next, err := reader.Next()
+		if err != nil {
+			return
 		}
-		if box[4] == openPGPRecord {
-			packets = append(packets, box[start:end]...)
-		}
-		box = box[size:]
-	}
-	return packets, nil
-}
-
-func (k *keyring) addPackets(data []byte, secrets []agentKey) error {
-	for packets := packet.NewOpaqueReader(bytes.NewReader(data)); ; {
-		next, err := packets.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		switch next.Tag {
-		case secretKey, secretSubkey:
-			k.addSecret(next)
-		case publicKey, publicSubkey:
-			if i := slices.IndexFunc(secrets, func(s agentKey) bool { return s.belongsTo(next.Contents) }); i >= 0 {
-				k.addPair(next, secrets[i])
-			}
+		parsed, err := next.Parse()
+		if key, ok := parsed.(*packet.PrivateKey); err == nil && ok && !key.Dummy() && !key.Encrypted {
+			k.keys = append(k.keys, openpgp.Key{PublicKey: &key.PublicKey, PrivateKey: key})
 		}
 	}
 }
 
-const withPassphrase = "keys that have a passphrase"
+func (k *keyring) decrypt(env *states.Env, message []byte) (string, error) {
+	plain, err := k.decryptHere(message)
+	if err != nil && !k.exported {
+		k.exported = true
+		// A key that has a passphrase is left out, with a status that is not 0. Any real fault comes again below.
+		exit, _ := k.gpg(env, nil, "--pinentry-mode", "loopback", "--passphrase", "", "--no-armor", "--export-secret-keys")
+		k.add([]byte(exit.Stdout))
+		plain, err = k.decryptHere(message)
+	}
+	if err == nil || errors.Is(err, value.ErrTooLong) {
+		return plain, err
+	}
+	return k.decryptByGnuPG(env, message)
+}
 
-func (k *keyring) addSecret(raw *packet.OpaquePacket) bool {
-	parsed, err := raw.Parse()
-	key, ok := parsed.(*packet.PrivateKey)
+func (k *keyring) decryptHere(message []byte) (string, error) {
+	details, err := openpgp.ReadMessage(bytes.NewReader(message), k, nil, nil)
+	if err != nil {
+		return "", err
+	}
+	plain, err := io.ReadAll(io.LimitReader(details.UnverifiedBody, value.MaxBytes+1))
+	if err == nil && len(plain) > value.MaxBytes {
+		err = value.ErrTooLong
+	}
+	return string(plain), err
+}
+
+// decryptByGnuPG serves keys that have a passphrase or are on a card, through gpg-agent, and explains a failure.
+func (k *keyring) decryptByGnuPG(env *states.Env, message []byte) (string, error) {
+	exit, err := k.gpg(env, message, "--status-fd", "2", "--decrypt")
 	switch {
-	case err != nil || !ok || key.Dummy():
-		return false
-	case key.Encrypted:
-		k.refused[key.KeyId] = withPassphrase
-	default:
-		k.usable = append(k.usable, openpgp.Key{PublicKey: &key.PublicKey, PrivateKey: key})
+	case errors.Is(err, fs.ErrNotExist):
+		return "", errors.New("gpg is not installed")
+	case err != nil:
+		return "", err
+	case strings.Contains(exit.Stderr, "[GNUPG:] DECRYPTION_OKAY"): // its status is 2 if a signer is merely unknown
+		return exit.Stdout, nil
 	}
-	return true
+	var words, missing []string
+	for line := range strings.Lines(exit.Stderr) {
+		line = strings.TrimSpace(line)
+		if id, ok := strings.CutPrefix(line, "[GNUPG:] NO_SECKEY "); ok {
+			missing = append(missing, id)
+		} else if said, ok := strings.CutPrefix(line, "gpg: "); ok && !strings.HasPrefix(said, "encrypted with") {
+			words = append(words, said)
+		}
+	}
+	switch {
+	case strings.Contains(exit.Stderr, "[GNUPG:] ERROR pkdecrypt_failed") && missing == nil:
+		return "", fmt.Errorf("gpg cannot use its key in %s; if that has a passphrase, give it to gpg-agent first: %s",
+			k.folder, strings.Join(words, "; "))
+	case missing != nil:
+		return "", fmt.Errorf("%s has no secret key %s", k.folder, strings.Join(missing, " or "))
+	}
+	return "", fmt.Errorf("gpg says: %s", strings.Join(words, "; "))
 }
 
-func (k *keyring) addPair(public *packet.OpaquePacket, secret agentKey) {
-	obstacle := "keys of this kind"
-	if _, ok := secret["protected"]; ok {
-		obstacle = withPassphrase
-	} else if _, ok := secret["shadowed"]; ok {
-		obstacle = "keys on a smart card"
-	} else if k.addSecret(&packet.OpaquePacket{Tag: secretSubkey, Contents: slices.Concat(public.Contents, secret.secretFields())}) {
-		return
-	}
-	parsed, _ := public.Parse() // a key that cannot be read is then reported as missing
-	if key, ok := parsed.(*packet.PublicKey); ok {
-		k.refused[key.KeyId] = obstacle
-	}
+func (k *keyring) gpg(env *states.Env, input []byte, args ...string) (host.Exit, error) {
+	return env.Host.Ask(env.Context, host.Command{
+		Argv:  append([]string{"gpg", "--homedir", k.folder, "--batch", "--no-tty"}, args...),
+		Stdin: bytes.NewReader(input),
+	})
 }
