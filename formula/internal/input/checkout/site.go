@@ -54,29 +54,48 @@ func SiteSettings(dir string) (file string, settings *value.Dict, err error) {
 	return file, settings, nil
 }
 
-// These are where sites keep their states and their pillar, below the top of a checkout.
+// These are where sites keep their states and their pillar.
 var (
-	parents       = []string{".", "srv", "salt", "saltstack", "salt/roots"}
 	stateFolders  = []string{".", "salt", "states", "state"}
 	pillarFolders = []string{"pillar", "pillars"}
+	// parents are looked in only at the top of a git repository, since ~/salt may be a clone that is not meant.
+	parents = []string{"srv", "salt", "saltstack", "salt/roots"}
 )
 
-// Site finds the states of a site's checkout by their top file, and the pillar that lies beside them.
-// Either is "" if there is none.
-func Site(dir string) (states, pillar string) {
-	for _, parent := range parents {
-		parent = filepath.Join(dir, parent)
-		pillar = withTopFile(parent, pillarFolders)
-		states = withTopFile(parent, stateFolders)
-		// A site that only ever names its SLS files has no top file. A formula called salt has salt/init.sls.
-		if states == "" && pillar != "" && isDir(parent, "salt") && !isFile(parent, "salt", "init.sls") {
-			states = filepath.Join(parent, "salt")
-		}
-		if states != "" {
-			return states, pillar
+// UseSite puts first among the roots the states of a site's checkout, and if wanted the pillar that lies beside them.
+// It does nothing in any other folder.
+func UseSite(opts *value.Dict, dir string, withPillar bool) {
+	states, pillar := layout(dir)
+	if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+		for i := 0; states == "" && i < len(parents); i++ {
+			states, pillar = layout(filepath.Join(dir, parents[i]))
 		}
 	}
-	return "", ""
+	hasTop := func(root string) bool { return isFile(root, "top.sls") }
+	isConfigured := slices.ContainsFunc(baseRoots(opts, "file_roots"), hasTop) || opts.Flag("gitfs_remotes")
+	// /srv is the machine's own, and its configuration says whether it is in use. States alone are too weak a sign.
+	if states == "" || dir == "/srv" || pillar == "" && isConfigured {
+		return
+	}
+	PutFirst(opts, "file_roots", states)
+	if pillar != "" && withPillar {
+		PutFirst(opts, "pillar_roots", pillar)
+	}
+}
+
+// layout finds states and pillar directly in dir, by their top files. Either is "" if there is none.
+func layout(dir string) (states, pillar string) {
+	states = withTopFile(dir, stateFolders)
+	pillar = withTopFile(dir, pillarFolders)
+	// A site that always names its SLS files has no top file for them. A formula called salt has salt/init.sls.
+	if states == "" && pillar != "" && isDir(dir, "salt") && !isFile(dir, "salt", "init.sls") {
+		states = filepath.Join(dir, "salt")
+	}
+	return states, pillar
+}
+
+func baseRoots(opts *value.Dict, setting string) []string {
+	return value.Strs(value.OneOrMany(opts.Child(setting).Get("base")))
 }
 
 func withTopFile(parent string, names []string) string {
@@ -92,14 +111,16 @@ func isDir(elements ...string) bool {
 	return err == nil && info.IsDir()
 }
 
-// PutFirst makes a folder the first of the base environment's file_roots or pillar_roots, unless it is among them.
+// PutFirst makes a folder the first of the base environment's file_roots or pillar_roots.
+// If the configuration lists it already, that stands.
 func PutFirst(opts *value.Dict, setting, folder string) {
-	roots := value.Strs(value.OneOrMany(opts.Child(setting).Get("base")))
-	if !slices.ContainsFunc(roots, func(root string) bool { return config.Absolute(root) == folder }) {
-		opts.Child(setting).Set("base", value.ListOf(slices.Insert(roots, 0, folder)))
+	roots := baseRoots(opts, setting)
+	if slices.ContainsFunc(roots, func(root string) bool { return config.Absolute(root) == folder }) {
+		return
 	}
-	backends := value.Strs(value.OneOrMany(opts.Get("fileserver_backend")))
+	opts.Child(setting).Set("base", value.ListOf(slices.Insert(roots, 0, folder)))
 	if setting == "file_roots" {
+		backends := value.Strs(value.OneOrMany(opts.Get("fileserver_backend")))
 		others := slices.DeleteFunc(backends, func(backend string) bool { return backend == "roots" })
 		opts.Set("fileserver_backend", value.ListOf(slices.Insert(others, 0, "roots")))
 	}
