@@ -33,13 +33,14 @@ type File struct {
 }
 
 // ParseSaltURL splits salt://NAME?saltenv=ENV. The saltenv defaults to fallback.
+// Salt writes salt://|NAME to say that a ? in the name is no query, which here it never is.
 func ParseSaltURL(url, fallback string) (saltenv, name string, ok bool) {
 	name, ok = strings.CutPrefix(url, "salt://")
 	name, saltenv, _ = strings.Cut(name, "?saltenv=")
 	if saltenv == "" {
 		saltenv = fallback
 	}
-	return saltenv, strings.TrimLeft(name, "/"), ok
+	return saltenv, strings.TrimLeft(name, "|/"), ok
 }
 
 // ReadDocument reads a served file, ready for a Renderer.

@@ -16,5 +16,5 @@ type SiteCode struct {
 	Find func(env *Env, kind, name string) (*Function, error)
 }
 
-// SaltFunctions, as a value in a Document's Context, gives the template's "salt" variable a second name.
+// SaltFunctions, as the value of "__salt__" in a Document's Context, makes that a second name of the variable "salt".
 type SaltFunctions struct{}

@@ -36,6 +36,7 @@ import (
 	_ "formula/states/internal/random"
 	_ "formula/states/internal/saltutil"
 	_ "formula/states/internal/saltversion"
+	_ "formula/states/internal/sdb"
 	_ "formula/states/internal/service"
 	_ "formula/states/internal/slsutil"
 	_ "formula/states/internal/ssh"
@@ -45,4 +46,5 @@ import (
 	_ "formula/states/internal/test"
 	_ "formula/states/internal/timezone"
 	_ "formula/states/internal/user"
+	_ "formula/states/internal/vault"
 )

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -77,6 +78,9 @@ func (f *projectFlags) resolve(sls []string) (*project, error) {
 	if p.ExtraGrains, err = f.extraGrains(); err != nil {
 		return nil, err
 	}
+	if len(f.fileRoots) == 0 && f.configDir == "" {
+		checkout.UseSite(p.Opts, config.Absolute("."), len(f.pillarRoots) == 0)
+	}
 	return p, p.findStates(len(f.fileRoots) > 0)
 }
 
@@ -86,11 +90,7 @@ func (f *projectFlags) opts() (*value.Dict, error) {
 			return nil, fmt.Errorf("%s is not a folder", dir)
 		}
 	}
-	file := config.File(f.configDir, "minion")
-	settings, err := config.Read(file)
-	if errors.Is(err, fs.ErrPermission) && f.configDir == "" { // the machine's Salt is root's, and this user needs none
-		settings, err = value.NewDict(), nil
-	}
+	file, settings, err := f.settings()
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +109,22 @@ func (f *projectFlags) opts() (*value.Dict, error) {
 		}
 	}
 	return config.Opts(file, settings)
+}
+
+// settings reads the configuration that -c or the environment names, or else the checkout's, or else the machine's.
+func (f *projectFlags) settings() (file string, settings *value.Dict, err error) {
+	file = config.File(f.configDir, "minion")
+	if f.configDir == "" && filepath.Dir(file) == config.DefaultDir {
+		own, settings, err := checkout.SiteSettings(config.Absolute("."))
+		if own != "" || err != nil {
+			return own, settings, err
+		}
+	}
+	settings, err = config.Read(file)
+	if errors.Is(err, fs.ErrPermission) && f.configDir == "" { // the machine's Salt is root's, and this user needs none
+		return file, value.NewDict(), nil
+	}
+	return file, settings, err
 }
 
 func isEmpty(text string) bool { return text == "" }
@@ -156,11 +172,7 @@ func (p *project) findStates(rootsGiven bool) error {
 	if rootsGiven && inRoots {
 		return nil
 	}
-	useHere := func() {
-		if !slices.Contains(roots, here) {
-			fileRoots.Set("base", value.ListOf(append([]string{here}, roots...)))
-		}
-	}
+	useHere := func() { checkout.PutFirst(p.Opts, "file_roots", here) }
 	if holdsWanted(here) {
 		useHere()
 		return nil
@@ -173,7 +185,7 @@ func (p *project) findStates(rootsGiven bool) error {
 		useHere()
 	} else if rootsGiven {
 		name, err = checkout.Formula(roots[0])
-	} else if inRoots || fileRoots.Len() > 1 {
+	} else if inRoots || fileRoots.Len() > 1 || p.Opts.Flag("gitfs_remotes") {
 		return nil
 	}
 	if errors.Is(err, checkout.ErrNoFormula) {

@@ -15,6 +15,7 @@ import (
 
 	"formula/formula/internal/engine/python"
 	"formula/formula/internal/engine/render"
+	"formula/formula/internal/input/config"
 	"formula/formula/internal/input/fileserver"
 	"formula/formula/internal/problem"
 	"formula/jinja/ambient"
@@ -76,7 +77,7 @@ func Open(ctx context.Context, o Options) (*Session, error) {
 
 // New is the first step of Open, for a caller that only calls functions. The pillar is empty: see LoadPillar.
 func New(ctx context.Context, o Options) (*states.Env, error) {
-	sources := &sources{Options: o, configuredGrains: o.Opts.Get("grains")}
+	sources := &sources{Options: o}
 	env := &states.Env{
 		Context: ctx, Host: o.Host, Log: o.Log, Run: o.Run, Files: o.Files,
 		Opts: o.Opts, Grains: value.NewDict(), Pillar: value.NewDict(),
@@ -101,11 +102,18 @@ func New(ctx context.Context, o Options) (*states.Env, error) {
 	if env.Run.Locker == nil {
 		env.Run.Locker = machineLocker(env, o.LockOwner)
 	}
+	if err := config.ResolveSDB(env); err != nil {
+		return nil, err
+	}
+	sources.configuredGrains = o.Opts.Get("grains")
+	sources.configuredPillar = o.Opts.Child("pillar")
+	env.Modules = config.Restrict(env.Modules, o.Opts)
 	if env.Files == nil {
-		var err error
-		if env.Files, err = fileserver.New(o.Opts.Child("file_roots"), o.Opts); err != nil {
+		files, err := fileserver.Open(env)
+		if err != nil {
 			return nil, err
 		}
+		env.Files = files
 	}
 	// Python is bound to this env: later ones may have a shorter life, or the pillar roots for files.
 	python.Of(env).HandsBack = o.Modules != nil

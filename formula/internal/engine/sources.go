@@ -17,7 +17,8 @@ import (
 // sources implements states.Sources.
 type sources struct {
 	Options
-	configuredGrains any // the grains setting, whose place in opts the whole of the grains take
+	configuredGrains any         // the grains setting, whose place in opts the whole of the grains take
+	configuredPillar *value.Dict // likewise
 	synced           synced
 }
 
@@ -26,7 +27,7 @@ func (s *sources) Pillar(env *states.Env, request states.PillarRequest) (data *v
 	if s.Options.Pillar != nil {
 		return s.Options.Pillar(env, request)
 	}
-	return pillar.Compile(env, request, s.PillarFiles)
+	return pillar.Compile(env, request, pillar.Given{Settings: s.configuredPillar, Files: s.PillarFiles})
 }
 
 func (s *sources) RefreshGrains(env *states.Env) error {

@@ -9,6 +9,9 @@ import (
 // They see env.Grains, and so the grains of those before them.
 func (r *Runtime) Grains(env *states.Env, add func(*value.Dict)) {
 	for _, s := range r.modules(env, Grains) {
+		if value.Index(value.OneOrMany(env.Opts.Get("disable_grains")), s.stem()) >= 0 {
+			continue
+		}
 		m, err := r.load(env, s)
 		if err != nil {
 			r.warnOnce(env, "Custom grains were skipped: "+err.Error())

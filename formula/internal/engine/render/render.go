@@ -99,7 +99,9 @@ func (r *Renderer) Text(env *states.Env, engine string, document states.Document
 	if err != nil {
 		return "", err
 	}
-	return run(j)
+	text, err := run(j)
+	hideSecrets(env.Run, err)
+	return text, err
 }
 
 // Data runs a document's pipe.
@@ -119,6 +121,7 @@ func (r *Renderer) Data(env *states.Env, defaultPipe string, document states.Doc
 		return value.NewDict(), nil
 	}
 	data, err = j.runPipe(cmp.Or(shebang(source), defaultPipe, env.Opts.Text("renderer"), "jinja|yaml"), jinja.Verbatim(j.Path, source))
+	hideSecrets(env.Run, err)
 	if output, isText := data.(*jinja.Output); isText {
 		if strings.Contains(source, "\r\n") && !strings.Contains(output.String(), "\r\n") {
 			return strings.ReplaceAll(output.String(), "\n", "\r\n"), nil

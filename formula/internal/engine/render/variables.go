@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"formula/jinja/value"
+	"formula/states"
 )
 
 // variables are what Salt gives a template.
@@ -23,6 +24,9 @@ func (j *job) variables() *value.Dict {
 		variables.Set("proxy", value.NewDict())
 	}
 	variables.Update(j.Context)
+	if _, wanted := variables.Get("__salt__").(states.SaltFunctions); wanted {
+		variables.Set("__salt__", functions{env})
+	}
 	if variables.Has("sls") {
 		j.addLocation(variables)
 	}

@@ -28,7 +28,8 @@ const (
 )
 
 // minionModules act on the minion process or its master, which only the client can reach.
-var minionModules = []string{"event", "mine", "saltutil"}
+// Its master may issue the tokens of sdb and vault.
+var minionModules = []string{"event", "mine", "saltutil", "sdb", "vault"}
 
 // Modules is a states.Modules over the registry and a client.
 type Modules struct {
