@@ -20,7 +20,10 @@ type accumulatedState struct {
 
 func init() {
 	states.Register(states.Spec[accumulatedState]{
-		Name: "file.accumulated", Doc: "Gathers text for the template or the marked block of another file state.", Check: checkAccumulated,
+		Name:    "file.accumulated",
+		Doc:     "Gathers text for the template or the marked block of another file state.",
+		Check:   checkAccumulated,
+		Manages: func(*states.Env, *accumulatedState) states.Managed { return states.Managed{} },
 	})
 }
 
@@ -31,7 +34,9 @@ func checkAccumulated(env *states.Env, a *accumulatedState) (states.Plan, error)
 	}
 	var dependents []string
 	feedsFile := false
-	for _, requisite := range slices.Concat(value.OneOrMany(env.Chunk.Get("require_in")), value.OneOrMany(env.Chunk.Get("watch_in"))) {
+	requiredBy := value.OneOrMany(env.Chunk.Get("require_in"))
+	watchedBy := value.OneOrMany(env.Chunk.Get("watch_in"))
+	for _, requisite := range slices.Concat(requiredBy, watchedBy) {
 		if targets, ok := requisite.(*value.Dict); ok {
 			feedsFile = feedsFile || targets.Has("file")
 			for _, id := range targets.All() {
@@ -43,7 +48,8 @@ func checkAccumulated(env *states.Env, a *accumulatedState) (states.Plan, error)
 		}
 	}
 	if !feedsFile {
-		return states.Plan{}, fmt.Errorf("Orphaned accumulator %s in %s:%s", a.Name, env.Chunk.Text("__sls__"), env.Chunk.Text("__id__"))
+		return states.Plan{}, fmt.Errorf("Orphaned accumulator %s in %s:%s",
+			a.Name, env.Chunk.Text("__sls__"), env.Chunk.Text("__id__"))
 	}
 	if accumulator.Of(env).Add(a.Filename, a.Name, value.OneOrMany(a.Text), dependents) {
 		return states.Settled("Accumulator %s for file %s was charged by text", a.Name, a.Filename), nil

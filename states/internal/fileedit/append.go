@@ -3,7 +3,6 @@ package fileedit
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,8 +16,9 @@ import (
 	"formula/states/textdiff"
 )
 
+// addition holds the arguments that file.append and file.prepend share.
 type addition struct {
-	Name     string `arg:",required"`
+	target
 	Text     any
 	Makedirs bool
 	templates
@@ -42,11 +42,23 @@ type linesCall struct {
 }
 
 func init() {
-	states.Register(states.Spec[appendState]{Name: "file.append", Doc: "Adds to the end of a file the text that it lacks.", Check: checkAppend})
-	states.Register(states.Spec[prependState]{Name: "file.prepend", Doc: "Adds to the start of a file the text that it lacks.", Check: checkPrepend})
-	states.RegisterFunction("file.append", "Adds lines to the end of a file.", callAppend)
-	states.RegisterFunction("file.prepend", "Adds lines to the start of a file.", callPrepend)
+	states.Register(states.Spec[appendState]{
+		Name:    "file.append",
+		Doc:     "Adds to the end of a file the text that it lacks.",
+		Check:   checkAppend,
+		Manages: manages[*appendState],
+	})
+	states.Register(states.Spec[prependState]{
+		Name:    "file.prepend",
+		Doc:     "Adds to the start of a file the text that it lacks.",
+		Check:   checkPrepend,
+		Manages: manages[*prependState],
+	})
+	states.RegisterAction("file.append", "Adds lines to the end of a file.", callAppend)
+	states.RegisterAction("file.prepend", "Adds lines to the start of a file.", callPrepend)
 }
+
+func (a *addition) managed(env *states.Env) states.Managed { return a.addTo(a.target.managed(env)) }
 
 func checkAppend(env *states.Env, a *appendState) (states.Plan, error) {
 	return a.check(env, "Appended", func(file *textfile.File, chunks []string) (string, int, string) {
@@ -68,23 +80,30 @@ func (a *appendState) isPresent(text, chunk string) bool {
 func checkPrepend(env *states.Env, a *prependState) (states.Plan, error) {
 	return a.check(env, "Prepended", func(file *textfile.File, chunks []string) (string, int, string) {
 		lines := linesLacking(chunks, func(chunk string) bool { return !a.Header && hasWords(file.Text, chunk) })
-		if have := textfile.Bodies(file.Text); a.Header && slices.Equal(have[:min(len(have), len(lines))], lines) {
+		if a.Header && startsWithLines(file.Text, lines) {
 			lines = nil
 		}
-		change := edit{file: file, text: textfile.Join(lines...) + file.Text}
-		return change.text, len(lines), change.diff()
+		text := textfile.Join(lines...) + file.Text
+		return text, len(lines), file.Diff(text)
 	})
 }
 
+func startsWithLines(text string, bodies []string) bool {
+	for line := range strings.Lines(text) {
+		if len(bodies) == 0 || textfile.Body(line) != bodies[0] {
+			break
+		}
+		bodies = bodies[1:]
+	}
+	return len(bodies) == 0
+}
+
+// adder gives a file's text with the chunks that it lacks, how many lines those are, and the diff to report.
 type adder func(file *textfile.File, chunks []string) (text string, lines int, diff string)
 
 func (a *addition) check(env *states.Env, verb string, add adder) (states.Plan, error) {
 	file, err := readTarget(env, a.Name)
 	if err != nil && !isMissing(err) {
-		return states.Plan{}, err
-	}
-	folder := filepath.Dir(file.Path)
-	if _, folderErr := os.Stat(folder); folderErr != nil && !a.Makedirs && !env.Test {
 		return states.Plan{}, err
 	}
 	chunks, err := a.chunks(env)
@@ -103,13 +122,19 @@ func (a *addition) check(env *states.Env, verb string, add adder) (states.Plan, 
 	if file.Exists() {
 		return plan, nil
 	}
-	return states.Predict(fmt.Sprintf("File %s is set to be created", file.Path), value.NewDict("new", file.Path),
-		func(w host.Writer) (states.Result, error) {
-			if err := w.MakeDirs(folder, host.Attributes{}); err != nil {
-				return states.Result{}, err
-			}
-			return plan.Apply(w)
-		}), nil
+	create := func(w host.Writer) (states.Result, error) {
+		// Test mode lets a missing folder pass, since an earlier state may make it.
+		folder := filepath.Dir(file.Path)
+		if _, err := w.Stat(folder); err != nil && !a.Makedirs {
+			return states.Result{}, missingError(file.Path)
+		}
+		if err := w.MakeDirs(folder, host.Attributes{}); err != nil {
+			return states.Result{}, err
+		}
+		return plan.Apply(w)
+	}
+	prediction := fmt.Sprintf("File %s is set to be created", file.Path)
+	return states.Predict(prediction, value.NewDict("new", file.Path), create), nil
 }
 
 func (a *addition) chunks(env *states.Env) ([]string, error) {
@@ -134,30 +159,60 @@ func linesLacking(chunks []string, present func(chunk string) bool) (lines []str
 // hasWords says whether some whole lines of text are the words of chunk, with any or no white space between them.
 func hasWords(text, chunk string) bool {
 	words := strings.Fields(chunk)
-	start := 0
-	for line := range strings.Lines(text) {
-		if strings.TrimSpace(line) != "" && startsWithWords(text[start:], words) {
+	if len(words) == 0 {
+		return true
+	}
+	// The longest word is likely the rarest, so the others are looked for only around it.
+	longest := slices.MaxFunc(words, func(a, b string) int { return len(a) - len(b) })
+	place := slices.Index(words, longest)
+	for at := 0; ; at++ {
+		skipped := strings.Index(text[at:], longest)
+		if skipped < 0 {
+			return false
+		}
+		at += skipped
+		if endsWithWords(text[:at], words[:place]) && startsWithWords(text[at:], words[place:]) {
 			return true
 		}
-		start += len(line)
 	}
-	return len(words) == 0
 }
 
+// startsWithWords says whether text starts with the words, and their line holds no more.
 func startsWithWords(text string, words []string) (ok bool) {
 	for _, word := range words {
-		if text, ok = strings.CutPrefix(strings.TrimLeftFunc(text, unicode.IsSpace), word); !ok {
+		text, ok = strings.CutPrefix(strings.TrimLeftFunc(text, unicode.IsSpace), word)
+		if !ok {
 			return false
 		}
 	}
-	rest, _, _ := strings.Cut(text, "\n")
-	return strings.TrimSpace(rest) == ""
+	text = strings.TrimLeftFunc(text, isBlank)
+	return text == "" || text[0] == '\n'
 }
+
+// endsWithWords says whether text ends with the words, and nothing comes before them on their line.
+func endsWithWords(text string, words []string) (ok bool) {
+	for _, word := range slices.Backward(words) {
+		text, ok = strings.CutSuffix(strings.TrimRightFunc(text, unicode.IsSpace), word)
+		if !ok {
+			return false
+		}
+	}
+	text = strings.TrimRightFunc(text, isBlank)
+	return text == "" || strings.HasSuffix(text, "\n")
+}
+
+func isBlank(r rune) bool { return r != '\n' && unicode.IsSpace(r) }
 
 // spacedDiff is the diff as file.append reports it: an empty line follows each heading, and no newline ends it.
 func spacedDiff(before, after string) string {
-	plain := func(text string) string { return textfile.Join(textfile.Bodies(text)...) }
-	lines := textfile.Lines(textdiff.Unified(plain(before), plain(after), "", ""))
+	if before == after {
+		return ""
+	}
+	ended := before
+	if before != "" && !strings.HasSuffix(before, "\n") {
+		ended = after[:len(before)+1]
+	}
+	lines := textfile.Lines(strings.ReplaceAll(textdiff.Unified(ended, after, "", ""), "\r\n", "\n"))
 	for i, line := range lines {
 		if i < 2 || strings.HasPrefix(line, "@@") {
 			lines[i] += "\n"
@@ -173,20 +228,22 @@ func (a *linesCall) lines() []string {
 	return value.Strs(a.Lines)
 }
 
-func callAppend(env *states.Env, a *linesCall) (any, error) {
+func callAppend(env *states.Env, w host.Writer, a *linesCall) (any, error) {
 	file, err := readOperand(env, a.Path)
 	if err != nil {
 		return nil, err
 	}
 	lines := a.lines()
-	return fmt.Sprintf(`Wrote %d lines to "%s"`, len(lines), file.Path), edit{file: file, text: textfile.Append(file.Text, lines...)}.commit(env)
+	err = file.Save(w, textfile.Append(file.Text, lines...))
+	return fmt.Sprintf(`Wrote %d lines to "%s"`, len(lines), file.Path), err
 }
 
-func callPrepend(env *states.Env, a *linesCall) (any, error) {
+func callPrepend(env *states.Env, w host.Writer, a *linesCall) (any, error) {
 	file, err := readOperand(env, a.Path)
 	if err != nil && !isMissing(err) {
 		return nil, err
 	}
 	lines := a.lines()
-	return fmt.Sprintf(`Prepended %d lines to "%s"`, len(lines), file.Path), edit{file: file, text: textfile.Join(lines...) + file.Text}.commit(env)
+	err = file.Save(w, textfile.Join(lines...)+file.Text)
+	return fmt.Sprintf(`Prepended %d lines to "%s"`, len(lines), file.Path), err
 }

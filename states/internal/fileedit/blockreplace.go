@@ -9,9 +9,11 @@ import (
 
 	"formula/jinja/pyre"
 	"formula/states"
+	"formula/states/host"
 	"formula/states/internal/shared/textfile"
 )
 
+// block is a marked block as a state or a function wants it.
 type block struct {
 	MarkerStart       string `default:"#-- start managed zone --"`
 	MarkerEnd         string `default:"#-- end managed zone --"`
@@ -21,13 +23,14 @@ type block struct {
 	Backup            any `default:".bak"`
 }
 
+// blockAnchor is the line beside which a new block goes.
 type blockAnchor struct {
 	InsertBeforeMatch string
 	InsertAfterMatch  string
 }
 
 type blockState struct {
-	Name string `arg:",required"`
+	target
 	block
 	templates
 	ShowChanges   bool `default:"true"`
@@ -46,9 +49,16 @@ type blockCall struct {
 
 func init() {
 	const doc = "Sets the text between two marker lines of a file."
-	states.Register(states.Spec[blockState]{Name: "file.blockreplace", Doc: doc, Check: checkBlock})
-	states.RegisterFunction("file.blockreplace", doc, callBlock)
+	states.Register(states.Spec[blockState]{
+		Name:    "file.blockreplace",
+		Doc:     doc,
+		Check:   checkBlock,
+		Manages: manages[*blockState],
+	})
+	states.RegisterAction("file.blockreplace", doc, callBlock)
 }
+
+func (a *blockState) managed(env *states.Env) states.Managed { return a.addTo(a.target.managed(env)) }
 
 func checkBlock(env *states.Env, a *blockState) (states.Plan, error) {
 	file, err := readTarget(env, a.Name)
@@ -68,10 +78,11 @@ func checkBlock(env *states.Env, a *blockState) (states.Plan, error) {
 	if err != nil {
 		return states.Plan{}, fmt.Errorf("Encountered error managing block: %w", err)
 	}
-	return edit{file: file, text: text, backup: backupSuffix(a.Backup)}.plan("Changes would be made", a.ShowChanges), nil
+	change := edit{file: file, text: text, backup: backupSuffix(a.Backup)}
+	return change.plan("Changes would be made", a.ShowChanges), nil
 }
 
-func callBlock(env *states.Env, a *blockCall) (any, error) {
+func callBlock(env *states.Env, w host.Writer, a *blockCall) (any, error) {
 	file, err := readOperand(env, a.Path)
 	if err != nil {
 		return nil, err
@@ -79,25 +90,41 @@ func callBlock(env *states.Env, a *blockCall) (any, error) {
 	text, err := a.apply(file.Text, a.AppendNewline, a.blockAnchor)
 	change := edit{file: file, text: text, backup: backupSuffix(a.Backup)}
 	if err == nil && !a.DryRun {
-		err = change.commit(env)
+		err = change.save(w)
 	}
 	return change.report(a.ShowChanges), err
 }
 
 func (b *block) apply(text string, appendNewline *bool, anchor blockAnchor) (string, error) {
-	places := []bool{b.AppendIfNotFound, b.PrependIfNotFound, anchor.InsertBeforeMatch != "", anchor.InsertAfterMatch != ""}
-	if first := slices.Index(places, true); slices.Contains(places[first+1:], true) {
-		return "", errors.New("Only one of append_if_not_found, prepend_if_not_found, insert_before_match, and insert_after_match is permitted")
+	places := []bool{
+		b.AppendIfNotFound, b.PrependIfNotFound, anchor.InsertBeforeMatch != "", anchor.InsertAfterMatch != "",
+	}
+	first := slices.Index(places, true)
+	if slices.Contains(places[first+1:], true) {
+		return "", errors.New("Only one of append_if_not_found, prepend_if_not_found, insert_before_match, " +
+			"and insert_after_match is permitted")
 	}
 	content := strings.ReplaceAll(b.Content, "\r\n", "\n")
 	if appendNewline == nil && !strings.HasSuffix(content, "\n") || appendNewline != nil && *appendNewline {
 		content += "\n"
 	}
-	if filled, found, err := b.fill(text, content); found || err != nil {
-		return filled, err
+	marks := markers{start: strings.TrimRight(b.MarkerStart, "\r\n"), end: strings.TrimRight(b.MarkerEnd, "\r\n")}
+	whole := marks.start + "\n" + content + marks.end + "\n"
+	if err := marks.validate(whole, content); err != nil {
+		return "", err
 	}
-	whole := b.MarkerStart + "\n" + content + strings.TrimRight(b.MarkerEnd, "\r\n") + "\n"
+	blocks, err := marks.find(text)
+	mayAdd := first >= 0
+	if len(blocks) == 0 && !mayAdd {
+		// The block must be there already, so the markers may be only the start of its words.
+		marks.partial = true
+		blocks, err = marks.find(text)
+	}
 	switch {
+	case err != nil:
+		return "", err
+	case len(blocks) > 0:
+		return fill(text, blocks, content), nil
 	case b.PrependIfNotFound:
 		return whole + text, nil
 	case b.AppendIfNotFound:
@@ -106,23 +133,18 @@ func (b *block) apply(text string, appendNewline *bool, anchor blockAnchor) (str
 	return anchor.insert(text, whole)
 }
 
-// fill puts content into every marked block.
-func (b *block) fill(text, content string) (filled string, found bool, err error) {
-	var out strings.Builder
-	inside := false
-	for line := range strings.Lines(text) {
-		if starts := strings.Contains(line, b.MarkerStart); starts || !inside {
-			inside = starts
-			out.WriteString(line)
-		} else if end := strings.Index(line, b.MarkerEnd); end >= 0 {
-			inside, found = false, true
-			out.WriteString(content + line[end:])
-		}
+// fill puts content into every block. It copies the text only if that changes it.
+func fill(text string, blocks []span, content string) string {
+	if !slices.ContainsFunc(blocks, func(b span) bool { return text[b.start:b.end] != content }) {
+		return text
 	}
-	if inside {
-		return "", false, errors.New("Unterminated marked block. End of file reached before marker_end.")
+	var pieces []string
+	copied := 0
+	for _, b := range blocks {
+		pieces = append(pieces, text[copied:b.start], content)
+		copied = b.end
 	}
-	return out.String(), found, nil
+	return strings.Join(append(pieces, text[copied:]), "")
 }
 
 func (a blockAnchor) insert(text, whole string) (string, error) {

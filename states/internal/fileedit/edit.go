@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -13,10 +12,25 @@ import (
 	"formula/states/host"
 	"formula/states/internal/shared/home"
 	"formula/states/internal/shared/textfile"
-	"formula/states/textdiff"
 )
 
 const noChanges = "No changes needed to be made"
+
+// target is the argument that names the file of a state.
+type target struct {
+	Name string `arg:",required"`
+}
+
+func (t target) managed(env *states.Env) states.Managed {
+	return states.ManagesPath(home.Expand(env, t.Name), states.EditedFile)
+}
+
+// manages is Spec.Manages for every state of this package.
+func manages[A interface {
+	managed(*states.Env) states.Managed
+}](env *states.Env, args A) states.Managed {
+	return args.managed(env)
+}
 
 // missingError is a file that a state needs and that is not there.
 type missingError string
@@ -64,7 +78,7 @@ func backupSuffix(argument any) string {
 
 func (e edit) changes() bool { return e.file.Differs(e.text) }
 
-func (e edit) diff() string { return textdiff.Unified(e.file.Raw, e.file.Encode(e.text), "", "") }
+func (e edit) diff() string { return e.file.Diff(e.text) }
 
 // report is the diff, or only whether there is one.
 func (e edit) report(showChanges bool) any {
@@ -79,9 +93,11 @@ func (e edit) plan(prediction string, showChanges bool) states.Plan {
 	if !e.changes() {
 		return states.Settled(noChanges)
 	}
-	return e.planWith(prediction, states.Changed(value.NewDict("diff", e.report(showChanges)), "Changes were made"))
+	changes := value.NewDict("diff", e.report(showChanges))
+	return e.planWith(prediction, states.Changed(changes, "Changes were made"))
 }
 
+// planWith is the plan that saves the file and reports that result.
 func (e edit) planWith(prediction string, result states.Result) states.Plan {
 	return states.Predict(prediction, result.Changes, func(w host.Writer) (states.Result, error) {
 		if err := e.save(w); err != nil {
@@ -91,26 +107,22 @@ func (e edit) planWith(prediction string, result states.Result) states.Plan {
 	})
 }
 
-// commit saves on behalf of a function.
-func (e edit) commit(env *states.Env) error {
-	defer env.Run.HostChanged()
-	return e.save(env.Writer())
-}
-
+// save writes the backup, and then the file.
 func (e edit) save(w host.Writer) error {
-	if e.backup == "" || !e.changes() {
+	if e.backup == "" || !e.file.Exists() || !e.changes() {
 		return e.file.Save(w, e.text)
 	}
-	target, err := filepath.EvalSymlinks(e.file.Path)
+	realPath, err := w.RealPath(e.file.Path)
 	if err != nil {
 		return err
 	}
-	copyPath := target + e.backup
-	_, earlierErr := os.Lstat(copyPath)
-	uid, gid := host.Owner(e.file.Info)
+	copyPath := realPath + e.backup
+	_, earlierErr := w.Lstat(copyPath)
 	same := host.Attributes{Mode: new(e.file.Info.Mode().Perm()), ReplaceLink: true, CutHardLinks: true}
-	if os.Geteuid() == 0 {
-		same.UID, same.GID = &uid, &gid
+	if w.UID() == 0 {
+		uid, gid := host.Owner(e.file.Info)
+		same.UID = &uid
+		same.GID = &gid
 	}
 	if err := w.WriteFile(copyPath, strings.NewReader(e.file.Raw), same); err != nil {
 		return err

@@ -1,7 +1,6 @@
 package fileedit
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -25,7 +24,7 @@ type lineOptions struct {
 }
 
 type lineState struct {
-	Name string `arg:",required"`
+	target
 	lineOptions
 	Create      bool
 	User, Group any
@@ -39,41 +38,47 @@ type lineCall struct {
 
 func init() {
 	const doc = "Inserts, ensures, replaces or deletes a line of a file."
-	states.Register(states.Spec[lineState]{Name: "file.line", Doc: doc, Check: checkLine})
-	states.RegisterFunction("file.line", doc, callLine)
+	states.Register(states.Spec[lineState]{
+		Name:    "file.line",
+		Doc:     doc,
+		Check:   checkLine,
+		Manages: manages[*lineState],
+	})
+	states.RegisterAction("file.line", doc, callLine)
 }
 
 func checkLine(env *states.Env, a *lineState) (states.Plan, error) {
+	const prediction = "Changes would be made"
 	file, err := readTarget(env, a.Name)
-	if err != nil && (!isMissing(err) || !a.Create || env.Test) {
+	if err != nil && (!isMissing(err) || !a.Create) {
 		return states.Plan{}, err
 	}
-	change, editErr := a.edit(file)
-	plan := states.Settled(noChanges)
-	if editErr == nil {
-		plan = change.plan("Changes would be made", a.ShowChanges)
+	change, err := a.edit(file)
+	if err != nil {
+		return states.Plan{}, err
 	}
-	if file.Exists() && a.User == nil && a.Group == nil && a.FileMode == nil || env.Test {
-		return plan, editErr
+	plan := change.plan(prediction, a.ShowChanges)
+	if file.Exists() && a.User == nil && a.Group == nil && a.FileMode == nil {
+		return plan, nil
 	}
-	// As in Salt, the file is created and given its owner and mode first, and that is not reported.
+	// The file is created and given its owner and mode first. That is reported if the content does not change.
 	prepare, err := states.RegisteredState("file.managed").Check(env, value.NewDict(
 		"name", file.Path, "create", a.Create, "user", a.User, "group", a.Group, "mode", a.FileMode, "replace", false))
 	if err != nil || prepare.Apply == nil {
-		return plan, errors.Join(err, editErr)
+		return plan, err
 	}
-	plan.Apply = func(w host.Writer) (states.Result, error) {
+	if plan.Apply == nil {
+		return prepare, nil
+	}
+	return states.Predict(prediction, plan.Changes, func(w host.Writer) (states.Result, error) {
 		if _, err := prepare.Apply(w); err != nil {
 			return states.Result{}, err
 		}
-		prepared := lineState{Name: a.Name, lineOptions: a.lineOptions}
-		plan, err := checkLine(env, &prepared)
-		return states.Settle(env, plan, err), nil
-	}
-	return plan, nil
+		return plan.Apply(w)
+	}), nil
 }
 
-func callLine(env *states.Env, a *lineCall) (any, error) {
+func callLine(env *states.Env, w host.Writer, a *lineCall) (any, error) {
 	file, err := readOperand(env, a.Path)
 	if isMissing(err) {
 		if a.Quiet {
@@ -87,8 +92,8 @@ func callLine(env *states.Env, a *lineCall) (any, error) {
 	if err != nil || !change.changes() {
 		return false, err
 	}
-	if !env.Test {
-		err = change.commit(env)
+	if !env.Test { // Salt's function, unlike its kin, writes nothing in test mode
+		err = change.save(w)
 	}
 	return change.report(a.ShowChanges), err
 }

@@ -19,7 +19,8 @@ const (
 // lineEditor is one application of file.line to a file's lines.
 type lineEditor struct {
 	*lineOptions
-	lines []string
+	lines   []string
+	changed bool
 }
 
 func (o *lineOptions) apply(text string) (string, error) {
@@ -37,8 +38,10 @@ func (o *lineOptions) apply(text string) (string, error) {
 		return "", errors.New("Content can only be empty if mode is ['delete']")
 	}
 	editor := &lineEditor{lineOptions: o, lines: textfile.Lines(text)}
-	err := step(editor)
-	return strings.Join(editor.lines, ""), err
+	if err := step(editor); err != nil || !editor.changed {
+		return text, err
+	}
+	return strings.Join(editor.lines, ""), nil
 }
 
 // matching finds the lines that hold pattern, as a regular expression or as plain text.
@@ -74,6 +77,10 @@ func (e *lineEditor) anchors() (after, before int, err error) {
 	only := func(name string, pattern *string) (int, error) {
 		found, err := e.matching(pattern)
 		if len(found) > 1 {
+			// The line that an earlier run put beside the anchor may match too.
+			found = slices.DeleteFunc(found, func(line int) bool { return e.holds(line, e.indentedLike(line)) })
+		}
+		if len(found) > 1 {
 			return nowhere, fmt.Errorf(`Found more than expected occurrences in "%s" expression`, name)
 		} else if len(found) == 0 {
 			return nowhere, err
@@ -85,12 +92,12 @@ func (e *lineEditor) anchors() (after, before int, err error) {
 	return after, before, cmp.Or(afterErr, beforeErr)
 }
 
-// delete removes the first line that matches, and every line like it.
+// delete removes every line that matches.
 func (e *lineEditor) delete() error {
 	found, err := e.target()
-	if len(found) > 0 {
-		doomed := textfile.Body(e.lines[found[0]])
-		e.lines = slices.DeleteFunc(e.lines, func(line string) bool { return textfile.Body(line) == doomed })
+	for _, line := range found {
+		e.lines[line] = ""
+		e.changed = true
 	}
 	return err
 }
@@ -143,15 +150,17 @@ func (e *lineEditor) ensure() error {
 	case after != nowhere:
 		e.placeAfter(after, e.indentedLike(after))
 	default:
-		return errors.New("Wrong conditions? Unable to ensure line without knowing where to put it before and/or after.")
+		return errors.New(
+			"Wrong conditions? Unable to ensure line without knowing where to put it before and/or after.")
 	}
 	return nil
 }
 
 func (e *lineEditor) ensureBetween(after, before int) error {
 	content := e.indentedLike(after)
+	isContent := func(line string) bool { return strings.TrimLeft(line, whitespace) == *e.Content }
 	switch {
-	case slices.ContainsFunc(e.lines, func(line string) bool { return strings.TrimLeft(line, whitespace) == *e.Content }):
+	case slices.ContainsFunc(e.lines, isContent):
 	case after+1 == before:
 		e.put(before, content)
 	case after+2 == before:
@@ -213,10 +222,12 @@ func (e *lineEditor) put(at int, content string) {
 	} else if ending == "" && len(e.lines) > 0 {
 		ending = "\n"
 	}
+	e.changed = true
 	e.lines = slices.Insert(e.lines, at, endWith(content, ending))
 }
 
 func (e *lineEditor) overwrite(line int, content string) {
+	e.changed = true
 	e.lines[line] = endWith(content, textfile.Ending(e.lines[line]))
 }
 

@@ -3,14 +3,13 @@ package fileedit
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
@@ -19,19 +18,31 @@ import (
 )
 
 type patchState struct {
-	Name   string `arg:",required"`
-	Source any    `arg:",required"`
+	target
+	Source any `arg:",required"`
 	source.Verification
 	source.Templating
 	Options    string
-	RejectFile bind.Unsupported
+	RejectFile string
 	Strip      *int
 	Saltenv    string
 	Extra      *value.Dict `arg:",extra"`
 }
 
 func init() {
-	states.Register(states.Spec[patchState]{Name: "file.patch", Doc: "Applies a patch to a file or a folder, unless it is applied already.", Check: checkPatch})
+	states.Register(states.Spec[patchState]{
+		Name:    "file.patch",
+		Doc:     "Applies a patch to a file or a folder, unless it is applied already.",
+		Check:   checkPatch,
+		Manages: manages[*patchState],
+	})
+}
+
+func (a *patchState) managed(env *states.Env) states.Managed {
+	managed := a.target.managed(env)
+	patch := a.Templating.Declare(a.Source, source.Variables(a.Name, ""))
+	managed.Sources = append([]states.Source{patch}, a.Verification.Declare()...)
+	return managed
 }
 
 // patching is a patch and what it is for.
@@ -48,26 +59,38 @@ func checkPatch(env *states.Env, a *patchState) (states.Plan, error) {
 	if err != nil {
 		return states.Plan{}, err
 	}
-	trial, err := p.run("--forward", "--dry-run")
+	dryRun, err := p.ask("--forward", "--dry-run")
 	if err != nil {
 		return states.Plan{}, err
-	} else if trial.Code == 0 {
-		return states.Predict("The patch would be applied", patchReport(trial), func(w host.Writer) (states.Result, error) {
+	}
+	if dryRun.Code == 0 {
+		return states.Predict("The patch would be applied", patchReport(dryRun), func(w host.Writer) (states.Result, error) {
 			if err := p.apply(w); err != nil {
 				return states.Result{}, fmt.Errorf("Failed to apply patch: %w", err)
 			}
-			return states.Changed(patchReport(trial), "Patch successfully applied"), nil
+			return states.Changed(patchReport(dryRun), "Patch successfully applied"), nil
 		}), nil
 	}
-	if reverse, err := p.run("--reverse", "--force", "--dry-run"); err != nil || reverse.Code == 0 {
+	if reverse, err := p.ask("--reverse", "--force", "--dry-run"); err != nil || reverse.Code == 0 {
 		return states.Settled("Patch was already applied"), err
 	}
-	return states.Plan{}, fmt.Errorf("Patch would not apply cleanly, no changes made. Results of dry-run are below.\n\n%s%s", trial.Stdout, trial.Stderr)
+	const unclean = "Patch would not apply cleanly, no changes made. Results of dry-run are below.\n\n"
+	plan := states.Plan{Result: states.Result{Status: states.Failed, Comment: unclean + dryRun.Stdout + dryRun.Stderr}}
+	if a.RejectFile != "" {
+		plan.Apply = func(w host.Writer) (states.Result, error) {
+			command := p.command("--forward", "--output=-", "--reject-file="+a.RejectFile)
+			command.Edits = []string{a.RejectFile}
+			exit, err := w.Run(env.Context, command)
+			return states.Result{}, cmp.Or(err, errors.New(unclean+exit.Stderr))
+		}
+	}
+	return plan, nil
 }
 
-func patchReport(trial host.Exit) *value.Dict {
-	said := strings.TrimSpace(strings.ReplaceAll(trial.Stdout, "checking file ", "patching file "))
-	return value.NewDict("pid", trial.PID, "retcode", trial.Code, "stdout", said, "stderr", strings.TrimSpace(trial.Stderr))
+func patchReport(dryRun host.Exit) *value.Dict {
+	said := strings.TrimSpace(strings.ReplaceAll(dryRun.Stdout, "checking file ", "patching file "))
+	complaint := strings.TrimSpace(dryRun.Stderr)
+	return value.NewDict("pid", dryRun.PID, "retcode", dryRun.Code, "stdout", said, "stderr", complaint)
 }
 
 func (a *patchState) prepare(env *states.Env) (*patching, error) {
@@ -75,25 +98,38 @@ func (a *patchState) prepare(env *states.Env) (*patching, error) {
 	if !filepath.IsAbs(path) {
 		return nil, fmt.Errorf("%s is not an absolute path", path)
 	}
-	target, err := filepath.EvalSymlinks(path)
-	info, statErr := os.Stat(target)
+	if a.RejectFile != "" && !filepath.IsAbs(a.RejectFile) {
+		return nil, fmt.Errorf("'%s' is not an absolute path", a.RejectFile)
+	}
+	realPath, err := env.Host.RealPath(path)
+	info, statErr := env.Host.Stat(realPath)
 	if err != nil || statErr != nil {
 		return nil, fmt.Errorf("%s does not exist", path)
 	}
-	p := &patching{env: env, path: target, isFolder: info.IsDir(), options: []string{"--strip=0"}}
+	p := &patching{env: env, path: realPath, isFolder: info.IsDir()}
+	p.options, err = a.options()
+	if err != nil {
+		return nil, err
+	}
+	p.content, err = a.read(env)
+	return p, err
+}
+
+// options gives the user's options for patch, and refuses those that the state sets itself.
+func (a *patchState) options() ([]string, error) {
+	strip := 0
 	if a.Strip != nil {
-		p.options[0] = "--strip=" + strconv.Itoa(*a.Strip)
+		strip = *a.Strip
 	}
 	options, err := host.Split(a.Options)
 	for _, option := range options {
-		if slices.ContainsFunc([]string{"-N", "--forward", "-r", "--reject-file", "-o", "--output"}, func(ours string) bool { return strings.HasPrefix(option, ours) }) {
-			return nil, fmt.Errorf("The following CLI options are not allowed: %s", option)
+		for _, ours := range []string{"-N", "--forward", "-r", "--reject-file", "-o", "--output"} {
+			if strings.HasPrefix(option, ours) {
+				return nil, fmt.Errorf("The following CLI options are not allowed: %s", option)
+			}
 		}
 	}
-	if p.options = append(p.options, options...); err == nil {
-		p.content, err = a.read(env)
-	}
-	return p, err
+	return append([]string{"--strip=" + strconv.Itoa(strip)}, options...), err
 }
 
 func (a *patchState) read(env *states.Env) ([]byte, error) {
@@ -107,22 +143,28 @@ func (a *patchState) read(env *states.Env) ([]byte, error) {
 	return source.ReadRendered(&derived, url, a.Verification, a.Templating, source.Variables(a.Name, url))
 }
 
-func (p *patching) run(flags ...string) (host.Exit, error) {
-	argv := slices.Concat([]string{"patch", "--reject-file=-", "--no-backup-if-mismatch"}, p.options, flags, []string{p.path})
+func (p *patching) command(flags ...string) host.Command {
+	operand := p.path
 	if p.isFolder {
-		argv[len(argv)-1] = "--directory=" + p.path
+		operand = "--directory=" + p.path
 	}
-	return p.env.Host.Ask(p.env.Context, host.Command{Argv: argv, Env: []string{"LC_ALL=C"}, Stdin: bytes.NewReader(p.content)})
+	argv := slices.Concat([]string{"patch", "--reject-file=-", "--no-backup-if-mismatch"}, p.options, flags)
+	return host.Command{Argv: append(argv, operand), Env: []string{"LC_ALL=C"}, Stdin: bytes.NewReader(p.content)}
 }
 
-// apply leaves a folder to patch. One file comes back through the write routine, which keeps its links and attributes.
+// ask runs patch with flags that keep it from writing.
+func (p *patching) ask(flags ...string) (host.Exit, error) {
+	return p.env.Host.Ask(p.env.Context, p.command(flags...))
+}
+
+// apply leaves a folder to patch. One file comes back through the writer, which keeps its links and attributes.
 func (p *patching) apply(w host.Writer) error {
-	flags := []string{"--forward"}
-	if !p.isFolder {
-		flags = append(flags, "--output=-")
+	if p.isFolder {
+		exit, err := w.Run(p.env.Context, p.command("--forward"))
+		return cmp.Or(err, exit.Err("patch"))
 	}
-	exit, err := p.run(flags...)
-	if err = cmp.Or(err, exit.Err("patch")); err != nil || p.isFolder {
+	exit, err := p.ask("--forward", "--output=-")
+	if err := cmp.Or(err, exit.Err("patch")); err != nil {
 		return err
 	}
 	return w.WriteFile(p.path, strings.NewReader(exit.Stdout), host.Attributes{})

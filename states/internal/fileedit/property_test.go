@@ -29,20 +29,23 @@ var editors = map[string]func(text string) (string, error){
 		return editor.apply(text), err
 	},
 	"comment": func(text string) (string, error) {
-		edited, _, _, err := (&commenting{Regex: "^key", Char: "#"}).apply(text, true)
-		return edited, err
+		edited, err := (&commenting{Regex: "^key", Char: "#"}).comment(text, "")
+		return edited.text, err
 	},
 	"append": func(text string) (string, error) {
-		return textfile.Append(text, linesLacking([]string{"added  line"}, func(chunk string) bool { return hasWords(text, chunk) })...), nil
+		present := func(chunk string) bool { return hasWords(text, chunk) }
+		return textfile.Append(text, linesLacking([]string{"added  line"}, present)...), nil
 	},
 	"blockreplace": func(text string) (string, error) {
-		return (&block{MarkerStart: "<added", MarkerEnd: "added>", Content: "added"}).apply(text, nil, blockAnchor{InsertAfterMatch: "key="})
+		marked := &block{MarkerStart: "<added", MarkerEnd: "added>", Content: "added"}
+		return marked.apply(text, nil, blockAnchor{InsertAfterMatch: "key="})
 	},
 }
 
 // drawBodies draws lines in several encodings, with "key=old" among them.
 func drawBodies(t *rapid.T) []string {
-	bodies := rapid.SliceOf(rapid.SampledFrom([]string{"plain", "", "  indented ", "# note", "caf\xe9", "\xff\xfe=", "żółć", "a\fb"})).Draw(t, "bodies")
+	pool := []string{"plain", "", "  indented ", "# note", "caf\xe9", "\xff\xfe=", "żółć", "a\fb"}
+	bodies := rapid.SliceOf(rapid.SampledFrom(pool)).Draw(t, "bodies")
 	return slices.Insert(bodies, rapid.IntRange(0, len(bodies)).Draw(t, "place"), "key=old")
 }
 
@@ -56,7 +59,9 @@ func edited(t *rapid.T, editor func(string) (string, error), raw string) string 
 }
 
 func untouched(raw string) []string {
-	return slices.DeleteFunc(textfile.Lines(raw), func(line string) bool { return strings.Contains(line, "key") || strings.Contains(line, "added") })
+	return slices.DeleteFunc(textfile.Lines(raw), func(line string) bool {
+		return strings.Contains(line, "key") || strings.Contains(line, "added")
+	})
 }
 
 func TestEditorsKeepOtherLinesAndSettle(t *testing.T) {
@@ -70,7 +75,8 @@ func TestEditorsKeepOtherLinesAndSettle(t *testing.T) {
 			if once == raw || !slices.Equal(untouched(once), untouched(raw)) {
 				t.Fatalf("%q became %q", raw, once)
 			}
-			if twice := edited(t, editor, once); twice != once {
+			twice := edited(t, editor, once)
+			if twice != once {
 				t.Fatalf("a second edit made %q of %q", twice, once)
 			}
 		}))

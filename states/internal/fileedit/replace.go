@@ -2,7 +2,6 @@ package fileedit
 
 import (
 	"errors"
-	"os"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"formula/states/internal/shared/textfile"
 )
 
+// substitution holds the arguments that the state and the function share.
 type substitution struct {
 	Pattern           string `arg:",required"`
 	Repl              any    `arg:",required"`
@@ -27,7 +27,7 @@ type substitution struct {
 }
 
 type replaceState struct {
-	Name string `arg:",required"`
+	target
 	substitution
 	ShowChanges      bool `default:"true"`
 	IgnoreIfMissing  bool
@@ -47,8 +47,13 @@ type replaceCall struct {
 
 func init() {
 	const doc = "Replaces the matches of a regular expression in a file."
-	states.Register(states.Spec[replaceState]{Name: "file.replace", Doc: doc, Check: checkReplace})
-	states.RegisterFunction("file.replace", doc, callReplace)
+	states.Register(states.Spec[replaceState]{
+		Name:    "file.replace",
+		Doc:     doc,
+		Check:   checkReplace,
+		Manages: manages[*replaceState],
+	})
+	states.RegisterAction("file.replace", doc, callReplace)
 }
 
 func checkReplace(env *states.Env, a *replaceState) (states.Plan, error) {
@@ -75,7 +80,7 @@ func checkReplace(env *states.Env, a *replaceState) (states.Plan, error) {
 	return plan, nil
 }
 
-func callReplace(env *states.Env, a *replaceCall) (any, error) {
+func callReplace(env *states.Env, w host.Writer, a *replaceCall) (any, error) {
 	file, err := readOperand(env, a.Path)
 	if isMissing(err) && a.IgnoreIfMissing {
 		return false, nil
@@ -97,8 +102,9 @@ func callReplace(env *states.Env, a *replaceCall) (any, error) {
 		return nil, err
 	}
 	if !a.DryRun && change.changes() {
-		if err = change.commit(env); err == nil {
-			err = change.linkBackup(env.Writer())
+		err = change.save(w)
+		if err == nil {
+			err = change.linkBackup(w)
 		}
 	}
 	return change.report(a.ShowChanges), err
@@ -106,8 +112,8 @@ func callReplace(env *states.Env, a *replaceCall) (any, error) {
 
 // linkBackup gives a symbolic link a backup too, which points to that of its target.
 func (e edit) linkBackup(w host.Writer) error {
-	if target, err := os.Readlink(e.file.Path); err == nil && e.backup != "" {
-		return w.Symlink(target+e.backup, e.file.Path+e.backup)
+	if linked, err := w.Readlink(e.file.Path); err == nil && e.backup != "" {
+		return w.Symlink(linked+e.backup, e.file.Path+e.backup)
 	}
 	return nil
 }
@@ -157,7 +163,9 @@ func (s *substitution) addMissing(text string, flags pyre.Flags) (string, error)
 	if s.NotFoundContent != nil {
 		content = *s.NotFoundContent
 	}
-	if found, err := search("^"+pyre.Escape(content)+`($|(?=\r\n))`, flags, text); found && content != "" || err != nil {
+	// Whatever the flags, these are whole lines. Otherwise they would not be found, and be added at every run.
+	found, err := search("^"+pyre.Escape(content)+`($|(?=\r\n))`, flags|pyre.Multiline, text)
+	if err != nil || found && content != "" {
 		return text, err
 	}
 	if s.PrependIfNotFound {

@@ -22,11 +22,11 @@ type sedCall struct {
 }
 
 func init() {
-	states.RegisterFunction("file.sed", "Edits a file with a substitution of the sed program.", callSed)
+	states.RegisterAction("file.sed", "Edits a file with a substitution of the sed program.", callSed)
 }
 
 // callSed runs sed as a filter, since its -i would replace a link and lose the file's attributes.
-func callSed(env *states.Env, a *sedCall) (any, error) {
+func callSed(env *states.Env, w host.Writer, a *sedCall) (any, error) {
 	file, err := readOperand(env, a.Path)
 	if isMissing(err) {
 		return false, nil
@@ -40,9 +40,10 @@ func callSed(env *states.Env, a *sedCall) (any, error) {
 	argv := append(append([]string{"sed"}, options...), a.script())
 	exit, err := env.Host.Ask(env.Context, host.Command{Argv: argv, Stdin: strings.NewReader(file.Raw)})
 	if err == nil && exit.Code == 0 {
-		err = edit{file: file.Verbatim(), text: exit.Stdout, backup: backupSuffix(a.Backup)}.commit(env)
+		err = edit{file: file.Verbatim(), text: exit.Stdout, backup: backupSuffix(a.Backup)}.save(w)
 	}
-	return value.NewDict("pid", exit.PID, "retcode", exit.Code, "stdout", "", "stderr", strings.TrimSpace(exit.Stderr)), err
+	complaint := strings.TrimSpace(exit.Stderr)
+	return value.NewDict("pid", exit.PID, "retcode", exit.Code, "stdout", "", "stderr", complaint), err
 }
 
 func (a *sedCall) script() string {
