@@ -29,6 +29,14 @@ func (m missingTemplate) Error() string {
 	return "the template '" + strings.Join(value.Strs(m.names), "' or '") + "' was not found"
 }
 
+// MissingTemplate returns the first name that was tried, for a caller that tells errors apart.
+func (m missingTemplate) MissingTemplate() string {
+	if len(m.names) == 0 {
+		return ""
+	}
+	return value.Str(m.names[0])
+}
+
 // find loads the template of that name, or the first in a list of names that exists.
 func (r *render) find(names any) (*loaded, error) {
 	candidates, isList := value.AsItems(names)

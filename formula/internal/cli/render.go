@@ -1,20 +1,13 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"formula/formula/internal/cli/console"
-	"formula/formula/internal/engine"
-	"formula/formula/internal/engine/compile"
 	"formula/jinja/value"
-	"formula/states"
-	"formula/states/host"
 )
 
 func init() { commands = append(commands, newRender) }
@@ -58,7 +51,7 @@ func (f *renderFlags) renderProject(ctx context.Context, p *project) error {
 	}
 	switch {
 	case f.to != "":
-		return writeRendered(plan.Env, f.to, plan.Tree, plan.Files())
+		return writeRendered(plan, f.to)
 	case f.out != "":
 		return console.PrintAs(os.Stdout, f.out, value.NewDict("local", plan.LowData()), plan.Env.Opts)
 	}
@@ -67,44 +60,4 @@ func (f *renderFlags) renderProject(ctx context.Context, p *project) error {
 		return err
 	}
 	return console.Write(os.Stdout, text)
-}
-
-// writeRendered writes all that it can. A file that cannot be made fails its state alone, as in a run.
-func writeRendered(env *states.Env, dir string, tree *compile.Tree, all []engine.Rendered) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	var verdict error
-	for _, rendered := range all {
-		err := rendered.Err
-		for i := 0; err == nil && i < len(rendered.Files); i++ {
-			err = writeBelow(env.Writer(), root, rendered.Files[i])
-		}
-		if err != nil {
-			verdict = console.Exit(console.StateFailed)
-			fmt.Fprintf(os.Stderr, "%s: %s %s: %v\n", tree.Position(rendered.Chunk.ID), rendered.Chunk.State(), rendered.Chunk.Name, err)
-		}
-	}
-	return verdict
-}
-
-func writeBelow(writer host.Writer, root *os.Root, file states.Output) error {
-	name := filepath.Clean("/" + file.Path)[1:]
-	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil { // refuses a link that leads out of the folder
-		return err
-	}
-	attributes := host.Attributes{ReplaceLink: true, CutHardLinks: true}
-	if mode := file.Mode.Perm(); mode != 0 {
-		attributes.Mode = &mode
-	}
-	path := filepath.Join(root.Name(), name)
-	if err := writer.WriteFile(path, bytes.NewReader(file.Content), attributes); err != nil {
-		return err
-	}
-	return console.Write(os.Stdout, path+"\n")
 }

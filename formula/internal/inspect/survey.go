@@ -27,7 +27,7 @@ type Survey struct {
 	Written  *value.Dict   // the high data, before extend and the requisites changed it
 	Chunks   []*compile.Chunk
 	Resolver *compile.Resolver
-	Rendered []engine.Rendered
+	Rendered []engine.Rendered // one for each chunk
 	// Templates holds the sources of the templates that each state ran, and under nil those of the SLS files.
 	Templates map[*compile.Chunk][]string
 
@@ -46,20 +46,21 @@ func Take(ctx context.Context, options engine.Options, sls []string) (_ *Survey,
 	s := &Survey{Env: session.Env, SLS: sls, Log: log, Problems: problem.Split(err), sources: map[string][]string{}}
 	log.WatchPillar(s.Env.Pillar)
 	log.TakeSources() // the pillar's own
+	plan := &engine.Plan{Env: s.Env}
 	if err == nil {
-		s.compile(session)
+		plan = s.compile(session)
 	}
 	s.Templates = map[*compile.Chunk][]string{nil: log.TakeSources()}
 	s.Resolver = compile.NewResolver(s.Chunks, s.Env.Opts)
-	s.render()
+	s.render(plan)
 	return s, ctx.Err()
 }
 
-func (s *Survey) compile(session *engine.Session) {
+func (s *Survey) compile(session *engine.Session) *engine.Plan {
 	compiled, err := session.Compile(engine.Select(s.SLS))
 	s.Problems = problem.Split(err)
 	if compiled == nil {
-		return
+		return &engine.Plan{Env: s.Env}
 	}
 	s.Env = compiled.Env
 	s.Tree = compiled.Tree
@@ -67,6 +68,7 @@ func (s *Survey) compile(session *engine.Session) {
 	plan, err := compiled.Salvage()
 	s.Chunks = plan.Chunks
 	s.Problems = append(s.Problems, problem.Split(err)...)
+	return plan
 }
 
 // HidesContent says whether a state asks that what it writes is not shown.

@@ -24,6 +24,7 @@ const (
 	NoRenderer       Kind = "no-renderer"       // a renderer or template engine is not available
 	Malformed        Kind = "malformed"         // an SLS renders, and is not well formed
 	MissingSLS       Kind = "missing-sls"       // Name is the SLS that is not there
+	MissingSource    Kind = "missing-source"    // Name is the file that the file roots lack
 	MissingRequisite Kind = "missing-requisite" // Module and Name are the target that matches no state
 	Cycle            Kind = "cycle"             // states wait for one another
 )
@@ -37,11 +38,17 @@ type Problem struct {
 	Message string
 	// ID is the state at fault, where one is known.
 	ID string
-	// Module and Name are what is missing, for the kinds that say so.
+	// Module and Name are what is missing, for the kinds that say so. Name is also set for a missing import.
 	Module, Name string
 
 	// Err is the whole error, with the source lines and the imports that led there.
 	Err error
+}
+
+// missingTemplate is the error of an import or an include that is not there.
+type missingTemplate interface {
+	error
+	MissingTemplate() string
 }
 
 // New gives an error a kind.
@@ -54,6 +61,9 @@ func New(kind Kind, err error) *Problem {
 			p.At = located.Position
 			innermost = located.Err
 		}
+	}
+	if missing, ok := errors.AsType[missingTemplate](err); ok {
+		p.Name = missing.MissingTemplate()
 	}
 	p.Message = strings.ReplaceAll(innermost.Error(), "\n    ", ". ")
 	return p

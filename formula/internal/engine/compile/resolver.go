@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -158,4 +159,13 @@ func (r *Resolver) Suggestion(target *Target) string {
 		index = r.slss
 	}
 	return diag.DidYouMean(target.Pattern, slices.Sorted(maps.Keys(index.byText)))
+}
+
+// IsLost says whether the requisite names something, and no state matches it.
+func (q Requisite) IsLost() bool { return len(q.Target.Chunks) == 0 && !q.Blank }
+
+// DescribeLost is the message for a lost requisite of a chunk.
+func (q Requisite) DescribeLost(chunk *Chunk) string {
+	target := strings.TrimPrefix(q.Target.String(), byID+": ")
+	return fmt.Sprintf("the %s of '%s' names no state: '%s'", q.Kind, chunk.ID, target)
 }

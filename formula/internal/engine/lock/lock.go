@@ -63,6 +63,22 @@ func Take(ctx context.Context, o Options) (release func(), err error) {
 	return release, nil
 }
 
+// Running lists the state runs of other processes that hold the machine: Salt's, and this user's of formula.
+func Running(saltCache string) []Job {
+	runs := saltRuns(filepath.Join(saltCache, "proc"))
+	file, err := openFile(candidates())
+	if err != nil {
+		return runs // no run could have locked it either
+	}
+	defer file.Close()
+	isHeld := errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+	holder := readNumber(file.Name(), "")
+	if info, err := file.Stat(); err == nil && isHeld && holder != os.Getpid() {
+		runs = append(runs, Job{Function: "state.apply", ID: jobID(info.ModTime()), PID: holder, IsFormula: true})
+	}
+	return runs
+}
+
 // candidates are the places of the lock, best first. Each user has their own, so that none can hold another's runs up.
 func candidates() []string {
 	uid := os.Geteuid()

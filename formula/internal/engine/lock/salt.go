@@ -14,9 +14,9 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 )
 
-// saltJob is a file in the proc folder of Salt's cachedir. Salt starts no state run while one that is alive has a
+// Job is a file in the proc folder of Salt's cachedir. Salt starts no state run while one that is alive has a
 // function of the state module.
-type saltJob struct {
+type Job struct {
 	Function string `msgpack:"fun"`
 	ID       string `msgpack:"jid"` // the time when it began
 	PID      int    `msgpack:"pid"`
@@ -37,7 +37,7 @@ func (o Options) joinSaltJobs(ctx context.Context) (withdraw func(), err error) 
 	if _, err := os.Stat(folder); err != nil {
 		return func() {}, nil
 	}
-	id := strings.Replace(time.Now().UTC().Format("20060102150405.000000"), ".", "", 1)
+	id := jobID(time.Now())
 	withdraw = announce(folder, id, o.Owner)
 	return withdraw, o.waitWhile(ctx, func() (string, error) { return earlierSaltRun(folder, id), nil })
 }
@@ -50,7 +50,7 @@ func announce(folder, id string, pid int) (withdraw func()) {
 	}
 	path := filepath.Join(folder, id)
 	draft := filepath.Join(filepath.Dir(folder), ".formula-job") // Salt deletes a job that it finds half written
-	content, err := msgpack.Marshal(saltJob{Function: "state.apply", ID: id, PID: pid, IsFormula: true})
+	content, err := msgpack.Marshal(Job{Function: "state.apply", ID: id, PID: pid, IsFormula: true})
 	if err == nil && os.WriteFile(draft, content, 0o644) == nil {
 		_ = os.Rename(draft, path)
 	}
@@ -87,18 +87,38 @@ func looksLikeSalt(pid int) bool {
 
 // earlierSaltRun describes a state run of Salt's that began before the job of that ID and is still going, or gives "".
 func earlierSaltRun(folder, id string) string {
-	entries, _ := os.ReadDir(folder)
-	for _, entry := range entries {
-		var job saltJob
-		content, _ := os.ReadFile(filepath.Join(folder, entry.Name()))
-		if msgpack.Unmarshal(content, &job) != nil || job.IsFormula || job.ID > id {
-			continue
-		}
-		isStateRun := strings.HasPrefix(job.Function, "state.")
-		// An ancestor is waiting for this run.
-		if isStateRun && job.PID != os.Getpid() && looksLikeSalt(job.PID) && !isAncestor(job.PID) {
+	for _, job := range saltRuns(folder) {
+		if job.ID <= id && !isAncestor(job.PID) { // an ancestor is waiting for this run
 			return fmt.Sprintf("Salt's %s (PID %d)", job.Function, job.PID)
 		}
 	}
 	return ""
+}
+
+// saltRuns lists the state runs of Salt's that are still going.
+func saltRuns(folder string) (runs []Job) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		var job Job
+		content, _ := os.ReadFile(filepath.Join(folder, entry.Name()))
+		if msgpack.Unmarshal(content, &job) != nil || job.IsFormula || job.PID == os.Getpid() {
+			continue
+		}
+		if strings.HasPrefix(job.Function, "state.") && looksLikeSalt(job.PID) {
+			runs = append(runs, job)
+		}
+	}
+	return runs
+}
+
+// jobTime is the layout of a job's ID, but for the dot.
+const jobTime = "20060102150405.000000"
+
+func jobID(began time.Time) string { return strings.Replace(began.UTC().Format(jobTime), ".", "", 1) }
+
+// Began returns the time that a job's ID stands for, or the zero time.
+func (j Job) Began() time.Time {
+	seconds := min(len(j.ID), len("20060102150405"))
+	began, _ := time.Parse(jobTime, j.ID[:seconds]+"."+j.ID[seconds:])
+	return began
 }

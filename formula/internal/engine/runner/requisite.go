@@ -25,8 +25,6 @@ func (r *run) requisitesOf(n *node) []compile.Requisite {
 	return requisites
 }
 
-func isLost(q compile.Requisite) bool { return len(q.Target.Chunks) == 0 && !q.Blank }
-
 // mostHints bounds how many lost targets get a search for a near name, since each search reads every name.
 const mostHints = 20
 
@@ -35,7 +33,7 @@ func (r *run) lostComment(requisites []compile.Requisite) string {
 	text.WriteString("The following requisites were not found:\n")
 	kind := ""
 	for _, q := range requisites {
-		if !isLost(q) {
+		if !q.IsLost() {
 			continue
 		}
 		if q.Kind != kind {

@@ -24,7 +24,7 @@ func (r *run) visit(n *node) {
 }
 
 func (r *run) decide(n *node, requisites []compile.Requisite, blocker *node) {
-	if slices.ContainsFunc(requisites, isLost) {
+	if slices.ContainsFunc(requisites, compile.Requisite.IsLost) {
 		r.report(n, failure(r.lostComment(requisites)))
 		return
 	}
@@ -38,7 +38,8 @@ func (r *run) decide(n *node, requisites []compile.Requisite, blocker *node) {
 	case v == react:
 		r.call(n, r.reaction(n, requisites))
 	case v == blocked && n.prediction != nil && (n.prediction.Status != states.Pending || r.env.Test):
-		// It had nothing to do, or a fault of its own, and its dry run says which.
+		// A state that has this one as its prereq failed. If the dry run found nothing to do, or failed by itself,
+		// Salt reports that result in place of "One or more requisite failed".
 		r.report(n, newOutcome(states.Result{Status: n.prediction.Status, Comment: n.prediction.Comment}))
 	default:
 		r.report(n, r.notRun(v, requisites))
@@ -55,12 +56,12 @@ func (r *run) predict(n *node) {
 	n.predicting = false
 	switch {
 	case r.stopped():
-	case slices.ContainsFunc(requisites, isLost):
+	case slices.ContainsFunc(requisites, compile.Requisite.IsLost):
 		n.prediction = failure(r.lostComment(requisites))
 	case blocker != nil:
 		n.prediction = r.dryRun(n)
 	default:
-		r.foresee(n, requisites, waited)
+		r.predictFromRequisites(n, requisites, waited)
 	}
 }
 
@@ -70,8 +71,8 @@ func (r *run) dryRun(n *node) *outcome {
 	return r.newCall(env, n.Chunk).once()
 }
 
-// foresee heeds a state's requisites as Salt does: only if they were all settled before the prediction was asked for.
-func (r *run) foresee(n *node, requisites []compile.Requisite, waited bool) {
+// predictFromRequisites heeds them as Salt does: only if all were settled before the prediction was asked for.
+func (r *run) predictFromRequisites(n *node, requisites []compile.Requisite, waited bool) {
 	v := r.judge(requisites)
 	if waited || v == proceed || v == react {
 		n.prediction = r.dryRun(n)
@@ -90,7 +91,7 @@ func (r *run) foresee(n *node, requisites []compile.Requisite, waited bool) {
 // The blocker, if there is one, is a state further up the walk that some target waits for.
 // That ends the search, unless pastBlockers is set.
 func (r *run) settleTargets(requisites []compile.Requisite, pastBlockers bool) (waited bool, blocker *node) {
-	if slices.ContainsFunc(requisites, isLost) {
+	if slices.ContainsFunc(requisites, compile.Requisite.IsLost) {
 		return false, nil
 	}
 	for i := range requisites {

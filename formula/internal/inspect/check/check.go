@@ -67,9 +67,9 @@ func Run(s *inspect.Survey, o Options) (_ []Finding, err error) {
 	c.checkPillar() // first, since looking at the states reads them
 	c.checkReferences()
 	c.checkProblems()
-	for _, chunk := range s.Chunks {
-		c.checkState(chunk)
-		c.checkSources(chunk)
+	for _, rendered := range s.Rendered {
+		c.checkState(rendered.Chunk)
+		c.checkSources(rendered.Chunk, rendered.Managed.Sources)
 	}
 	c.checkRendered()
 	c.checkRequisites()

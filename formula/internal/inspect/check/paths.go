@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"formula/formula/internal/engine"
 	"formula/formula/internal/engine/compile"
 	"formula/formula/internal/inspect"
 	"formula/formula/internal/present/location"
@@ -15,47 +16,68 @@ import (
 // claim is what one state wants of a path.
 type claim struct {
 	chunk   *compile.Chunk
+	path    string
 	kind    string
 	content []byte // nil where it is unknown, or left alone
 }
 
-// pathKinds are what each state makes of the path that is its name.
-var pathKinds = map[string]string{
-	"file.managed": "a file", "file.serialize": "a file", "file.directory": "a folder", "file.recurse": "a folder",
-	"file.symlink": "a link", "file.absent": "absent",
+// kindOf says what a state wants a path to be, or gives "" if that may be one of several things.
+func kindOf(use states.Use, writesFiles bool) string {
+	switch {
+	case use == states.WholeFile, use == states.EditedFile && writesFiles:
+		return "a file"
+	case use == states.Folder, use == states.Tree && writesFiles:
+		return "a folder"
+	case use == states.Link:
+		return "a link"
+	case use == states.Absent:
+		return "absent"
+	}
+	return ""
 }
 
 func (c *checker) checkPaths() {
-	outputs := map[*compile.Chunk][]states.Output{}
-	for _, rendered := range c.Rendered {
-		outputs[rendered.Chunk] = rendered.Files
-	}
 	latest := map[string]claim{}
-	stake := func(name string, next claim) {
-		name = path.Clean(name)
-		earlier := latest[name]
-		if latest[name] = next; earlier.chunk == nil {
-			return
-		}
-		if difference := earlier.differs(next); difference != "" && !c.isSequence(earlier, next) {
-			c.report(pathConflict, place{at: inspect.Origin(next.chunk, "fun"), chunk: next.chunk}, "'%s' and '%s' (%s) both manage %s: %s",
-				next.chunk.ID, earlier.chunk.ID, location.Short(earlier.chunk.Position()), name, difference)
-		}
-	}
-	for _, chunk := range c.Chunks {
-		own := claim{chunk: chunk, kind: pathKinds[chunk.State()]}
-		if own.kind == "" || isConditional(chunk) {
+	for _, rendered := range c.Rendered {
+		if isConditional(rendered.Chunk) {
 			continue
 		}
-		for _, file := range outputs[chunk] {
-			if own.kind == "a folder" {
-				stake(file.Path, claim{chunk, "a file", file.Content})
-			} else if chunk.Low.Get("replace") != false && !chunk.Low.Flag("merge_if_exists") {
+		for _, next := range claimsOf(rendered) {
+			name := path.Clean(next.path)
+			if earlier, taken := latest[name]; taken {
+				c.compareClaims(name, earlier, next)
+			}
+			latest[name] = next
+		}
+	}
+}
+
+func claimsOf(rendered engine.Rendered) (claims []claim) {
+	for _, managed := range rendered.Managed.Paths {
+		own := claim{chunk: rendered.Chunk, path: managed.Name, kind: kindOf(managed.Use, rendered.WritesFiles)}
+		for _, file := range rendered.Files {
+			switch managed.Use {
+			case states.Tree:
+				claims = append(claims, claim{rendered.Chunk, file.Path, "a file", file.Content})
+			case states.WholeFile:
 				own.content = file.Content
 			}
 		}
-		stake(chunk.Name, own)
+		if own.kind != "" {
+			claims = append(claims, own)
+		}
 	}
+	return claims
+}
+
+func (c *checker) compareClaims(name string, earlier, later claim) {
+	difference := earlier.differs(later)
+	if difference == "" || c.isSequence(earlier, later) {
+		return
+	}
+	p := place{at: inspect.Origin(later.chunk, "fun"), chunk: later.chunk}
+	c.report(pathConflict, p, "'%s' and '%s' (%s) both manage %s: %s",
+		later.chunk.ID, earlier.chunk.ID, location.Short(earlier.chunk.Position()), name, difference)
 }
 
 // differs says how a later claim undoes an earlier one, or gives "".

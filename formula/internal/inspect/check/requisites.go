@@ -10,12 +10,13 @@ import (
 
 func (c *checker) checkRequisites() {
 	for _, chunk := range c.Chunks {
-		for _, q := range slices.Concat(c.Resolver.Requisites(chunk), c.Resolver.Listens(chunk), c.Resolver.Overlooked(chunk)) {
-			if len(q.Target.Chunks) > 0 || q.Blank || c.mayBeLost(q.Target) {
+		for _, q := range c.Resolver.All(chunk) {
+			if !q.IsLost() || c.mayBeLost(q.Target) {
 				continue
 			}
-			c.report(missingRequisite, place{c.Item(q.Position, q.Target.Pattern), chunk, q.Target.String()}, "the %s of '%s' names no state: '%s'%s",
-				q.Kind, chunk.ID, strings.TrimPrefix(q.Target.String(), "id: "), c.suggest(func() string { return c.Resolver.Suggestion(q.Target) }))
+			p := place{c.Item(q.Position, q.Target.Pattern), chunk, q.Target.String()}
+			suggestion := c.suggest(func() string { return c.Resolver.Suggestion(q.Target) })
+			c.report(missingRequisite, p, "%s%s", q.DescribeLost(chunk), suggestion)
 		}
 	}
 }

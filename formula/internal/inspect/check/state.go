@@ -140,47 +140,6 @@ func (c *checker) isTemplateVariable(chunk *compile.Chunk, name string) bool {
 	return tagWords(c.Templates[chunk]).has(name)
 }
 
-func (c *checker) checkSources(chunk *compile.Chunk) {
-	env := chunk.Env(c.Env)
-	sources := inspect.Sources(chunk)
-	for _, argument := range []string{"source_hash", "key_url", "requirements"} {
-		sources = append(sources, inspect.Source{Argument: argument, Candidates: []string{chunk.Low.Text(argument)}})
-	}
-	for _, source := range sources {
-		if slices.ContainsFunc(source.Candidates, func(url string) bool { return mayExist(env, url) }) {
-			continue
-		}
-		last := source.Candidates[len(source.Candidates)-1]
-		p := place{inspect.Origin(chunk, source.Argument), chunk, last}
-		if suggestion := c.suggest(func() string { return nearFile(env, last) }); len(source.Candidates) == 1 {
-			c.report(missingSource, p, "%s is not in the file roots%s", last, suggestion)
-		} else {
-			c.report(missingSource, p, "none of the %d sources is in the file roots; the last is %s%s", len(source.Candidates), last, suggestion)
-		}
-	}
-}
-
-// mayExist is true of any URL but salt://, since only the real host can tell.
-func mayExist(env *states.Env, url string) bool {
-	saltenv, name, isServed := states.ParseSaltURL(url, env.Saltenv)
-	if _, err := env.Files.Find(saltenv, name); !isServed || err == nil {
-		return true
-	}
-	below, _ := env.Files.List(saltenv, strings.TrimRight(name, "/"))
-	return len(below) > 0
-}
-
-func nearFile(env *states.Env, url string) string {
-	saltenv, name, _ := states.ParseSaltURL(url, env.Saltenv)
-	top, _, _ := strings.Cut(name, "/")
-	files, _ := env.Files.List(saltenv, top)
-	var urls []string
-	for _, file := range files {
-		urls = append(urls, "salt://"+file.Name)
-	}
-	return diag.DidYouMean("salt://"+name, urls)
-}
-
 // checkRepeats looks at the states as they are written, since a chunk keeps only the last of each argument.
 func (c *checker) checkRepeats() {
 	for id, body := range c.Written.All() {

@@ -2,9 +2,8 @@
 package diff
 
 import (
-	"errors"
 	"io/fs"
-	"strings"
+	"slices"
 
 	"formula/formula/internal/engine"
 	"formula/formula/internal/engine/compile"
@@ -37,20 +36,29 @@ type file struct {
 // Capture renders the files of compiled states. Every text goes through relocate,
 // which turns the paths of a temporary checkout into those that they stand for.
 func Capture(plan *engine.Plan, relocate func(string) string) Side {
-	env, tree, chunks := plan.Env, plan.Tree, plan.Chunks
-	side := make(Side, len(chunks))
-	for i, chunk := range chunks {
-		at := tree.Position(chunk.ID)
+	var side Side
+	for _, rendered := range plan.Render() {
+		chunk := rendered.Chunk
+		at := plan.Tree.Position(chunk.ID)
 		at.File = relocate(at.File)
-		side[i] = &state{
-			id: relocate(chunk.ID), name: relocate(chunk.Name), module: chunk.Module, function: chunk.Function, sls: chunk.SLS,
+		s := &state{
+			id: relocate(chunk.ID), name: relocate(chunk.Name),
+			module: chunk.Module, function: chunk.Function, sls: chunk.SLS,
 			at:        location.Of(at),
 			arguments: secrets.Value(comparedArguments(chunk), relocate).(*value.Dict),
 			hidden:    inspect.HidesContent(chunk),
 		}
-	}
-	for _, rendered := range append(engine.Files(env, chunks), servedInputs(env, chunks)...) {
-		side[rendered.Chunk.Index].addFiles(rendered, relocate)
+		for _, path := range rendered.Managed.Paths {
+			if path.Use == states.Absent {
+				s.removes = append(s.removes, relocate(path.Name))
+			}
+		}
+		if rendered.Err != nil {
+			s.fault = relocate(rendered.Err.Error())
+		} else {
+			s.addFiles(slices.Concat(rendered.Files, rendered.Parts, plainInputs(plan.Env, rendered)), relocate)
+		}
+		side = append(side, s)
 	}
 	return side
 }
@@ -64,49 +72,25 @@ func comparedArguments(chunk *compile.Chunk) *value.Dict {
 	return arguments
 }
 
-func (s *state) addFiles(rendered engine.Rendered, relocate func(string) string) {
-	if rendered.Err != nil {
-		s.fault = relocate(rendered.Err.Error())
-		return
-	}
-	for _, output := range rendered.Files {
+func (s *state) addFiles(outputs []states.Output, relocate func(string) string) {
+	for _, output := range outputs {
 		s.files = append(s.files, &file{relocate(output.Path), relocate(string(output.Content)), output.Mode, s})
 		s.hidden = s.hidden || output.Hidden
 	}
 }
 
-// servedInputs are the salt:// files of states that write no whole file, such as the script of a cmd.script.
-// Without them, an edit to such a file would pass for no change.
-func servedInputs(env *states.Env, chunks []*compile.Chunk) []engine.Rendered {
-	var all []engine.Rendered
-	for _, chunk := range chunks {
-		if known := states.RegisteredState(chunk.State()); known != nil && known.Outputs != nil {
-			continue
-		}
-		for _, key := range []string{"name", "source", "sources", "key_url"} {
-			for _, url := range value.Strs(value.OneOrMany(chunk.Low.Get(key))) {
-				if strings.HasPrefix(url, "salt://") {
-					files, err := servedInput(chunk.Env(env), chunk.Low, url)
-					all = append(all, engine.Rendered{Chunk: chunk, Files: files, Err: err})
-				}
-			}
+// plainInputs are the salt:// files that a state reads and that are not among its rendered ones, such as a script
+// that is no template. Without them, an edit to such a file would pass for no change.
+func plainInputs(env *states.Env, rendered engine.Rendered) (inputs []states.Output) {
+	if rendered.WritesFiles {
+		return nil
+	}
+	for _, source := range rendered.Managed.Sources {
+		document, found, _ := engine.ReadSource(rendered.Chunk.Env(env), source) // a folder is not found
+		url := "salt://" + document.Name
+		if found && !slices.ContainsFunc(rendered.Parts, func(part states.Output) bool { return part.Path == url }) {
+			inputs = append(inputs, states.Output{Path: url, Content: document.Content})
 		}
 	}
-	return all
-}
-
-func servedInput(env *states.Env, low *value.Dict, url string) ([]states.Output, error) {
-	saltenv, name, _ := states.ParseSaltURL(url, env.Saltenv)
-	document, err := states.ReadDocument(env.Files, saltenv, name)
-	if errors.Is(err, fs.ErrNotExist) { // a folder, or one of several choices
-		return nil, nil
-	}
-	content := string(document.Content)
-	if engine := low.Text("template"); err == nil && engine != "" {
-		document.Context = low.Copy()
-		document.Context.Update(low.Child("defaults"))
-		document.Context.Update(low.Child("context"))
-		content, err = env.Renderer.Text(env, engine, document)
-	}
-	return []states.Output{{Path: url, Content: []byte(content)}}, err
+	return inputs
 }

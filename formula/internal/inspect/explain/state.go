@@ -65,6 +65,11 @@ type Link struct {
 func (e *explainer) statesNamed(name string) []State {
 	sources := map[*compile.Chunk]string{}
 	for _, rendered := range e.Rendered {
+		for _, managed := range rendered.Managed.Paths {
+			if path.Clean(managed.Name) == path.Clean(name) {
+				sources[rendered.Chunk] = ""
+			}
+		}
 		for _, file := range rendered.Files {
 			if path.Clean(file.Path) == path.Clean(name) {
 				sources[rendered.Chunk] = file.Source

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 	"formula/formula/internal/problem"
 	"formula/formula/internal/suite"
 	"formula/jinja/diag"
-	"formula/jinja/merge"
 	"formula/jinja/value"
 	"formula/states"
 )
@@ -94,10 +92,9 @@ func (t *trial) leadWithMissing() {
 	t.Findings = nil
 	for _, missing := range t.files.Missing() {
 		t.note(missing.Err, t.suite.At, !failed)
-		names := regexp.MustCompile(`^[^\n]*(sls found for '|Specified SLS |the template '|salt://)` + regexp.QuoteMeta(missing.Name) + `[./' ]`)
 		seen := map[bool]bool{}
 		consequences = slices.DeleteFunc(consequences, func(f Finding) bool {
-			if !names.MatchString(f.Message) {
+			if f.missingFormula != missing.Name {
 				return false
 			}
 			repeated := seen[f.Warning]
@@ -122,20 +119,18 @@ func (t *trial) build(ctx context.Context, made *product) (err error) {
 		return err
 	}
 	made.plan = plan
-	env, tree, chunks := plan.Env, plan.Tree, plan.Chunks
-	t.checkRequisites(tree, chunks, env.Opts)
-	broken := func(chunk *compile.Chunk, err error) {
-		made.noteUnknown(err)
-		t.note(err, tree.Position(chunk.ID), !t.Strict)
-	}
-	for _, rendered := range engine.Files(env, chunks) {
-		broken(rendered.Chunk, rendered.Err)
+	t.checkRequisites(plan)
+	for _, rendered := range plan.Render() {
+		if rendered.Err != nil {
+			made.noteUnknown(rendered.Err)
+			t.note(rendered.Err, plan.Tree.Position(rendered.Chunk.ID), !t.Strict)
+		}
 		made.files = append(made.files, rendered.Files...)
+		if !rendered.IsForeign {
+			made.parts = append(made.parts, rendered.Parts...)
+		}
 	}
-	for _, chunk := range chunks {
-		broken(chunk, made.renderParts(env, chunk))
-	}
-	err = made.renderMeta(env, t.suite.Meta)
+	err = made.renderMeta(plan.Env, t.suite.Meta)
 	made.noteUnknown(err)
 	t.note(err, t.suite.At, t.suite.MetaUnchecked && !t.Strict)
 	return nil
@@ -175,34 +170,6 @@ func (p *product) noteUnknown(err error) {
 	}
 }
 
-// renderParts renders the templates of a state that writes no whole file, such as file.append or cmd.script.
-func (p *product) renderParts(env *states.Env, chunk *compile.Chunk) error {
-	state, engine := states.RegisteredState(chunk.State()), chunk.Low.Text("template")
-	if chunk.State() == "file.append" || chunk.State() == "file.prepend" || chunk.State() == "file.blockreplace" {
-		if !chunk.Low.Has("template") {
-			engine = "jinja"
-		}
-	}
-	if engine == "" || state == nil || state.Outputs != nil {
-		return nil
-	}
-	env = chunk.Env(env)
-	sources := value.Strs(slices.Concat(value.OneOrMany(chunk.Low.Get("source")), value.OneOrMany(chunk.Low.Get("sources"))))
-	if len(sources) == 0 && chunk.Module == "cmd" {
-		sources = strings.Fields(chunk.Name)
-	}
-	var all []error
-	for _, url := range sources {
-		if saltenv, name, served := states.ParseSaltURL(url, env.Saltenv); served {
-			variables := value.NewDict("name", chunk.Name, "source", url)
-			merge.Update(variables, chunk.Low.Child("defaults").DeepCopy(), false)
-			merge.Update(variables, chunk.Low.Child("context").DeepCopy(), false)
-			all = append(all, p.renderPart(env, engine, saltenv, name, variables))
-		}
-	}
-	return errors.Join(all...)
-}
-
 func (p *product) renderMeta(env *states.Env, folder string) error {
 	if folder == "" {
 		return nil
@@ -211,7 +178,7 @@ func (p *product) renderMeta(env *states.Env, folder string) error {
 	all := []error{err}
 	for _, file := range files {
 		if file.Mode.IsRegular() {
-			err := p.renderPart(env, "jinja", file.Saltenv, file.Name, nil)
+			err := p.renderMetaFile(env, file.Saltenv, file.Name)
 			if err != nil && firstLocated(err) == nil {
 				err = &diag.Error{Position: diag.Position{File: file.Path}, Err: err}
 			}
@@ -221,13 +188,12 @@ func (p *product) renderMeta(env *states.Env, folder string) error {
 	return errors.Join(all...)
 }
 
-func (p *product) renderPart(env *states.Env, engine, saltenv, name string, variables *value.Dict) error {
+func (p *product) renderMetaFile(env *states.Env, saltenv, name string) error {
 	document, err := states.ReadDocument(env.Files, saltenv, name)
 	if err != nil {
 		return err
 	}
-	document.Context = variables
-	text, err := env.Renderer.Text(env, engine, document)
+	text, err := env.Renderer.Text(env, "jinja", document)
 	if err == nil {
 		p.parts = append(p.parts, states.Output{Path: "salt://" + name, Content: []byte(text)})
 	}

@@ -15,6 +15,8 @@ type Finding struct {
 	At      diag.Position
 	Message string
 	Warning bool
+
+	missingFormula string // the first part of the name of an SLS, a template or a source that is not there
 	// Same is set on findings of several suites that are one fault, though their files and wording differ.
 	Same string
 }
@@ -40,6 +42,9 @@ func (t *trial) fail(err error) { t.note(err, t.suite.At, false) }
 func (t *trial) note(err error, fallback diag.Position, warning bool) {
 	for _, fault := range problem.Split(err) {
 		finding := Finding{At: cmp.Or(fallback, t.suite.At), Message: fault.Error(), Warning: warning}
+		if fault.Kind != problem.MissingRequisite {
+			finding.missingFormula = fault.Name[:strings.IndexAny(fault.Name+".", "./")]
+		}
 		if located := firstLocated(fault); located != nil {
 			finding.At, finding.Message = located.Position, strings.TrimPrefix(located.Error(), located.String()+": ")
 		}

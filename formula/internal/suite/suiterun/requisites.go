@@ -2,20 +2,22 @@ package suiterun
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
+	"formula/formula/internal/engine"
 	"formula/formula/internal/engine/compile"
-	"formula/jinja/value"
 )
 
 // checkRequisites finds what compiles, but fails as soon as it is applied.
-func (t *trial) checkRequisites(tree *compile.Tree, chunks []*compile.Chunk, opts *value.Dict) {
-	resolver := compile.NewResolver(chunks, opts)
-	for _, chunk := range chunks {
+func (t *trial) checkRequisites(plan *engine.Plan) {
+	tree := plan.Tree
+	resolver := compile.NewResolver(plan.Chunks, plan.Env.Opts)
+	for _, chunk := range plan.Chunks {
 		for _, q := range slices.Concat(resolver.Requisites(chunk), resolver.Listens(chunk)) {
-			if len(q.Target.Chunks) == 0 && !q.Blank {
-				fault := fmt.Errorf("the %s of '%s' names no state: '%s'%s", q.Kind, chunk.ID, q.Target, resolver.Suggestion(q.Target))
+			if q.IsLost() {
+				fault := errors.New(q.DescribeLost(chunk) + resolver.Suggestion(q.Target))
 				t.note(fault, cmp.Or(q.Position, tree.Position(chunk.ID)), !t.Strict)
 			}
 		}
