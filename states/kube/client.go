@@ -3,7 +3,6 @@ package kube
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -36,7 +35,7 @@ func NewClient(config *rest.Config) (*rest.RESTClient, error) {
 }
 
 // Send makes a request, and reads the JSON answer into reply. A server that says when to ask again is asked again.
-// A refusal is an error in the server's own words.
+// A refusal is a *Refusal, in the server's own words.
 func Send(ctx context.Context, request *rest.Request, reply any) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, requestLimit, fmt.Errorf("no answer in %v", requestLimit))
 	defer cancel()
@@ -51,14 +50,29 @@ func Send(ctx context.Context, request *rest.Request, reply any) error {
 	}
 }
 
+// Refusal is an answer of the server that is no success.
+type Refusal struct {
+	Code    int // of HTTP
+	Message string
+	Details struct {
+		Causes []struct{ Field, Message string } // of an object that is not valid
+	}
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
 func decode(result rest.Result, reply any) error {
 	body, err := result.Raw()
 	if err != nil {
-		var status struct{ Message string }
-		if json.Unmarshal(body, &status) == nil && status.Message != "" {
-			return errors.New(status.Message)
+		refusal := &Refusal{}
+		if json.Unmarshal(body, refusal) != nil || refusal.Message == "" {
+			refusal.Message = err.Error()
 		}
-		return err
+		result.StatusCode(&refusal.Code)
+		if refusal.Code < http.StatusMultipleChoices { // the server did not refuse; the exchange broke
+			return err
+		}
+		return refusal
 	}
 	if err := json.Unmarshal(body, reply); err != nil {
 		return fmt.Errorf("the answer is not an API server's: %w", err)

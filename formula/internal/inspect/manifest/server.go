@@ -22,9 +22,9 @@ const oldestServer = 25
 
 // server is an API server. It is asked each question once, however many suites render the same object.
 type server struct {
-	client    *rest.RESTClient
-	release   int
-	answers   sync.Map // question -> func() (any, error)
+	client  *rest.RESTClient
+	release int
+	answers sync.Map // question -> func() (any, error)
 }
 
 // resource is where the server keeps a kind.
