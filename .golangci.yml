@@ -9,6 +9,73 @@ linters:
           files: ["**/states/internal/**", "!$test", "!**/servertest/**", "!**/edittest/**"]
           deny:
             - {pkg: os, desc: a state reaches the machine through host.Reader and host.Writer}
+        # Imports run one way. docs/architecture.md lists the floors.
+        jinja:
+          files: ["${base-path}/jinja/**"]
+          deny:
+            - {pkg: formula/states, desc: jinja imports nothing else of ours}
+            - {pkg: formula/formula, desc: jinja imports nothing else of ours}
+        jinja-has-no-host:
+          files: ["${base-path}/jinja/**", "!$test"]
+          deny:
+            - {pkg: os, desc: ask the host through ambient.Machine}
+        states:
+          files: ["${base-path}/states/**"]
+          deny:
+            - {pkg: formula/formula, desc: states know nothing of the engine}
+        floor-0:
+          files: ["**/formula/internal/result/**", "**/formula/internal/problem/**", "**/formula/internal/trace/**", "**/formula/internal/wire/**", "**/formula/internal/release/**", "!$test"]
+          deny:
+            - {pkg: formula/formula/internal/input, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/present, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/engine, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/inspect, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/suite, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/remote, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/cli, desc: it is not on a lower floor}
+        input:
+          files: ["**/formula/internal/input/**", "!$test"]
+          deny:
+            - {pkg: formula/formula/internal/present, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/engine, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/inspect, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/suite, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/remote, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/cli, desc: it is not on a lower floor}
+        present:
+          files: ["**/formula/internal/present/**", "!$test"]
+          deny:
+            - {pkg: formula/formula/internal/input, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/engine, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/inspect, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/suite, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/remote, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/cli, desc: it is not on a lower floor}
+        engine:
+          files: ["**/formula/internal/engine/**", "!$test"]
+          deny:
+            - {pkg: formula/formula/internal/inspect, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/suite, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/remote, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/cli, desc: it is not on a lower floor}
+        inspect:
+          files: ["**/formula/internal/inspect/**", "!$test"]
+          deny:
+            - {pkg: formula/formula/internal/suite, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/remote, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/cli, desc: it is not on a lower floor}
+        suite:
+          files: ["**/formula/internal/suite/**", "!$test"]
+          deny:
+            - {pkg: formula/formula/internal/inspect, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/remote, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/cli, desc: it is not on a lower floor}
+        remote:
+          files: ["**/formula/internal/remote/**", "!$test"]
+          deny:
+            - {pkg: formula/formula/internal/inspect, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/suite, desc: it is not on a lower floor}
+            - {pkg: formula/formula/internal/cli, desc: it is not on a lower floor}
     forbidigo:
       # These apply to states/internal alone: see the exclusions.
       forbid:
