@@ -41,6 +41,11 @@ func (b *Board) Watch(id string) func(states.Event) { return b.watch(id, "connec
 // WatchQuietly is Watch that draws nothing before the run's first event, so that ssh can prompt.
 func (b *Board) WatchQuietly(id string) func(states.Event) { return b.watch(id, "") }
 
+// Follow is Watch that also returns what drops the row again.
+func (b *Board) Follow(id string) (listen func(states.Event), done func()) {
+	return b.Watch(id), func() { b.Finish(id, nil) }
+}
+
 func (b *Board) watch(id, doing string) func(states.Event) {
 	if b.width == 0 {
 		return nil

@@ -32,7 +32,11 @@ type Live struct {
 // NewLive prints to out. With a width, it also keeps a row there that says which state is running.
 // Call Finish or Stop at the end.
 func NewLive(out io.Writer, width int, color bool) *Live {
-	board := NewBoard(out, width)
+	return NewLiveOn(NewBoard(out, width), out, color)
+}
+
+// NewLiveOn is NewLive for a run that shares its board with those of other hosts.
+func NewLiveOn(board *Board, out io.Writer, color bool) *Live {
 	return &Live{Board: board, out: board.Above(out), color: color, started: time.Now(), progress: board.WatchQuietly("")}
 }
 

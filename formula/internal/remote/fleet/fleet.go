@@ -4,9 +4,11 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"log/slog"
 	"sync"
+	"time"
 
 	"formula/formula/internal/input/fileserver"
 	"formula/formula/internal/remote/roster"
@@ -60,6 +62,23 @@ type Outcome struct {
 	Err       error
 	// Started says that the host was given the job, so it may have changed even if Err is set.
 	Started bool
+}
+
+// ErrNotInRoster is the silence of a host that a target lists, and that nobody knows how to reach.
+var ErrNotInRoster = errors.New("it is not in the roster")
+
+// IsSilence says whether an error is that of a host which could not be reached, or died or stalled.
+func IsSilence(err error) bool {
+	_, failed := errors.AsType[*ssh.Failure](err)
+	return failed || errors.Is(err, ErrNotInRoster)
+}
+
+// Rest waits that long, or until ctx ends.
+func Rest(ctx context.Context, duration time.Duration) {
+	select {
+	case <-time.After(duration):
+	case <-ctx.Done():
+	}
 }
 
 // Visit says how a session is to go. The zero value is a quiet one that keeps its connection.

@@ -175,10 +175,7 @@ func (f *Fleet) acquire(ctx context.Context, host *roster.Host) (*link, error) {
 		if err == nil || time.Now().After(deadline) {
 			return fresh, err
 		}
-		select {
-		case <-time.After(redialPause):
-		case <-ctx.Done():
-		}
+		Rest(ctx, redialPause)
 	}
 	return nil, context.Cause(ctx)
 }

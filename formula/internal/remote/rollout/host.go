@@ -11,7 +11,6 @@ import (
 	"formula/formula/internal/problem"
 	"formula/formula/internal/remote/fleet"
 	"formula/formula/internal/remote/roster"
-	"formula/formula/internal/remote/ssh"
 	"formula/formula/internal/result"
 	"formula/jinja/value"
 	"formula/states"
@@ -68,7 +67,7 @@ func untouched(host *roster.Host) *result.Host {
 // NotStarted is the result of a host on which no run could be opened.
 func NotStarted(host *roster.Host, err error) *result.Host {
 	status := result.HostFailed
-	if _, isDown := errors.AsType[*ssh.Failure](err); isDown {
+	if fleet.IsSilence(err) {
 		status = result.HostUnreachable
 	}
 	return &result.Host{ID: host.ID, Status: status, Err: err}

@@ -56,7 +56,7 @@ func (r *Rollout) Run(ctx context.Context, selection *fleet.Selection) *result.R
 			break
 		}
 		if i > 0 && !r.Test {
-			rest(ctx, r.BatchWait)
+			fleet.Rest(ctx, r.BatchWait)
 		}
 		if ctx.Err() != nil {
 			break
@@ -88,11 +88,4 @@ func (r *Rollout) Run(ctx context.Context, selection *fleet.Selection) *result.R
 		whole.Hosts = append(whole.Hosts, outcome)
 	}
 	return whole
-}
-
-func rest(ctx context.Context, duration time.Duration) {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
-	}
 }
