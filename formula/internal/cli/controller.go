@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"errors"
 	"io"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -16,8 +18,8 @@ import (
 // would undo each other's work. Only where there is no master's configuration do the minion's settings stand in.
 func controllerSettings(configDir string, minion *value.Dict) (file string, settings *value.Dict, err error) {
 	file, settings, err = fleet.Settings(configDir, "")
-	if os.IsPermission(err) && configDir == "" { // the machine's Salt is root's, and this user needs none
-		return file, value.NewDict(), nil
+	if errors.Is(err, fs.ErrPermission) && configDir == "" { // the machine's Salt is root's, and this user needs none
+		return file, minion, nil
 	}
 	if err != nil {
 		return file, nil, err
@@ -37,6 +39,7 @@ func controllerSettings(configDir string, minion *value.Dict) (file string, sett
 
 // resolveAsController is resolve for a command about other hosts, which may have no need of states.
 func (f *projectFlags) resolveAsController(sls []string, needsStates bool) (*project, error) {
+	f.asController = true
 	p, err := f.resolve(sls)
 	if p != nil && !needsStates { // only the search for them can have failed
 		return p, nil

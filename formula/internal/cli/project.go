@@ -29,6 +29,8 @@ type projectFlags struct {
 	fileRoots, pillarRoots, pillarFiles, grainFiles, grains []string
 	configDir, id, saltenv, pillarenv, logLevel             string
 	cacheCommands                                           bool
+	// asController is set by a command about other hosts, which reads a master's settings.
+	asController bool
 }
 
 func (f *projectFlags) addTo(command *cobra.Command) {
@@ -91,8 +93,14 @@ func (f *projectFlags) opts() (*value.Dict, error) {
 		}
 	}
 	file, settings, err := f.settings()
+	if err == nil && f.asController {
+		file, settings, err = controllerSettings(f.configDir, settings)
+	}
 	if err != nil {
 		return nil, err
+	}
+	if !f.asController && hasMaster(settings) {
+		settings.Set("__has_master", true)
 	}
 	settings.Set("file_client", "local")
 	settings.Set("log_level", f.logLevel)
@@ -107,6 +115,9 @@ func (f *projectFlags) opts() (*value.Dict, error) {
 		if value.Truth(given) {
 			settings.Set(key, given)
 		}
+	}
+	if f.asController {
+		return config.MasterOpts(file, settings)
 	}
 	return config.Opts(file, settings)
 }

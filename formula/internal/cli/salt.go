@@ -11,6 +11,7 @@ import (
 func init() {
 	addSaltProgram("salt-call", "call [FLAGS] FUNCTION [ARGUMENT...]", salt.Call)
 	addSaltProgram("salt-ssh", "ssh [FLAGS] TARGET FUNCTION [ARGUMENT...]", salt.SSH)
+	addSaltProgram("salt-run", "run [FLAGS] RUNNER [ARGUMENT...]", salt.Run)
 }
 
 // addSaltProgram makes one of Salt's programs both a name that the binary answers to, and a subcommand.

@@ -216,6 +216,10 @@ func (r *report) changes(s result) string {
 		return ""
 	case s.Child("changes") == nil:
 		return "Invalid Changes data: " + s.Text("changes")
+	case s.Child("changes").Text("out") == "highstate" && s.Child("changes").Has("ret"): // a step of an orchestration
+		if hosts, err := highstate(s.Child("changes").Get("ret"), r.Options); err == nil {
+			return strings.ReplaceAll("\n"+hosts, "\n", "\n"+margin)
+		}
 	}
 	return "\n" + nestedAt(len(margin), s.Get("changes"), Options{Opts: r.Opts, Color: r.Color})
 }

@@ -7,14 +7,17 @@ import (
 	"errors"
 	"iter"
 	"log/slog"
+	"os"
 	"sync"
 	"time"
 
+	"formula/formula/internal/input/config"
 	"formula/formula/internal/input/fileserver"
 	"formula/formula/internal/remote/roster"
 	"formula/formula/internal/remote/ssh"
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/host"
 )
 
 // Fleet is what the hosts of one command share. Call Open before anything else, and Close at the end.
@@ -32,17 +35,28 @@ type Fleet struct {
 	HideSecrets bool
 
 	ctx     context.Context
-	files   *fileserver.Roots
+	files   states.FileServer
+	own     *states.Run // the controller's, which knows the secrets in its settings
 	pool    pool
 	answers sync.Map // what hosts have said about themselves: see remembered
 }
 
-// Open finds the file roots. The context bounds the questions that hosts ask about one another.
-func (f *Fleet) Open(ctx context.Context) (err error) {
+// Open fetches the secrets and the git remotes that the settings name, once for all hosts.
+// The context bounds the questions that hosts ask about one another.
+func (f *Fleet) Open(ctx context.Context) error {
 	f.ctx = ctx
-	f.files, err = fileserver.New(f.Opts.Child("file_roots"), f.Opts)
+	f.own = &states.Run{}
+	env := &states.Env{Context: ctx, Host: host.New(os.Environ()), Log: f.Log, Opts: f.Opts, Run: f.own}
+	if err := config.ResolveSDB(env); err != nil {
+		return err
+	}
+	var err error
+	f.files, err = fileserver.Open(env)
 	return err
 }
+
+// Files is the file server that all the hosts share.
+func (f *Fleet) Files() states.FileServer { return f.files }
 
 // Close hangs up on every host.
 func (f *Fleet) Close() { f.pool.closeAll() }

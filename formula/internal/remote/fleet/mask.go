@@ -23,7 +23,7 @@ func (s *Session) masker() func(string) string {
 		passwords := passwordMasker(s.Host)
 		decrypted := secrets.Unmasked
 		if s.fleet.HideSecrets {
-			decrypted = secrets.Masker(s.pillarRuns.all...)
+			decrypted = secrets.Masker(append([]*states.Run{s.fleet.own}, s.pillarRuns.all...)...)
 		}
 		s.pillarRuns.mask = func(text string) string { return passwords(decrypted(text)) }
 	}

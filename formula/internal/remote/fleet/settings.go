@@ -55,9 +55,11 @@ func NewClient(opts *value.Dict) *ssh.Client {
 
 // ReadRoster reads the sources, with the defaults of a master's settings.
 func ReadRoster(ctx context.Context, sources []roster.Source, opts *value.Dict, log *slog.Logger) (roster.Roster, error) {
-	controller, err := engine.New(ctx, engine.Options{Opts: opts.Copy(), Log: log, Grains: value.NewDict()})
+	local := opts.Copy()
+	local.Set("fileserver_backend", value.NewList("roots")) // a roster's template is not worth a fetch
+	controller, err := engine.New(ctx, engine.Options{Opts: local, Log: log, Grains: value.NewDict()})
 	if err != nil {
 		return nil, err
 	}
-	return roster.Read(controller, sources, roster.Defaults(opts))
+	return roster.Read(controller, sources, roster.Defaults(controller.Opts))
 }

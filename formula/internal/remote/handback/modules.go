@@ -29,7 +29,7 @@ const (
 
 // minionModules act on the minion process or its master, which only the client can reach.
 // Its master may issue the tokens of sdb and vault.
-var minionModules = []string{"event", "mine", "saltutil", "sdb", "vault"}
+var minionModules = []string{"event", "mine", "salt", "saltutil", "sdb", "vault"}
 
 // Modules is a states.Modules over the registry and a client.
 type Modules struct {

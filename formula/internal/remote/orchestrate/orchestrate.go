@@ -55,6 +55,7 @@ var errNoOrchestration = errors.New("this is a step of an orchestration: " +
 // Open starts the controller's own run. Its ID is that of the machine with _master after it, as a master's is.
 func (o *Orchestrator) Open(ctx context.Context, options engine.Options) (*states.Env, error) {
 	options.Opts = options.Opts.Copy()
+	options.Files = o.Fleet.Files()
 	if options.Run == nil {
 		options.Run = &states.Run{}
 	}

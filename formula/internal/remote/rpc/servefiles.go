@@ -5,11 +5,10 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 
-	"formula/formula/internal/input/fileserver"
 	"formula/formula/internal/wire"
 	"formula/jinja/value"
+	"formula/states"
 )
 
 type fileParams struct {
@@ -19,7 +18,7 @@ type fileParams struct {
 }
 
 // FileHandlers are a client's answers to the files methods. Every name goes through the roots, so nothing outside them is served.
-func FileHandlers(roots *fileserver.Roots) map[string]wire.Handler {
+func FileHandlers(roots states.FileServer) map[string]wire.Handler {
 	s := fileService{roots}
 	return map[string]wire.Handler{
 		"files.environments": func(context.Context, *value.Dict) (any, error) { return value.ListOf(roots.Environments()), nil },
@@ -29,7 +28,7 @@ func FileHandlers(roots *fileserver.Roots) map[string]wire.Handler {
 	}
 }
 
-type fileService struct{ roots *fileserver.Roots }
+type fileService struct{ roots states.FileServer }
 
 func (s fileService) find(p *fileParams) (any, error) {
 	file, err := s.roots.Find(p.Saltenv, p.Name)
@@ -50,14 +49,22 @@ func (s fileService) read(p *fileParams) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.Open(found.Path)
+	file, err := s.roots.Open(found)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
+	if seeker, ok := file.(io.Seeker); ok {
+		_, err = seeker.Seek(int64(p.Offset), io.SeekStart)
+	} else {
+		_, err = io.CopyN(io.Discard, file, int64(p.Offset))
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
 	piece := make([]byte, max(0, min(p.Size, pieceSize)))
-	count, err := file.ReadAt(piece, int64(p.Offset))
-	if errors.Is(err, io.EOF) {
+	count, err := io.ReadFull(file, piece)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = nil
 	}
 	return value.Bytes(piece[:count]), err
