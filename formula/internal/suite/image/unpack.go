@@ -96,7 +96,7 @@ func unpack(ctx context.Context, open func() (io.ReadCloser, error), root string
 			return err
 		}
 		if err != nil {
-			return err
+			return fmt.Errorf("reading it as a tar file: %w", err)
 		}
 		if err := l.add(header, members); err != nil {
 			return fmt.Errorf("%s: %w", header.Name, err)
