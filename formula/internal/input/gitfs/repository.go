@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -34,12 +33,13 @@ type Repositories struct {
 
 // repository is the local copy of a remote, as one fetch left it.
 type repository struct {
-	ctx    context.Context
-	host   host.Reader
-	url    string
-	folder string
-	refs   map[string]map[string]string // "branch" or "tag" -> name -> object
-	trees  sync.Map                     // object -> func() (*tree, error)
+	ctx     context.Context
+	host    host.Reader
+	url     string
+	folder  string
+	refs    map[string]map[string]string // "branch" or "tag" -> name -> object
+	spooled sync.Map                     // object -> func() (*os.File, error)
+	trees   sync.Map                     // object -> func() (*tree, error)
 }
 
 // fetch never falls back on the copy of an earlier run: that would apply old states and report success.
@@ -191,12 +191,22 @@ func (repo *repository) git(command host.Command, args ...string) (string, error
 	return printed.String(), err
 }
 
-// stream returns the content of a blob as git prints it.
-func (repo *repository) stream(object string) io.ReadCloser {
-	reader, writer := io.Pipe()
-	go func() {
-		_, err := repo.git(host.Command{Stdout: writer}, "cat-file", "blob", object)
-		writer.CloseWithError(err)
-	}()
-	return reader
+// spool copies a large blob to a file that has no name, once in a run, so that it can be read from any offset.
+// The file goes when the run's memory does.
+func (repo *repository) spool(object string) (*os.File, error) {
+	once, _ := repo.spooled.LoadOrStore(object, sync.OnceValues(func() (*os.File, error) {
+		file, err := os.CreateTemp(repo.folder, "blob")
+		if err != nil {
+			return nil, err
+		}
+		err = os.Remove(file.Name())
+		if err == nil {
+			_, err = repo.git(host.Command{Stdout: file}, "cat-file", "blob", object)
+		}
+		if err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+		return file, nil
+	}))
+	return once.(func() (*os.File, error))()
 }

@@ -95,11 +95,23 @@ func (s *server) Open(file states.File) (io.ReadCloser, error) {
 		return nil, err
 	}
 	if found.size > largestBatched {
-		return s.repo.stream(found.object), nil
+		spooled, err := s.repo.spool(found.object)
+		if err != nil {
+			return nil, err
+		}
+		return opened{io.NewSectionReader(spooled, 0, found.size)}, nil
 	}
 	content, err := t.read(found)
-	return io.NopCloser(bytes.NewReader(content)), err
+	if err != nil {
+		return nil, err
+	}
+	return opened{io.NewSectionReader(bytes.NewReader(content), 0, found.size)}, nil
 }
+
+// opened is an io.ReaderAt too, as a file of the roots is.
+type opened struct{ *io.SectionReader }
+
+func (opened) Close() error { return nil }
 
 func (s *server) List(saltenv, dir string) ([]states.File, error) {
 	m, t, err := s.open(saltenv)
