@@ -45,6 +45,7 @@ type applyFlags struct {
 	hostFlags
 	rolloutFlags
 	reviewFlags
+	safeguardFlags
 	console.ProfileFlags
 	test, failOnChanges bool
 	out                 string
@@ -57,6 +58,7 @@ func withApplyFlags(command *cobra.Command) *cobra.Command {
 	command.Flags().BoolVar(&f.failOnChanges, "fail-on-changes", false, "exit 3 if anything changed or would change")
 	addOutFlag(command, &f.out, "", "print the results as one of Salt's outputters does")
 	f.reviewFlags.addTo(command)
+	f.safeguardFlags.addTo(command)
 	f.AddProfileFlags(command.Flags())
 	f.hostFlags.addTo(command)
 	f.rolloutFlags.addTo(command)
@@ -76,6 +78,8 @@ func (f *applyFlags) apply(ctx context.Context, sls []string) error {
 	switch {
 	case f.remote() && f.Profiling():
 		return errors.New("--profile is not supported with --host or --roster: run it on the host")
+	case !f.remote() && f.confirmWithin > 0:
+		return errors.New("--confirm-within tests a new login, so it needs --host or --roster")
 	case !f.remote() && f.rolloutFlags != rolloutFlags{}:
 		return errors.New("--batch, --verify and the other flags of a rollout need --host or --roster")
 	}
@@ -119,6 +123,7 @@ func (f *applyFlags) previewHereAndAsk(ctx context.Context, sls []string) (*resu
 
 func (f *applyFlags) applyHere(ctx context.Context, p *project) (*result.Rollout, error) {
 	p.Opts.Set("test", f.test || p.Opts.Flag("test"))
+	f.safeguardFlags.applyTo(p.Opts)
 	live := report.NewLive(os.Stdout, console.Width(os.Stdout), console.UseColor(os.Stdout))
 	defer live.Stop()
 	if f.out == "" {

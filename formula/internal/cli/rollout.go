@@ -124,6 +124,8 @@ func (f *applyFlags) applyOnHosts(ctx context.Context, sls []string) (*result.Ro
 	view.test = r.Test
 	view.quiet = f.out != ""
 	r.Settings = value.NewDict(showNewFiles, f.out == "")
+	f.safeguardFlags.applyTo(r.Settings)
+	r.ConfirmWithin = time.Duration(f.confirmWithin)
 	done := r.Run(ctx, selection)
 	return done, cmp.Or(f.printRollout(done, view, p.Opts), f.rolloutVerdict(done))
 }

@@ -11,7 +11,9 @@ import (
 
 	"formula/formula/internal/engine/compile"
 	"formula/formula/internal/engine/history"
+	"formula/formula/internal/engine/python"
 	"formula/formula/internal/engine/runner"
+	"formula/formula/internal/present/secrets"
 	"formula/formula/internal/result"
 	"formula/jinja/value"
 	"formula/states"
@@ -50,8 +52,13 @@ type safeguards struct {
 }
 
 func safeguardsOf(opts *value.Dict) safeguards {
+	return safeguards{opts.Flag("undo_on_failure"), ConfirmWithin(opts)}
+}
+
+// ConfirmWithin is how long a run waits to be confirmed before it undoes itself, or 0 if it does not.
+func ConfirmWithin(opts *value.Dict) time.Duration {
 	seconds, _ := value.AsFloat(opts.Get("confirm_within"))
-	return safeguards{opts.Flag("undo_on_failure"), time.Duration(seconds * float64(time.Second))}
+	return time.Duration(seconds * float64(time.Second))
 }
 
 func (s safeguards) any() bool { return s.onFailure || s.confirmWithin > 0 }
@@ -62,7 +69,7 @@ func (p *Plan) runRecorded(options runner.Options) (*result.Run, error) {
 	isOff := p.Env.Opts.Get("history") == false
 	switch {
 	case p.Env.Recorder != nil, isOff && !guards.any():
-		return runner.Run(p.Env, p.Chunks, options), nil
+		return p.runVerified(p.Env, options), nil
 	case isOff:
 		return nil, errors.New("undo_on_failure and confirm_within need the history, which the setting history: false turns off")
 	}
@@ -78,7 +85,7 @@ func (p *Plan) runRecorded(options runner.Options) (*result.Run, error) {
 	}
 	env := new(*p.Env)
 	env.Recorder = recorder
-	results := runner.Run(env, p.Chunks, options)
+	results := p.runVerified(env, options)
 	record := recorder.Finish(results.States)
 	switch {
 	case record == nil:
@@ -91,7 +98,12 @@ func (p *Plan) runRecorded(options runner.Options) (*result.Run, error) {
 }
 
 func recordingOf(env *states.Env, header func() history.Header) history.Options {
-	return history.Options{Store: History(env), Header: header, Run: env.Run, Log: env.Log}
+	options := history.Options{Store: History(env), Header: header, Run: env.Run, Log: env.Log}
+	if python.Of(env).HandsBack { // a calling Salt does not say what it decrypted
+		options.Run = &states.Run{}
+		options.Run.AddSecret(value.ListOf(append(secrets.Likely(env.Pillar), env.Run.Secrets()...)))
+	}
+	return options
 }
 
 // isConfirmed waits its whole time even if the run is interrupted: a controller that was cut off may log in again.
@@ -110,24 +122,9 @@ func (p *Plan) takeBack(record *history.Record, results *result.Run, why string)
 		return env, p.Chunks, nil
 	}}
 	report := undo.Run(recordingOf(env, undoHeader(env, record)))
-	tag := "history_|-undo_|-" + record.ID + "_|-undone"
-	state := result.FromReturn(tag, value.NewDict(
-		"name", record.ID, "changes", value.NewDict(), "result", false,
-		"comment", why+"\n"+strings.Join(report.Lines(), "\n"),
-		"__sls__", nil, "__run_num__", nextRunNum(results), "__id__", "undo",
-		"start_time", time.Now().Format("15:04:05.000000"), "duration", 0.0,
-	))
-	results.States = append(results.States, state)
-	results.Failed = true
-	p.send(result.StateFinished{State: state})
-}
-
-func nextRunNum(results *result.Run) (next int) {
-	for _, state := range results.States {
-		number, _ := state.Return.Get("__run_num__").(int)
-		next = max(next, number+1)
-	}
-	return next
+	comment := why + "\n" + strings.Join(report.Lines(), "\n")
+	returned := value.NewDict("__id__", "undo", "name", record.ID, "comment", comment, "changes", value.NewDict())
+	p.addFailure(results, result.UndoTag(record.ID), returned)
 }
 
 func (p *Plan) header() history.Header {

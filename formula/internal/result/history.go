@@ -2,6 +2,7 @@ package result
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -13,12 +14,19 @@ type PastRun struct {
 	SLS     []string  `json:"sls"`
 	Commit  string    `json:"commit"`
 	Undoes  string    `json:"undoes"`
-	Status  string    `json:"status"` // "finished", "running" or "cut short"
+	Status  string    `json:"status"`
 	Changed int       `json:"changed"`
 	Failed  int       `json:"failed"`
 
 	States []PastState `json:"states,omitempty"`
 }
+
+// The statuses of a PastRun.
+const (
+	Finished = "finished"
+	Running  = "running"
+	CutShort = "cut short"
+)
 
 // PastState is a state that changed something or failed.
 type PastState struct {
@@ -57,6 +65,16 @@ type UndoItem struct {
 	Subject string `json:"subject"`
 	Action  string `json:"action,omitempty"` // "restore", "remove", "move back", or "fire" for a reaction
 	Reason  string `json:"reason,omitempty"`
+}
+
+// Add takes in the undo of an earlier run of the same rollout.
+func (u *Undo) Add(earlier Undo) {
+	earlier.CutShort = earlier.CutShort || u.CutShort
+	earlier.ChangedSince = append(u.ChangedSince, earlier.ChangedSince...)
+	earlier.Done = append(u.Done, earlier.Done...)
+	earlier.Left = append(u.Left, earlier.Left...)
+	earlier.Failed = append(u.Failed, earlier.Failed...)
+	*u = earlier
 }
 
 // Lines tells a person what was done and what was not, an item a line.
@@ -99,3 +117,11 @@ func (u *Undo) summary() string {
 type AwaitsConfirmation struct {
 	ID string
 }
+
+const undoTagStart = "history_|-undo_|-"
+
+// UndoTag is the tag under which a run that took itself back says so, after its states.
+func UndoTag(run string) string { return undoTagStart + run + "_|-undone" }
+
+// IsUndo recognises an UndoTag.
+func IsUndo(tag string) bool { return strings.HasPrefix(tag, undoTagStart) }

@@ -41,10 +41,15 @@ const mostRequests = 1024
 type Peer struct {
 	// Exact turns the extension types on, for a reader that knows them.
 	Exact atomic.Bool
+	// MayStall lets Abandon free a sender whose write is stuck, at the cost of a goroutine for each message.
+	MayStall atomic.Bool
 
 	handlers map[string]Handler
 	ctx      context.Context
 	hangUp   context.CancelCauseFunc
+
+	abandoning sync.Once
+	abandoned  chan struct{}
 
 	writing sync.Mutex
 	out     io.Writer
@@ -56,7 +61,7 @@ type Peer struct {
 
 // NewPeer makes an end that writes to out. Nothing is received until Serve runs.
 func NewPeer(out io.Writer, handlers map[string]Handler) *Peer {
-	p := &Peer{out: out, handlers: handlers}
+	p := &Peer{out: out, handlers: handlers, abandoned: make(chan struct{})}
 	p.answering.changed.L = new(sync.Mutex)
 	p.ctx, p.hangUp = context.WithCancelCause(context.Background())
 	return p
@@ -139,6 +144,28 @@ func (p *Peer) send(m message) error {
 	if err != nil {
 		return err
 	}
+	if !p.MayStall.Load() {
+		return p.write(frame)
+	}
+	written := make(chan error, 1)
+	go func() { written <- p.write(frame) }()
+	select {
+	case err := <-written:
+		return err
+	case <-p.abandoned:
+		return ErrClosed
+	}
+}
+
+// Abandon treats a connection that has stalled as one that has ended.
+func (p *Peer) Abandon(why error) {
+	p.abandoning.Do(func() {
+		p.hangUp(why)
+		close(p.abandoned)
+	})
+}
+
+func (p *Peer) write(frame []byte) error {
 	p.writing.Lock()
 	defer p.writing.Unlock()
 	if _, err := p.out.Write(frame); err != nil {

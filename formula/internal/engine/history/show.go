@@ -15,12 +15,12 @@ import (
 func (r *Record) Summary() result.PastRun {
 	summary := result.PastRun{
 		ID: r.ID, Started: r.Started, User: r.User, SLS: r.SLS, Commit: r.Commit, Undoes: r.Undoes,
-		Status: "finished", Changed: r.Changed, Failed: r.Failed,
+		Status: result.Finished, Changed: r.Changed, Failed: r.Failed,
 	}
 	if !r.Sealed && r.IsRunning() {
-		summary.Status = "running"
+		summary.Status = result.Running
 	} else if !r.Finished {
-		summary.Status = "cut short"
+		summary.Status = result.CutShort
 	}
 	return summary
 }

@@ -95,30 +95,18 @@ func (s Store) List() ([]*Record, error) {
 	return records, err
 }
 
-// ErrNoRun is what Find wraps when the store lacks the run.
-var ErrNoRun = errors.New("the history has no run")
-
-// Find loads the run that has this ID, or else the only one whose ID begins or ends so. With "" it loads the last.
+// Find loads the run of that ID, or with "" the last one.
 func (s Store) Find(id string) (*Record, error) {
 	records, err := s.List()
 	if id == "" && err != nil {
 		return nil, err // the last may be the one that cannot be read
 	}
-	matches := slices.DeleteFunc(records, func(r *Record) bool {
-		return !strings.HasPrefix(r.ID, id) && !strings.HasSuffix(r.ID, id)
-	})
-	exact := slices.IndexFunc(matches, func(r *Record) bool { return r.ID == id })
-	switch {
-	case exact >= 0:
-		return read(matches[exact].folder, false)
-	case len(matches) == 0 && id == "":
-		return nil, fmt.Errorf("%w in %s", ErrNoRun, s.folder())
-	case len(matches) == 0:
-		return nil, cmp.Or(err, fmt.Errorf("%w '%s'; 'formula history' lists them", ErrNoRun, id))
-	case len(matches) > 1 && id != "":
-		return nil, fmt.Errorf("'%s' fits %d runs; give more of the ID", id, len(matches))
+	for _, record := range slices.Backward(records) {
+		if id == "" || record.ID == id {
+			return read(record.folder, false)
+		}
 	}
-	return read(matches[len(matches)-1].folder, false)
+	return nil, cmp.Or(err, errors.New(strings.TrimSpace("the history has no run "+id)))
 }
 
 // IsRunning says whether a process is still at work on the record. That process keeps the folder locked.

@@ -37,6 +37,7 @@ type Fleet struct {
 	ctx     context.Context
 	files   states.FileServer
 	own     *states.Run // the controller's, which knows the secrets in its settings
+	rollout *value.Dict // see describeRollout
 	pool    pool
 	answers sync.Map // what hosts have said about themselves: see remembered
 }
@@ -50,6 +51,7 @@ func (f *Fleet) Open(ctx context.Context) error {
 	if err := config.ResolveSDB(env); err != nil {
 		return err
 	}
+	f.rollout = describeRollout(env)
 	var err error
 	f.files, err = fileserver.Open(env)
 	return err
@@ -103,6 +105,8 @@ type Visit struct {
 	Last bool
 	// Settings are laid over the host's.
 	Settings *value.Dict
+	// Grace is how much longer than its timeout the host may be silent.
+	Grace time.Duration
 
 	purpose purpose
 }

@@ -58,8 +58,8 @@ const checksPerTimeout = 8
 
 // watch kills the connection to a host that has stalled. A run may take any time, but formula answers meanwhile.
 // It counts its own checks, and not the time, so that a controller which was suspended blames no host.
-func (l *link) watch(ctx context.Context, host *roster.Host) {
-	ticker := time.NewTicker(max(host.Patience()/checksPerTimeout, time.Millisecond))
+func (l *link) watch(ctx context.Context, host *roster.Host, grace time.Duration) {
+	ticker := time.NewTicker(max((host.Patience()+grace)/checksPerTimeout, time.Millisecond))
 	defer ticker.Stop()
 	for silent := 0; silent <= checksPerTimeout; silent++ {
 		select {

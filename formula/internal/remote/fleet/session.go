@@ -64,7 +64,7 @@ func (f *Fleet) Start(ctx context.Context, host *roster.Host, visit Visit) (*Ses
 	s := &Session{Host: host, fleet: f, visit: visit, link: l, ctx: ctx}
 	l.session.Store(s)
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
-	go l.watch(watching, host)
+	go l.watch(watching, host, visit.Grace)
 	dontCancel := context.AfterFunc(ctx, func() { s.cancel(watching) })
 	s.stop = func() {
 		dontCancel()
@@ -156,6 +156,7 @@ func (f *Fleet) HostSettings(host *roster.Host) *value.Dict {
 func (s *Session) hostOpts() *value.Dict {
 	opts := config.ForHost(s.fleet.Opts)
 	opts.Set("file_client", "local")
+	opts.Set("rollout", s.fleet.rollout)
 	if s.fleet.AsSaltSSH {
 		folder := s.link.connection.Folder
 		opts.Update(value.NewDict(

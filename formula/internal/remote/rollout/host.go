@@ -23,7 +23,8 @@ func (r *Rollout) applyTo(whole context.Context, host *roster.Host) *result.Host
 	}
 	ctx, cancel := r.withTimeout(whole)
 	defer cancel()
-	seen := &follower{next: r.Watcher.HostStarted(host.ID), finished: value.NewDict()}
+	seen := &follower{next: r.Watcher.HostStarted(host.ID), confirmer: r.newConfirmer(host), finished: value.NewDict()}
+	defer seen.confirmer.giveUp()
 	session, err := r.Fleet.Start(ctx, host, r.visit(seen))
 	if err != nil && whole.Err() != nil {
 		return untouched(host)
@@ -39,9 +40,7 @@ func (r *Rollout) applyTo(whole context.Context, host *roster.Host) *result.Host
 		return untouched(host)
 	}
 	done := r.judge(ctx, outcome, seen)
-	if r.Verify != "" && !r.Test && done.Status != result.HostFailed {
-		r.verify(session, done, seen)
-	}
+	seen.confirmer.explain(done)
 	return done
 }
 
@@ -57,7 +56,14 @@ func (r *Rollout) visit(seen *follower) fleet.Visit {
 	if r.Test {
 		settings.Set("test", true)
 	}
-	return fleet.Visit{Listen: seen.hear, Last: !r.KeepConnections, Settings: settings}
+	// The host does these itself, so that it needs no controller to take a bad run back.
+	if r.Verify != "" {
+		settings.Set("verify_command", r.Verify)
+	}
+	if r.ConfirmWithin > 0 && !r.Test {
+		settings.Set("confirm_within", r.ConfirmWithin.Seconds())
+	}
+	return fleet.Visit{Listen: seen.hear, Last: !r.KeepConnections, Settings: settings, Grace: r.ConfirmWithin}
 }
 
 func untouched(host *roster.Host) *result.Host {
@@ -95,29 +101,10 @@ func (r *Rollout) judge(ctx context.Context, outcome fleet.Outcome, seen *follow
 	return failed
 }
 
-// verify runs the command as the states ran, through sudo if they did. Its failure counts as one more state's.
-func (r *Rollout) verify(session *fleet.Session, done *result.Host, seen *follower) {
-	tag := "cmd_|---verify_|-" + r.Verify + "_|-run"
-	seen.hear(result.RunStarted{States: 1})
-	seen.hear(result.StateStarted{Tag: tag})
-	args := value.Args{Positional: []any{r.Verify}, Keywords: value.NewDict("python_shell", true, "ignore_retcode", true)}
-	outcome := session.Mask(session.Call(fleet.Job{Function: "cmd.run_all", Args: args}))
-	exit, _ := outcome.Return.(*value.Dict)
-	if outcome.Err == nil && exit.Get("retcode") == 0 {
-		return
-	}
-	comment := "The host failed its verification."
-	if outcome.Err != nil {
-		comment += "\n" + outcome.Err.Error()
-	}
-	done.Status = result.HostFailed
-	done.Returns.Set(tag, value.NewDict("name", r.Verify, "result", false, "comment", comment, "changes", exit.Copy(),
-		"__id__", "--verify", "__sls__", nil, "__run_num__", done.Returns.Len()))
-}
-
 // follower keeps the results of a host's states as they come, which is all there is if the host then dies.
 type follower struct {
-	next func(states.Event) // may be nil
+	next      func(states.Event) // may be nil
+	confirmer *confirmer
 
 	mutex    sync.Mutex
 	finished *value.Dict
@@ -133,6 +120,7 @@ func (f *follower) hear(event states.Event) {
 		f.finished.Set(event.Tag, event.Return)
 	}
 	f.mutex.Unlock()
+	f.confirmer.hear(event)
 	if f.next != nil {
 		f.next(event)
 	}

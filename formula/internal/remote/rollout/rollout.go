@@ -26,6 +26,8 @@ type Rollout struct {
 	BatchWait time.Duration
 	// Verify is a shell command that fails a host whose states succeeded. Test mode leaves it out.
 	Verify string
+	// ConfirmWithin, unless it is 0, has a host undo its run if a new login to it does not succeed in that time.
+	ConfirmWithin time.Duration
 	// Timeout, unless it is 0, stops and fails a host that takes longer.
 	Timeout time.Duration
 	// KeepConnections is for a preview that the real run will follow.

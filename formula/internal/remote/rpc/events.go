@@ -17,6 +17,8 @@ func (s *server) notify(event states.Event) {
 		_ = s.peer.Notify("state.started", value.NewDict("tag", event.Tag))
 	case result.StateFinished:
 		_ = s.peer.Notify("state.finished", value.NewDict("tag", event.Tag, "result", event.Return))
+	case result.AwaitsConfirmation:
+		_ = s.peer.Notify("run.unconfirmed", value.NewDict("id", event.ID))
 	case result.EventFired:
 		_ = s.peer.Notify("state.event", value.NewDict("name", event.Name, "result", event.State.Return))
 	}
@@ -26,6 +28,9 @@ func (s *server) notify(event states.Event) {
 var Events = map[string]func(params *value.Dict) states.Event{
 	"run.waiting": func(params *value.Dict) states.Event {
 		return result.Waiting{For: params.Text("for")}
+	},
+	"run.unconfirmed": func(params *value.Dict) states.Event {
+		return result.AwaitsConfirmation{ID: params.Text("id")}
 	},
 	"states.compiled": func(params *value.Dict) states.Event {
 		count, _ := params.Get("count").(int)

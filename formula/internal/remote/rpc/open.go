@@ -95,6 +95,9 @@ func (s *server) start(p *openParams) error {
 	}
 	ctx, endRun := context.WithCancel(s.ctx)
 	s.endRun = endRun
+	if within := engine.ConfirmWithin(options.Opts); within > 0 {
+		s.guardAgainstLockOut(ctx, options.Run, within)
+	}
 	env, err := engine.New(ctx, options)
 	if err != nil {
 		return err

@@ -44,10 +44,11 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 			context.AfterFunc(connection, func() { stop(context.Cause(connection)) })
 			return withParams(s.open)(connection, params)
 		},
-		"hello": withParams(hello),
-		"call":  withParams(s.call),
-		"grain": s.grain,
-		"close": s.close,
+		"hello":   withParams(hello),
+		"call":    withParams(s.call),
+		"grain":   s.grain,
+		"close":   s.close,
+		"secrets": s.takeSecrets,
 		"cancel": func(context.Context, *value.Dict) (any, error) {
 			stop(errors.New("stopped by the caller"))
 			return nil, nil

@@ -109,6 +109,7 @@ func (s *session) relative(path string) string { return strings.TrimPrefix(path,
 // opts owe nothing to the machine's own Salt configuration.
 func (t *trial) opts() (*value.Dict, error) {
 	settings := value.NewDict("id", cmp.Or(t.suite.Hostname, t.suite.Platform.Grains.Text("id")))
+	settings.Set("history", false) // the machine is thrown away
 	settings.Update(t.suite.Settings.DeepCopy())
 	settings.Update(value.NewDict(
 		"file_client", "local", "cache_commands", t.CacheCommands || settings.Flag("cache_commands"), "cachedir", filepath.Join(t.folder, "cache"),
