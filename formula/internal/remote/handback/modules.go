@@ -34,7 +34,6 @@ var minionModules = []string{"event", "mine", "salt", "saltutil", "sdb", "vault"
 // Modules is a states.Modules over the registry and a client.
 type Modules struct {
 	client   Client
-	disabled []string // execution modules
 	provided []string // modules whose provider the settings choose
 
 	mutex sync.Mutex
@@ -55,12 +54,12 @@ type catalogue struct {
 
 type query struct{ kind, name string }
 
-// New leaves to the client the modules that the settings disable, or give another provider.
+// New leaves to the client the modules that the settings give another provider.
 // pillarsCompiled grows whenever a pillar may have been refreshed in place.
 func New(client Client, settings *value.Dict, pillarsCompiled func() int64) *Modules {
 	m := &Modules{
 		client: client, known: &catalogue{}, shared: sharedData{pillarsCompiled: pillarsCompiled},
-		disabled: value.Strs(value.OneOrMany(settings.Get("disable_modules"))), provided: settings.Child("providers").Names(),
+		provided: settings.Child("providers").Names(),
 	}
 	return m
 }
@@ -90,7 +89,6 @@ func (m *Modules) ask(env *states.Env, method string, params *value.Dict) (*valu
 // choose returns the client's entry for a name, or nil if formula's own is to be used.
 func (m *Modules) choose(env *states.Env, q query, builtIn bool) (*value.Dict, error) {
 	module, _, dotted := strings.Cut(q.name, ".")
-	builtIn = builtIn && (q.kind == stateKind || !slices.Contains(m.disabled, module))
 	if builtIn {
 		if first, err := m.comesFirst(env, q, module); !first {
 			return nil, err
@@ -116,7 +114,7 @@ func (m *Modules) comesFirst(env *states.Env, q query, module string) (bool, err
 	if q.name == "mine.get" && env.Run.Mine != nil {
 		return false, nil
 	}
-	if slices.Contains(minionModules, module) || slices.Contains(m.provided, module) || slices.Contains(m.disabled, module) {
+	if slices.Contains(minionModules, module) || slices.Contains(m.provided, module) {
 		return true, nil
 	}
 	known := m.catalogue()
