@@ -66,7 +66,8 @@ func addAddress(about *value.Dict, header []byte, attributes map[uint16][]byte) 
 	bits, flags, scope := int(header[1]), header[2], header[3]
 	address, ok := netip.AddrFromSlice(attributes[syscall.IFA_LOCAL])
 	if !ok {
-		if address, ok = netip.AddrFromSlice(attributes[syscall.IFA_ADDRESS]); !ok {
+		address, ok = netip.AddrFromSlice(attributes[syscall.IFA_ADDRESS])
+		if !ok {
 			return
 		}
 	}

@@ -47,7 +47,8 @@ func Names(ctx context.Context, interfaces *value.Dict) *value.List {
 	for _, address := range Addresses(interfaces, func(a netip.Addr) bool { return !a.IsLoopback() }).Items {
 		names, _ := net.DefaultResolver.LookupAddr(ctx, value.Str(address))
 		for i, name := range names {
-			if name = strings.TrimSuffix(name, "."); i == 0 || strings.Contains(name, ".") {
+			name = strings.TrimSuffix(name, ".")
+			if i == 0 || strings.Contains(name, ".") {
 				all = append(all, name)
 			}
 		}

@@ -38,12 +38,13 @@ func (r outcome) dict() *value.Dict {
 }
 
 // execute runs a command line, or a list of words, and reports its status to the run.
-func (o Options) execute(env *states.Env, line any) (result outcome, err error) {
+func (o Options) execute(env *states.Env, run host.Runner, line any) (result outcome, err error) {
 	if err := value.Defined(line); err != nil {
 		return result, err
 	}
 	o.dropFalse()
-	if line, err = o.render(env, line); err != nil {
+	line, err = o.render(env, line)
+	if err != nil {
 		return result, err
 	}
 	if env.Caller == states.FromCommandLine && !isPermitted(env.Opts, value.Str(line)) {
@@ -53,7 +54,7 @@ func (o Options) execute(env *states.Env, line any) (result outcome, err error) 
 	if err != nil {
 		return result, err
 	}
-	result.Exit, err = o.runOnce(env, command)
+	result.Exit, err = o.launch(env, run, command)
 	if errors.Is(err, host.ErrTimeout) {
 		notice := fmt.Sprintf("%s : Timed out after %v seconds", o.shown(env, line, command), o.Timeout)
 		return outcome{Exit: host.Exit{PID: result.PID, Code: 1, Stdout: notice}, timedOut: true}, nil
@@ -71,7 +72,8 @@ func (o Options) execute(env *states.Env, line any) (result outcome, err error) 
 
 func isPermitted(opts *value.Dict, line string) bool {
 	matches := func(option string) bool {
-		return slices.ContainsFunc(value.Strs(value.OneOrMany(opts.Get(option))), func(glob string) bool { return pyre.Glob(glob, line) })
+		globs := value.Strs(value.OneOrMany(opts.Get(option)))
+		return slices.ContainsFunc(globs, func(glob string) bool { return pyre.Glob(glob, line) })
 	}
 	return !matches("cmd_blacklist_glob") && (!opts.Flag("cmd_whitelist_glob") || matches("cmd_whitelist_glob"))
 }
@@ -90,14 +92,16 @@ func (o *Options) render(env *states.Env, line any) (any, error) {
 	}
 	for _, name := range []string{"pillar", "pillar_override", "pillarenv"} {
 		if o.Extra.Flag(name) {
-			return nil, &bind.Error{Message: "formula does not support the argument '" + name + "' with 'template'", Unsupported: true}
+			message := "formula does not support the argument '" + name + "' with 'template'"
+			return nil, &bind.Error{Message: message, Unsupported: true}
 		}
 	}
 	texts := []string{value.Str(line), o.Cwd}
 	for i, text := range texts {
 		document := states.Document{Content: []byte(text), Path: "<command>", Saltenv: cmp.Or(o.Saltenv, env.Saltenv)}
 		var err error
-		if texts[i], err = env.Renderer.Text(env, o.Template, document); err != nil {
+		texts[i], err = env.Renderer.Text(env, o.Template, document)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -105,35 +109,15 @@ func (o *Options) render(env *states.Env, line any) (any, error) {
 	return texts[0], nil
 }
 
-type cachedCommand string
-
-// runOnce runs the command, unless cache_commands lets a template reuse an identical one's result.
-func (o *Options) runOnce(env *states.Env, c host.Command) (host.Exit, error) {
-	run := func() (host.Exit, error) {
-		if env.Run.Timed && env.Caller == states.FromTemplate {
-			defer o.profile(env, c)()
-		}
-		return env.Host.Ask(env.Context, c)
-	}
-	if env.Caller != states.FromTemplate || c.Background || !env.Opts.Flag("cache_commands") {
-		return run()
-	}
-	return states.Fact(env.Run, cachedCommand(o.identity(c)), run)
-}
-
-// identity is equal for commands that would do the same.
-func (o *Options) identity(c host.Command) string {
-	return fmt.Sprintf("%q %q %q %v %v %v", c.Argv, c.Env, []string{c.Dir, c.RunAs, c.Group, o.Umask, o.input()}, c.CleanEnv, c.MergeErr, c.Timeout)
-}
-
 // interpret decodes the output, and applies the options that say what counts as success.
 func (o *Options) interpret(exit *host.Exit) (err error) {
 	for _, stream := range []*string{&exit.Stdout, &exit.Stderr} {
-		if *stream, err = decode(*stream, o.OutputEncoding); err != nil {
+		*stream, err = decode(*stream, o.OutputEncoding)
+		if err != nil {
 			return err
 		}
 		if o.Rstrip {
-			*stream = strings.TrimRightFunc(*stream, func(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f })
+			*stream = strings.TrimRightFunc(*stream, isPythonSpace)
 		}
 	}
 	for _, text := range tool.CommaList(o.SuccessRetcodes) {
@@ -154,8 +138,11 @@ func (o *Options) interpret(exit *host.Exit) (err error) {
 	return nil
 }
 
+func isPythonSpace(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }
+
 func containsAny(output string, phrases any) bool {
-	return slices.ContainsFunc(tool.CommaList(phrases), func(phrase string) bool { return strings.Contains(output, phrase) })
+	isPrinted := func(phrase string) bool { return strings.Contains(output, phrase) }
+	return slices.ContainsFunc(tool.CommaList(phrases), isPrinted)
 }
 
 func decode(output, encoding string) (string, error) {
@@ -185,7 +172,9 @@ func (o *Options) report(env *states.Env, code int, line any) {
 	if code == 0 || env.Caller != states.FromTemplate || o.OutputLoglevel == "quiet" {
 		return
 	}
-	// A template goes on with whatever was printed, so this is the only sign. Only the program is named: the rest may be secret.
-	words := strings.FieldsFunc(value.Str(line), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("=[',", r) })
-	env.Log.Warn("a command in a template failed", "program", strings.Join(words[:min(1, len(words))], ""), "status", code)
+	// A template goes on with whatever was printed, so this is the only sign.
+	// Only the program is named: the rest may be secret.
+	endsWord := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("=[',", r) }
+	words := append(strings.FieldsFunc(value.Str(line), endsWord), "")
+	env.Log.Warn("a command in a template failed", "program", words[0], "status", code)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -69,16 +68,24 @@ func (o *Options) shell(env *states.Env) string {
 // command turns a command line, or a list of words, into what the host runs.
 func (o *Options) command(env *states.Env, line any) (c host.Command, err error) {
 	c = host.Command{
-		RunAs: cmp.Or(o.Runas, env.Host.Settings().RunAs), Group: o.Group, CleanEnv: o.CleanEnv, Background: o.Bg,
-		Timeout: time.Duration(o.Timeout * float64(time.Second)), MergeErr: o.RedirectStderr != nil && *o.RedirectStderr,
+		RunAs:       cmp.Or(o.Runas, env.Host.Settings().RunAs),
+		Group:       o.Group,
+		CleanEnv:    o.CleanEnv,
+		Background:  o.Bg,
+		Timeout:     time.Duration(o.Timeout * float64(time.Second)),
+		MergeErr:    o.RedirectStderr != nil && *o.RedirectStderr,
+		WholeOutput: env.Caller == states.FromTemplate,
 	}
-	if c.Argv, err = o.argv(env, line); err != nil {
+	c.Argv, err = o.argv(env, line)
+	if err != nil {
 		return c, err
 	}
-	if c.Dir, err = tool.Directory(env, c.RunAs, o.Cwd); err != nil {
+	c.Dir, err = tool.Directory(env, c.RunAs, o.Cwd)
+	if err != nil {
 		return c, err
 	}
-	if c.Umask, err = o.umask(); err != nil {
+	c.Umask, err = o.umask()
+	if err != nil {
 		return c, err
 	}
 	if o.Stdin != nil && !o.Bg {
@@ -106,8 +113,8 @@ func (o *Options) argv(env *states.Env, line any) ([]string, error) {
 	return append([]string{shell, "-c"}, value.Strs(items)...), nil
 }
 
-func isDirectory(path string) bool {
-	info, err := os.Stat(path)
+func isDirectory(env *states.Env, path string) bool {
+	info, err := env.Host.Stat(path)
 	return err == nil && info.IsDir()
 }
 

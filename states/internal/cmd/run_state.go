@@ -25,11 +25,14 @@ type runState struct {
 }
 
 func init() {
-	states.Register(states.Spec[runState]{Name: "cmd.run", Doc: "Runs a command in a shell.", Check: checkRun, Watch: checkRun})
-	states.Register(states.Spec[runState]{
-		Name: "cmd.wait", Doc: "Runs a command when a watched state has changed.", Check: wait[runState], Watch: checkRun,
-	})
-	states.Register(states.Spec[runState]{Name: "cmd.watch", Doc: "Is another name for cmd.wait.", Check: wait[runState], Watch: checkRun})
+	register := func(name, doc string, check func(*states.Env, *runState) (states.Plan, error)) {
+		// What a command touches is unknown, so it may run beside anything.
+		manages := func(*states.Env, *runState) states.Managed { return states.Managed{} }
+		states.Register(states.Spec[runState]{Name: name, Doc: doc, Check: check, Watch: checkRun, Manages: manages})
+	}
+	register("cmd.run", "Runs a command in a shell.", checkRun)
+	register("cmd.wait", "Runs a command when a watched state has changed.", wait[runState])
+	register("cmd.watch", "Is another name for cmd.wait.", wait[runState])
 }
 
 func wait[A any](*states.Env, *A) (states.Plan, error) { return states.Settled(""), nil }
@@ -39,8 +42,8 @@ func checkRun(env *states.Env, a *runState) (states.Plan, error) {
 		Comment: fmt.Sprintf(`Command "%s" would have been executed`, value.Str(a.Name)),
 		Changes: value.NewDict("cmd", a.Name),
 	}
-	return a.plan(env, prediction, func(line any) (states.Result, error) {
-		result, err := a.execute(env, line)
+	return a.plan(env, prediction, func(run host.Runner, line any) (states.Result, error) {
+		result, err := a.execute(env, run, line)
 		if err != nil {
 			return states.Result{}, err
 		}
@@ -59,36 +62,45 @@ func (r outcome) stateResult(comment string) states.Result {
 	return result
 }
 
-// plan wraps launch, which runs the state's name, in the rules for test mode and stateful.
-func (a *stateOptions) plan(env *states.Env, prediction states.Result, launch func(name any) (states.Result, error)) (states.Plan, error) {
+// launcher runs what a state's name, or its stand-in for test mode, says.
+type launcher func(run host.Runner, name any) (states.Result, error)
+
+// plan wraps launch in the rules for stateful.
+func (a *stateOptions) plan(env *states.Env, prediction states.Result, launch launcher) (states.Plan, error) {
 	if _, err := tool.EnvPairs(a.Env); err != nil {
 		return states.Plan{}, err
 	}
 	a.dropFalse()
 	a.Shell = cmp.Or(a.Shell, env.Grains.Text("shell"), a.shell(env))
 	stateful := value.Truth(a.Stateful)
-	attempt := func(name any) (states.Result, error) {
-		if a.Cwd != "" && !isDirectory(a.Cwd) {
+	attempt := func(run host.Runner, name any) (states.Result, error) {
+		if a.Cwd != "" && !isDirectory(env, a.Cwd) {
 			return states.Result{}, fmt.Errorf(`Desired working directory "%s" is not available`, a.Cwd)
 		}
-		result, err := launch(name)
+		result, err := launch(run, name)
 		if err == nil && stateful {
 			return selfReported(result)
 		}
 		return result, err
 	}
-	if preview := a.testName(); env.Test && value.Truth(preview) {
-		result, err := attempt(preview)
-		if result.Status == states.Succeeded && result.Changes.Len() > 0 {
-			result.Status = states.Pending
-		}
-		result.Extra = value.NewDict("name", preview)
-		return states.Plan{Result: result}, err
-	}
 	if stateful {
 		prediction = states.Result{}
 	}
-	return states.Predict(prediction.Comment, prediction.Changes, func(host.Writer) (states.Result, error) { return attempt(a.Name) }), nil
+	plan := states.Predict(prediction.Comment, prediction.Changes, func(w host.Writer) (states.Result, error) {
+		return attempt(w.Run, a.Name)
+	})
+	standIn := a.testName()
+	if value.Truth(standIn) {
+		plan.Preview = func() (states.Result, error) {
+			result, err := attempt(env.Host.Ask, standIn)
+			if result.Status == states.Succeeded && result.Changes.Len() > 0 {
+				result.Status = states.Pending
+			}
+			result.Extra = value.NewDict("name", standIn)
+			return result, err
+		}
+	}
+	return plan, nil
 }
 
 // testName is the command that stands in for a stateful one in test mode, or nil.

@@ -42,36 +42,67 @@ type codeArgs struct {
 }
 
 func init() {
-	states.Register(states.Spec[scriptState]{Name: "cmd.script", Doc: "Fetches a script and runs it.", Check: checkScript, Watch: checkScript})
 	states.Register(states.Spec[scriptState]{
-		Name: "cmd.wait_script", Doc: "Fetches a script and runs it when a watched state has changed.", Check: wait[scriptState], Watch: checkScript,
+		Name:    "cmd.script",
+		Doc:     "Fetches a script and runs it.",
+		Check:   checkScript,
+		Watch:   checkScript,
+		Manages: managesScript,
 	})
-	states.RegisterFunction("cmd.script", "Fetches a script, runs it, and returns its pid, retcode, stdout and stderr.",
-		func(env *states.Env, a *scriptArgs) (any, error) { return a.call(env) })
-	states.RegisterFunction("cmd.script_retcode", "Fetches a script, renders it with Jinja, runs it, and returns its exit status.",
-		func(env *states.Env, a *scriptArgs) (any, error) {
+	states.Register(states.Spec[scriptState]{
+		Name:    "cmd.wait_script",
+		Doc:     "Fetches a script and runs it when a watched state has changed.",
+		Check:   wait[scriptState],
+		Watch:   checkScript,
+		Manages: managesScript,
+	})
+	states.RegisterAction("cmd.script", "Fetches a script, runs it, and returns its pid, retcode, stdout and stderr.",
+		func(env *states.Env, w host.Writer, a *scriptArgs) (any, error) { return a.call(env, w) })
+	states.RegisterAction("cmd.script_retcode",
+		"Fetches a script, renders it with Jinja, runs it, and returns its exit status.",
+		func(env *states.Env, w host.Writer, a *scriptArgs) (any, error) {
 			a.Template = cmp.Or(a.Template, "jinja")
-			result, err := a.call(env)
+			result, err := a.call(env, w)
 			return result.Get("retcode"), err
 		})
-	states.RegisterFunction("cmd.exec_code", "Runs source code with an interpreter, and returns its standard output.",
-		func(env *states.Env, a *codeArgs) (any, error) {
-			result, err := a.call(env)
+	states.RegisterAction("cmd.exec_code", "Runs source code with an interpreter, and returns its standard output.",
+		func(env *states.Env, w host.Writer, a *codeArgs) (any, error) {
+			result, err := a.call(env, w)
 			return result.Stdout, err
 		})
-	states.RegisterFunction("cmd.exec_code_all", "Runs source code with an interpreter, and returns its pid, retcode, stdout and stderr.",
-		func(env *states.Env, a *codeArgs) (any, error) {
-			result, err := a.call(env)
+	states.RegisterAction("cmd.exec_code_all",
+		"Runs source code with an interpreter, and returns its pid, retcode, stdout and stderr.",
+		func(env *states.Env, w host.Writer, a *codeArgs) (any, error) {
+			result, err := a.call(env, w)
 			return result.dict(), err
 		})
+}
+
+func managesScript(_ *states.Env, a *scriptState) states.Managed {
+	s := a.named(a.Name)
+	return states.Managed{Sources: []states.Source{s.templating(&a.Options).Declare(s.Source, a.Extra.Copy())}}
+}
+
+// named fills in the source and the arguments from a state's name, unless they are given.
+func (s script) named(name any) script {
+	first, rest, _ := strings.Cut(value.Str(name), " ")
+	s.Source = cmp.Or(s.Source, first)
+	if !value.Truth(s.Args) {
+		s.Args = rest
+	}
+	return s
+}
+
+func (s script) templating(o *Options) source.Templating {
+	return source.Templating{Template: o.Template, Defaults: s.Defaults, Context: s.Context}
 }
 
 func notFetched() *value.Dict {
 	return value.NewDict("pid", 0, "retcode", 1, "stdout", "", "stderr", "", "cache_error", true)
 }
 
-func (a *scriptArgs) call(env *states.Env) (*value.Dict, error) {
-	result, found, err := script{a.Source, a.Args, a.Defaults, a.Context}.run(env, a.Options)
+func (a *scriptArgs) call(env *states.Env, w host.Writer) (*value.Dict, error) {
+	result, found, err := script{a.Source, a.Args, a.Defaults, a.Context}.run(env, w.Run, a.Options)
 	if !found && err == nil {
 		return notFetched(), nil
 	}
@@ -83,18 +114,15 @@ func checkScript(env *states.Env, a *scriptState) (states.Plan, error) {
 		return states.Plan{}, err
 	}
 	prediction := states.Result{Comment: fmt.Sprintf("Command '%s' would have been executed", value.Str(a.Name))}
-	return a.plan(env, prediction, func(name any) (states.Result, error) {
-		s := a.script
-		first, rest, _ := strings.Cut(value.Str(name), " ")
-		if s.Source = cmp.Or(s.Source, first); !value.Truth(s.Args) {
-			s.Args = rest
-		}
-		result, found, err := s.run(env, a.Options)
+	return a.plan(env, prediction, func(run host.Runner, name any) (states.Result, error) {
+		s := a.named(name)
+		result, found, err := s.run(env, run, a.Options)
 		if err != nil {
 			return states.Result{}, err
 		}
 		if !found {
-			return states.Result{Changes: notFetched()}, fmt.Errorf("Unable to cache script %s from saltenv '%s'", source.Redact(s.Source), env.Saltenv)
+			err := fmt.Errorf("Unable to cache script %s from saltenv '%s'", source.Redact(s.Source), env.Saltenv)
+			return states.Result{Changes: notFetched()}, err
 		}
 		return result.stateResult(fmt.Sprintf("Command '%s' run", value.Str(name))), nil
 	})
@@ -107,10 +135,10 @@ func (s script) fetch(env *states.Env, o *Options) (*source.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return source.Templating{Template: o.Template, Defaults: s.Defaults, Context: s.Context}.Render(&inSaltenv, file, o.Extra.Copy())
+	return s.templating(o).Render(&inSaltenv, file, o.Extra.Copy())
 }
 
-func (s script) run(env *states.Env, o Options) (result outcome, found bool, err error) {
+func (s script) run(env *states.Env, run host.Runner, o Options) (result outcome, found bool, err error) {
 	o.dropFalse()
 	file, err := s.fetch(env, &o)
 	if _, missing := errors.AsType[*source.NotFoundError](err); missing {
@@ -133,21 +161,23 @@ func (s script) run(env *states.Env, o Options) (result outcome, found bool, err
 		line += " " + value.Str(s.Args)
 	}
 	if o.Bg { // it outlives this call, so its shell tidies up
-		line, o.PythonShell = line+"\nrm -f "+host.Quote(program), new(true)
+		line += "\nrm -f " + host.Quote(program)
+		o.PythonShell = new(true)
 	}
 	o.Template = ""
-	if result, err = o.execute(env, line); !result.running {
+	result, err = o.execute(env, run, line)
+	if !result.running {
 		remove()
 	}
 	return result, true, err
 }
 
-func (a *codeArgs) call(env *states.Env) (outcome, error) {
+func (a *codeArgs) call(env *states.Env, w host.Writer) (outcome, error) {
 	program, remove, err := tool.Tool{Runas: a.Runas}.Stage(env, source.Inline(a.Code), "")
 	if err != nil {
 		return outcome{}, err
 	}
 	defer remove()
 	a.PythonShell = new(false)
-	return a.execute(env, value.ListOf(append([]string{a.Lang, program}, a.Args...)))
+	return a.execute(env, w.Run, value.ListOf(append([]string{a.Lang, program}, a.Args...)))
 }

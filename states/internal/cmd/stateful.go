@@ -29,7 +29,8 @@ func selfReported(ran states.Result) (states.Result, error) {
 	result.Comment = report.Text("comment")
 	report.Delete("comment")
 	changed, given := report.Lookup("changed")
-	switch word := strings.ToLower(value.Str(changed)); {
+	word := strings.ToLower(value.Str(changed))
+	switch {
 	case !given, word == "false", word == "no", word == "0":
 		return result, nil
 	case word != "true" && word != "yes" && word != "1":
@@ -47,7 +48,8 @@ func selfReported(ran states.Result) (states.Result, error) {
 
 var errNoPairs = errors.New("Failed parsing script output! Stdout must be JSON or a line of name=value pairs.")
 
-// parseReport reads output that is one JSON object, or that ends in a line of name=value words. Rest is what came before.
+// parseReport reads output that is one JSON object, or that ends in a line of name=value words.
+// Rest is what came before.
 func parseReport(stdout string) (report *value.Dict, rest string, err error) {
 	if data, err := json.Load(stdout); err == nil {
 		report, ok := data.(*value.Dict)

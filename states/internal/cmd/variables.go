@@ -23,7 +23,8 @@ func (o *Options) variables(env *states.Env, runas string) ([]string, error) {
 		}
 	}
 	if o.PrependPath != "" {
-		pairs = append(pairs, "PATH="+o.PrependPath+":"+cmp.Or(lastValue(pairs, "PATH="), env.Host.Getenv("PATH"), "/usr/bin:/bin"))
+		path := cmp.Or(lastValue(pairs, "PATH="), env.Host.Getenv("PATH"), "/usr/bin:/bin")
+		pairs = append(pairs, "PATH="+o.PrependPath+":"+path)
 	}
 	return pairs, nil
 }

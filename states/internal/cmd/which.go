@@ -3,7 +3,6 @@ package cmd
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"strings"
 
 	"formula/jinja/value"
@@ -21,7 +20,8 @@ type programsArgs struct {
 func init() {
 	states.RegisterFunction("cmd.which", "Returns the path of a program, or None.",
 		func(env *states.Env, a *programArgs) (any, error) { return firstProgram(env, a.Cmd), nil })
-	states.RegisterFunction("cmd.which_bin", "Returns the path of the first of these programs that is installed, or None.",
+	states.RegisterFunction("cmd.which_bin",
+		"Returns the path of the first of these programs that is installed, or None.",
 		func(env *states.Env, a *programsArgs) (any, error) { return firstProgram(env, a.Cmds...), nil })
 	states.RegisterFunction("cmd.has_exec", "Says whether a program is installed.",
 		func(env *states.Env, a *programArgs) (any, error) { return env.Host.Which(a.Cmd) != "", nil })
@@ -37,14 +37,15 @@ func firstProgram(env *states.Env, names ...string) any {
 	return nil
 }
 
-func shells(*states.Env, *states.NoArgs) (any, error) {
-	content, err := os.ReadFile("/etc/shells")
+func shells(env *states.Env, _ *states.NoArgs) (any, error) {
+	content, err := env.Host.ReadFile("/etc/shells")
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	found := value.NewList()
 	for line := range strings.Lines(string(content)) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			found.Append(line)
 		}
 	}

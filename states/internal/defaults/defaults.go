@@ -16,7 +16,8 @@ import (
 )
 
 func init() {
-	states.RegisterFunction("defaults.get", "Returns a value from a formula's defaults.yaml or defaults.json, by a path such as formula:a:b.", get)
+	states.RegisterFunction("defaults.get",
+		"Returns a value from a formula's defaults.yaml or defaults.json, by a path such as formula:a:b.", get)
 	states.RegisterFunction("defaults.merge", "Merges one dict into another, recursively.", mergeInto)
 	states.RegisterFunction("defaults.update", "Merges each value of a dict over the same defaults.", update)
 	states.RegisterFunction("defaults.deepcopy", "Copies a value and all that it holds.",
@@ -112,7 +113,8 @@ func update(_ *states.Env, args *updateArgs) (any, error) {
 	nodes := destination(args.Dest, args.InPlace, args.ConvertNone)
 	for name, node := range nodes.All() {
 		merged := dictOrNone("the defaults of defaults.update", args.Defaults, args.ConvertNone).DeepCopy()
-		merge.Update(merged, dictOrNone("each value that defaults.update merges", node, args.ConvertNone), args.MergeLists)
+		own := dictOrNone("each value that defaults.update merges", node, args.ConvertNone)
+		merge.Update(merged, own, args.MergeLists)
 		nodes.Set(name, merged)
 	}
 	return nodes, nil

@@ -22,7 +22,8 @@ func init() {
 	for record, family := range map[string]string{"A": "ip4", "AAAA": "ip6"} {
 		states.RegisterFunction("dig."+record, "Lists the addresses in a name's "+record+" records, by running dig.",
 			func(env *states.Env, args *queryArgs) (any, error) { return dig(env, record, args) })
-		states.RegisterFunction("dnsutil."+record, "Lists a name's "+record+" addresses, by dig if it is installed and by the resolver if not.",
+		states.RegisterFunction("dnsutil."+record,
+			"Lists a name's "+record+" addresses, by dig if it is installed and by the resolver if not.",
 			func(env *states.Env, args *queryArgs) (any, error) {
 				if args.Nameserver != "" || env.Host.Which("dig") != "" {
 					return dig(env, record, args)
@@ -33,7 +34,8 @@ func init() {
 				return "Unable to resolve " + args.Host, nil
 			})
 	}
-	states.RegisterFunction("dnsutil.serial", "Returns a zone's serial number, kept in a grain, and with update first advances it.", serial)
+	states.RegisterFunction("dnsutil.serial",
+		"Returns a zone's serial number, kept in a grain, and with update first advances it.", serial)
 }
 
 func dig(env *states.Env, record string, args *queryArgs) (any, error) {
@@ -65,8 +67,10 @@ type serialArgs struct {
 
 func serial(env *states.Env, args *serialArgs) (any, error) {
 	grain := strings.TrimSuffix("dnsserial_"+args.Zone, "_")
-	stored, next := env.Grains.Text(grain), ambient.Now(env.Context).Format("20060102")+"01"
-	switch number, err := strconv.Atoi(stored); {
+	stored := env.Grains.Text(grain)
+	next := ambient.Now(env.Context).Format("20060102") + "01"
+	number, err := strconv.Atoi(stored)
+	switch {
 	case !args.Update && stored != "":
 		return env.Grains.Get(grain), nil
 	case !args.Update:
@@ -74,6 +78,6 @@ func serial(env *states.Env, args *serialArgs) (any, error) {
 	case err == nil && stored >= next:
 		next = strconv.Itoa(number + 1)
 	}
-	_, err := env.Call("grains.setval", value.Positional(grain, next))
+	_, err = env.Call("grains.setval", value.Positional(grain, next))
 	return next, err
 }

@@ -12,12 +12,13 @@ import (
 
 func init() {
 	states.RegisterFunction("environ.get", "Returns an environment variable, or a default.", get)
-	states.RegisterFunction("environ.has_value", "Says whether an environment variable is set, or is set to a value.", hasValue)
+	states.RegisterFunction("environ.has_value", "Says whether an environment variable is set, or is set to a value.",
+		hasValue)
 	states.RegisterFunction("environ.item", "Returns a dict of the environment variables named.", item)
 	states.RegisterFunction("environ.items", "Returns every environment variable.",
 		func(env *states.Env, _ *states.NoArgs) (any, error) { return all(env.Host.Settings().Environ), nil })
-	states.RegisterFunction("environ.setval", "Sets an environment variable for the rest of the run.", setval)
-	states.RegisterFunction("environ.setenv", "Sets several environment variables for the rest of the run.", setenv)
+	states.RegisterAction("environ.setval", "Sets an environment variable for the rest of the run.", setval)
+	states.RegisterAction("environ.setenv", "Sets several environment variables for the rest of the run.", setenv)
 }
 
 func all(environ *host.Environ) *value.Dict {
@@ -72,8 +73,9 @@ func item(env *states.Env, args *itemArgs) (any, error) {
 func outcome(name string, wanted any, falseUnsets bool) (result any, allowed bool) {
 	text, isText := value.AsText(wanted)
 	truth, isBool := wanted.(bool)
+	isFalse := isBool && !truth
 	switch {
-	case name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(text, "\x00") || !isText && (!isBool || truth):
+	case name == "", strings.ContainsAny(name, "=\x00"), strings.Contains(text, "\x00"), !isText && !isFalse:
 		return false, false
 	case isBool && falseUnsets:
 		return nil, true
@@ -81,12 +83,12 @@ func outcome(name string, wanted any, falseUnsets bool) (result any, allowed boo
 	return text, true
 }
 
-func put(environ *host.Environ, outcomes *value.Dict) {
+func put(w host.Writer, outcomes *value.Dict) {
 	for name, result := range outcomes.All() {
 		if text, ok := result.(string); ok {
-			environ.Set(value.Str(name), text)
+			w.Setenv(value.Str(name), text)
 		} else {
-			environ.Unset(value.Str(name))
+			w.Unsetenv(value.Str(name))
 		}
 	}
 }
@@ -98,10 +100,10 @@ type setvalArgs struct {
 	Permanent   bind.Ignored
 }
 
-func setval(env *states.Env, args *setvalArgs) (any, error) {
+func setval(_ *states.Env, w host.Writer, args *setvalArgs) (any, error) {
 	result, allowed := outcome(args.Key, args.Val, args.FalseUnsets)
 	if allowed {
-		put(env.Host.Settings().Environ, value.NewDict(args.Key, result))
+		put(w, value.NewDict(args.Key, result))
 	}
 	return result, nil
 }
@@ -139,11 +141,11 @@ type setenvArgs struct {
 	Options
 }
 
-func setenv(env *states.Env, args *setenvArgs) (any, error) {
+func setenv(env *states.Env, w host.Writer, args *setenvArgs) (any, error) {
 	outcomes, refused := args.outcomes(env.Host.Settings().Environ, args.Environ)
 	if refused != "" {
 		return false, nil
 	}
-	put(env.Host.Settings().Environ, outcomes)
+	put(w, outcomes)
 	return outcomes, nil
 }

@@ -17,7 +17,10 @@ type stateArgs struct {
 
 func init() {
 	states.Register(states.Spec[stateArgs]{
-		Name: "environ.setenv", Doc: "Sets environment variables for the rest of the run.", Check: checkSetenv,
+		Name:    "environ.setenv",
+		Doc:     "Sets environment variables for the rest of the run.",
+		Check:   checkSetenv,
+		Manages: func(*states.Env, *stateArgs) states.Managed { return states.ManagesResource("environment") },
 	})
 }
 
@@ -31,16 +34,18 @@ func checkSetenv(env *states.Env, args *stateArgs) (states.Plan, error) {
 	}
 	outcomes, refused := args.outcomes(env.Host.Settings().Environ, wanted)
 	if refused != "" {
-		return states.Plan{}, fmt.Errorf("Failed to set environ variables: the value of %s must be text or False", refused)
+		return states.Plan{}, fmt.Errorf("Failed to set environ variables: "+
+			"the value of %s must be text or False", refused)
 	}
 	changes := differences(all(env.Host.Settings().Environ), outcomes, wanted)
 	if changes.Len() == 0 && env.Test {
 		return states.Settled("Environ values are already set with the correct values"), nil
-	} else if changes.Len() == 0 {
+	}
+	if changes.Len() == 0 {
 		return states.Settled("Environ values were already set with the correct values"), nil
 	}
 	plan := states.Predict("Environ values will be changed", changes, func(w host.Writer) (states.Result, error) {
-		put(w.Settings().Environ, outcomes)
+		put(w, outcomes)
 		return states.Changed(outcomes, "Environ values were set"), nil
 	})
 	plan.Status = states.Succeeded // as Salt has it, even in test mode

@@ -10,7 +10,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os"
 	"strings"
 	"time"
 
@@ -81,14 +80,21 @@ func (s *Server) open(env *states.Env) (store, error) {
 	}
 	setting := func(given, key string) string { return cmp.Or(given, settings.Text("etcd."+key)) }
 	transport := &http.Transport{DisableKeepAlives: true}
+	hostName := cmp.Or(setting(s.Host, "host"), "127.0.0.1")
 	c := connection{
-		env: env, client: &http.Client{Transport: transport, Timeout: requestTimeout}, scheme: "http",
-		address:  net.JoinHostPort(cmp.Or(setting(s.Host, "host"), "127.0.0.1"), cmp.Or(setting(s.Port, "port"), "2379")),
-		username: setting(s.Username, "username"), password: setting(s.Password, "password"),
+		env:      env,
+		client:   &http.Client{Transport: transport, Timeout: requestTimeout},
+		scheme:   "http",
+		address:  net.JoinHostPort(hostName, cmp.Or(setting(s.Port, "port"), "2379")),
+		username: setting(s.Username, "username"),
+		password: setting(s.Password, "password"),
 	}
-	if ca, cert := setting(s.CA, "ca"), setting(s.ClientCert, "client_cert"); ca != "" || cert != "" {
+	ca := setting(s.CA, "ca")
+	cert := setting(s.ClientCert, "client_cert")
+	if ca != "" || cert != "" {
 		c.scheme = "https"
-		if transport.TLSClientConfig, err = tlsConfig(env, ca, cert, setting(s.ClientKey, "client_key")); err != nil {
+		transport.TLSClientConfig, err = tlsConfig(env, ca, cert, setting(s.ClientKey, "client_key"))
+		if err != nil {
 			return nil, fmt.Errorf("cannot set up TLS for etcd: %w", err)
 		}
 	}
@@ -101,16 +107,17 @@ func (s *Server) open(env *states.Env) (store, error) {
 func tlsConfig(env *states.Env, ca, cert, key string) (*tls.Config, error) {
 	config := &tls.Config{}
 	if ca != "" {
-		text, err := os.ReadFile(env.Host.Path(ca))
+		text, err := env.Host.ReadFile(ca)
 		if err != nil {
 			return nil, err
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(text) {
 			return nil, errors.New(ca + " holds no PEM certificate")
 		}
 	}
 	if cert != "" {
-		pair, err := tls.LoadX509KeyPair(env.Host.Path(cert), env.Host.Path(cmp.Or(key, cert)))
+		pair, err := keyPair(env, cert, cmp.Or(key, cert))
 		if err != nil {
 			return nil, err
 		}
@@ -119,6 +126,16 @@ func tlsConfig(env *states.Env, ca, cert, key string) (*tls.Config, error) {
 	return config, nil
 }
 
+func keyPair(env *states.Env, certPath, keyPath string) (tls.Certificate, error) {
+	cert, certErr := env.Host.ReadFile(certPath)
+	key, keyErr := env.Host.ReadFile(keyPath)
+	if err := cmp.Or(certErr, keyErr); err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair(cert, key)
+}
+
+// connection is an etcd server, and how to sign in to it.
 type connection struct {
 	env                *states.Env
 	client             *http.Client
@@ -137,7 +154,8 @@ func (r *refusal) Error() string {
 }
 
 func (c connection) send(method, path string, header http.Header, body string, reply any) error {
-	request, err := http.NewRequestWithContext(c.env.Context, method, c.scheme+"://"+c.address+path, strings.NewReader(body))
+	url := c.scheme + "://" + c.address + path
+	request, err := http.NewRequestWithContext(c.env.Context, method, url, strings.NewReader(body))
 	if err != nil {
 		return err
 	}
@@ -158,7 +176,8 @@ func (c connection) send(method, path string, header http.Header, body string, r
 		return refused
 	}
 	if response.StatusCode == http.StatusNotFound && strings.HasPrefix(path, v2Keys) {
-		return fmt.Errorf("etcd at %s does not serve API version 2; set etcd.require_v2 to false, or start it with --enable-v2", c.address)
+		return fmt.Errorf("etcd at %s does not serve API version 2; "+
+			"set etcd.require_v2 to false, or start it with --enable-v2", c.address)
 	}
 	return fmt.Errorf("etcd at %s answered %s", c.address, response.Status)
 }

@@ -6,6 +6,7 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/host"
 )
 
 type keyArgs struct {
@@ -35,12 +36,24 @@ type updateArgs struct {
 
 func init() {
 	states.RegisterFunction("etcd.get", "Returns the value of a key in etcd, or with recurse the tree below it.", get)
-	states.RegisterFunction("etcd.set", "Sets a key in etcd, or creates a directory.", set)
-	states.RegisterFunction("etcd.rm", "Removes a key from etcd, or with recurse a directory.", remove)
+	registerWrite("etcd.set", "Sets a key in etcd, or creates a directory.", set)
+	registerWrite("etcd.rm", "Removes a key from etcd, or with recurse a directory.", remove)
 	states.RegisterFunction("etcd.ls", "Lists the keys and directories in a directory of etcd.", list)
-	states.RegisterFunction("etcd.update", "Sets a key in etcd for each value in a nested dict.", update)
-	states.RegisterFunction("etcd.tree", "Returns all that lies below a path in etcd.", func(env *states.Env, args *pathArgs) (any, error) {
-		return get(env, &keyArgs{Key: args.Path, Recurse: true, Server: args.Server})
+	registerWrite("etcd.update", "Sets a key in etcd for each value in a nested dict.", update)
+	states.RegisterFunction("etcd.tree", "Returns all that lies below a path in etcd.",
+		func(env *states.Env, args *pathArgs) (any, error) {
+			return get(env, &keyArgs{Key: args.Path, Recurse: true, Server: args.Server})
+		})
+}
+
+// registerWrite adds a function that changes what etcd holds.
+func registerWrite[P any](name, doc string, write func(*states.Env, P) (any, error)) {
+	states.RegisterAction(name, doc, func(env *states.Env, w host.Writer, args P) (result any, err error) {
+		err = w.Request(func() error {
+			result, err = write(env, args)
+			return err
+		})
+		return result, err
 	})
 }
 
@@ -65,7 +78,8 @@ func tree(top string, entries []entry) *value.Dict {
 		} else if below == "" {
 			below = path.Base(e.key)
 		}
-		parent, names := root, strings.Split(below, "/")
+		parent := root
+		names := strings.Split(below, "/")
 		for i, name := range names {
 			if i == len(names)-1 && !e.dir {
 				parent.Set(name, e.value)
@@ -83,14 +97,16 @@ func list(env *states.Env, args *pathArgs) (any, error) {
 	if len(found) == 0 {
 		return value.NewDict(), err
 	}
-	if only := found[0]; len(found) == 1 && !only.dir && path.Clean("/"+only.key) == path.Clean("/"+args.Path) {
+	only := found[0]
+	if len(found) == 1 && !only.dir && path.Clean("/"+only.key) == path.Clean("/"+args.Path) {
 		return value.NewDict(args.Path, value.NewDict(only.key, only.value)), nil
 	}
 	listing := value.NewDict()
 	for name, item := range tree(args.Path, found).All() {
 		key := path.Join("/", args.Path, value.Str(name))
 		if _, isDirectory := item.(*value.Dict); isDirectory {
-			key, item = key+"/", value.NewDict()
+			key += "/"
+			item = value.NewDict()
 		}
 		listing.Set(key, item)
 	}

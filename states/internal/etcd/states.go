@@ -28,15 +28,17 @@ type removeArgs struct {
 }
 
 func init() {
-	states.Register(states.Spec[setArgs]{Name: "etcd.set", Doc: "Gives a key in etcd a value.", Check: checkSet})
-	states.Register(states.Spec[directoryArgs]{Name: "etcd.directory", Doc: "Creates a directory in etcd.", Check: checkDirectory})
-	states.Register(states.Spec[removeArgs]{Name: "etcd.rm", Doc: "Removes a key or a directory from etcd.", Check: checkRemove})
-	states.Register(states.Spec[setArgs]{
-		Name: "etcd.wait_set", Doc: "Sets a key in etcd when a watched state changes.", Check: wait[setArgs], Watch: checkSet,
-	})
-	states.Register(states.Spec[removeArgs]{
-		Name: "etcd.wait_rm", Doc: "Removes a key from etcd when a watched state changes.", Check: wait[removeArgs], Watch: checkRemove,
-	})
+	register("etcd.set", "Gives a key in etcd a value.", checkSet, nil)
+	register("etcd.directory", "Creates a directory in etcd.", checkDirectory, nil)
+	register("etcd.rm", "Removes a key or a directory from etcd.", checkRemove, nil)
+	register("etcd.wait_set", "Sets a key in etcd when a watched state changes.", wait[setArgs], checkSet)
+	register("etcd.wait_rm", "Removes a key from etcd when a watched state changes.", wait[removeArgs], checkRemove)
+}
+
+// register adds a state that takes turns with the others, since one may remove the directory of another's key.
+func register[A any](name, doc string, check, watch func(*states.Env, *A) (states.Plan, error)) {
+	manages := func(*states.Env, *A) states.Managed { return states.ManagesResource("etcd") }
+	states.Register(states.Spec[A]{Name: name, Doc: doc, Check: check, Watch: watch, Manages: manages})
 }
 
 func wait[A any](*states.Env, *A) (states.Plan, error) { return states.Plan{}, nil }
@@ -51,11 +53,11 @@ func (s *Server) lookUp(env *states.Env, key string, recurse bool) (store, []ent
 }
 
 func change(predicted, done string, changes *value.Dict, write func() error) states.Plan {
-	return states.Predict(predicted, changes, func(host.Writer) (result states.Result, err error) {
-		if err = write(); err == nil {
-			result.Comment, result.Changes = done, changes
+	return states.Predict(predicted, changes, func(w host.Writer) (states.Result, error) {
+		if err := w.Request(write); err != nil {
+			return states.Result{}, err
 		}
-		return result, err
+		return states.Result{Comment: done, Changes: changes}, nil
 	})
 }
 
@@ -75,7 +77,7 @@ func checkSet(env *states.Env, args *setArgs) (states.Plan, error) {
 	}
 	plan := states.Settled("Key contains correct value")
 	if args.TTL > 0 { // writing again renews it
-		plan.Apply = func(host.Writer) (states.Result, error) { return plan.Result, write() }
+		plan.Apply = func(w host.Writer) (states.Result, error) { return plan.Result, w.Request(write) }
 	}
 	return plan, nil
 }
@@ -90,7 +92,8 @@ func checkDirectory(env *states.Env, args *directoryArgs) (states.Plan, error) {
 	case len(found) > 0:
 		return states.Plan{}, fmt.Errorf("%s is a key with a value", args.Name)
 	}
-	return change("New directory would be created", "New directory created", value.NewDict(args.Name, "Created"), func() error {
+	changes := value.NewDict(args.Name, "Created")
+	return change("New directory would be created", "New directory created", changes, func() error {
 		return db.write(entry{key: args.Name, dir: true}, args.TTL)
 	}), nil
 }

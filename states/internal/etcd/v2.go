@@ -31,7 +31,8 @@ func (s v2) call(method, key string, recurse bool, form url.Values) (*v2Node, er
 	if s.username != "" {
 		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(s.username+":"+s.password)))
 	}
-	location := url.URL{Path: v2Keys + path.Clean("/"+key), RawQuery: "sorted=true&recursive=" + strconv.FormatBool(recurse)}
+	query := "sorted=true&recursive=" + strconv.FormatBool(recurse)
+	location := url.URL{Path: v2Keys + path.Clean("/"+key), RawQuery: query}
 	var reply struct{ Node *v2Node }
 	err := s.send(method, location.String(), header, form.Encode(), &reply)
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.ErrorCode == keyNotFound && method != http.MethodPut {

@@ -60,8 +60,10 @@ func (s v3) read(key string, recurse bool) (entries []entry, err error) {
 		for _, pair := range reply.Kvs {
 			e := entry{key: string(pair.Key), value: string(pair.Value)}
 			if s.packed {
-				if e.value, err = unpack(pair.Value); err != nil {
-					return nil, fmt.Errorf("the value of %s is not MessagePack; set etcd.encode_values to false to read text", e.key)
+				e.value, err = unpack(pair.Value)
+				if err != nil {
+					return nil, fmt.Errorf("the value of %s is not MessagePack; "+
+						"set etcd.encode_values to false to read text", e.key)
 				}
 			}
 			entries = append(entries, e)

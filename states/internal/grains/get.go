@@ -73,7 +73,8 @@ func sanitized(grains *value.Dict, wanted bool) *value.Dict {
 	shown := len(serial) * 3 / 4
 	for name, mask := range map[string]string{
 		"serialnumber": serial[:shown] + strings.Repeat("X", len(serial)-shown), "domain": "DOMAINNAME",
-		"fqdn": "MINION.DOMAINNAME", "id": "MINION.DOMAINNAME", "host": "MINION", "localhost": "MINION", "nodename": "MINION",
+		"fqdn": "MINION.DOMAINNAME", "id": "MINION.DOMAINNAME",
+		"host": "MINION", "localhost": "MINION", "nodename": "MINION",
 	} {
 		if grains.Has(name) {
 			grains.Set(name, mask)

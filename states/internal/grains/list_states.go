@@ -11,9 +11,9 @@ import (
 )
 
 func init() {
-	states.Register(states.Spec[listArgs]{Name: "grains.list_present", Doc: "Keeps values in a grain that is a list, making it if need be.", Check: listPresent})
-	states.Register(states.Spec[listArgs]{Name: "grains.list_absent", Doc: "Keeps values out of a grain that is a list.", Check: listAbsent})
-	states.Register(states.Spec[appendStateArgs]{Name: "grains.append", Doc: "Keeps a value in an existing grain that is a list.", Check: appendState})
+	register("grains.list_present", "Keeps values in a grain that is a list, making it if need be.", listPresent)
+	register("grains.list_absent", "Keeps values out of a grain that is a list.", listAbsent)
+	register("grains.append", "Keeps a value in an existing grain that is a list.", appendState)
 }
 
 type listArgs struct {
@@ -31,16 +31,19 @@ func listPresent(env *states.Env, args *listArgs) (states.Plan, error) {
 	if !found {
 		grain = ""
 	}
-	shown, comment := value.Str(args.Value), fmt.Sprintf("Grain %s is set to be added", path)
+	shown := value.Str(args.Value)
+	comment := fmt.Sprintf("Grain %s is set to be added", path)
 	var items []any
 	if value.Truth(grain) {
 		list, isList := grain.(*value.List)
 		if !isList {
 			return notAList(path)
 		}
-		items, comment = list.Items, fmt.Sprintf("Value %s is set to be appended to grain %s", shown, path)
+		items = list.Items
+		comment = fmt.Sprintf("Value %s is set to be appended to grain %s", shown, path)
 	}
-	lacking := slices.DeleteFunc(slices.Clone(spread(args.Value)), func(v any) bool { return value.Index(items, v) >= 0 })
+	isThere := func(v any) bool { return value.Index(items, v) >= 0 }
+	lacking := slices.DeleteFunc(slices.Clone(spread(args.Value)), isThere)
 	if len(lacking) == 0 && found {
 		return states.Settled("Value %s is already in grain %s", shown, path), nil
 	}
@@ -62,7 +65,8 @@ func listAbsent(env *states.Env, args *listArgs) (states.Plan, error) {
 	if !isList {
 		return notAList(path)
 	}
-	kept, deleted := list.Items, value.NewList()
+	kept := list.Items
+	deleted := value.NewList()
 	var predicted, done []string
 	for _, unwanted := range spread(args.Value) {
 		shown := value.Str(unwanted)
@@ -73,7 +77,8 @@ func listAbsent(env *states.Env, args *listArgs) (states.Plan, error) {
 			done = append(done, fmt.Sprintf("Value %s was deleted from grain %s", shown, path))
 		} else {
 			line := fmt.Sprintf("Value %s is absent from grain %s", shown, path)
-			predicted, done = append(predicted, line), append(done, line)
+			predicted = append(predicted, line)
+			done = append(done, line)
 		}
 	}
 	if len(deleted.Items) == 0 {
@@ -95,9 +100,11 @@ type appendStateArgs struct {
 func appendState(env *states.Env, args *appendStateArgs) (states.Plan, error) {
 	path, grain, found := grainAt(env, args.Name, args.Delimiter)
 	_, isList := grain.(*value.List)
-	items, shown := value.OneOrMany(grain), value.Str(args.Value)
+	items := value.OneOrMany(grain)
+	shown := value.Str(args.Value)
 	changes := value.NewDict("added", args.Value)
-	added, predicted := spread(args.Value), states.Changed(changes, "Value %s in grain %s is set to be added", shown, path)
+	added := spread(args.Value)
+	predicted := states.Changed(changes, "Value %s in grain %s is set to be added", shown, path)
 	switch {
 	case !found:
 		return states.Plan{}, fmt.Errorf("Grain %s does not exist", path)
@@ -107,8 +114,9 @@ func appendState(env *states.Env, args *appendStateArgs) (states.Plan, error) {
 		return notAList(path)
 	case !isList:
 		added = []any{args.Value}
-		predicted.Comment = fmt.Sprintf("Grain %s is set to be converted to list and value %s will be added", path, shown)
+		predicted.Comment = fmt.Sprintf("Grain %s is set to be converted to list and value %s will be added",
+			path, shown)
 	}
-	return assignment{path: path, delimiter: ":", value: value.NewList(slices.Concat(items, added)...), force: true}.plan(env,
-		predicted, states.Changed(changes, "Value %s was added to grain %s", shown, path)), nil
+	change := assignment{path: path, delimiter: ":", value: value.NewList(slices.Concat(items, added)...), force: true}
+	return change.plan(env, predicted, states.Changed(changes, "Value %s was added to grain %s", shown, path)), nil
 }

@@ -12,13 +12,15 @@ import (
 )
 
 func init() {
-	states.RegisterFunction("grains.append", "Adds a value, or each of a list of values, to a grain that is a list.", appendValue)
-	states.RegisterFunction("grains.remove", "Removes a value from a grain that is a list.", removeValue)
+	states.RegisterAction("grains.append", "Adds a value, or each of a list of values, to a grain that is a list.",
+		appendValue)
+	states.RegisterAction("grains.remove", "Removes a value from a grain that is a list.", removeValue)
 }
 
 // storeList replaces the grain at path, and returns the top-level grain that holds it.
 func storeList(env *states.Env, w host.Writer, path, delimiter string, items []any) (*value.Dict, error) {
-	result, err := assignment{path: path, delimiter: cmp.Or(delimiter, ":"), value: value.NewList(items...), force: true}.carryOut(env, w)
+	change := assignment{path: path, delimiter: cmp.Or(delimiter, ":"), value: value.NewList(items...), force: true}
+	result, err := change.carryOut(env, w)
 	return result.Changes.Copy(), err
 }
 
@@ -39,7 +41,7 @@ type appendArgs struct {
 	Delimiter string `default:":"`
 }
 
-func appendValue(env *states.Env, args *appendArgs) (any, error) {
+func appendValue(env *states.Env, w host.Writer, args *appendArgs) (any, error) {
 	grain := lookup.Get(env.Grains, args.Key, args.Delimiter, value.NewList())
 	if _, isList := grain.(*value.List); !isList && !args.Convert {
 		return fmt.Sprintf("The key %s is not a valid list", args.Key), nil
@@ -48,7 +50,7 @@ func appendValue(env *states.Env, args *appendArgs) (any, error) {
 	if value.Index(items, args.Val) >= 0 {
 		return fmt.Sprintf("The val %s was already in the list %s", value.Str(args.Val), args.Key), nil
 	}
-	return storeList(env, env.Writer(), args.Key, args.Delimiter, slices.Concat(items, spread(args.Val)))
+	return storeList(env, w, args.Key, args.Delimiter, slices.Concat(items, spread(args.Val)))
 }
 
 type removeArgs struct {
@@ -57,7 +59,7 @@ type removeArgs struct {
 	Delimiter string `default:":"`
 }
 
-func removeValue(env *states.Env, args *removeArgs) (any, error) {
+func removeValue(env *states.Env, w host.Writer, args *removeArgs) (any, error) {
 	list, isList := lookup.Get(env.Grains, args.Key, args.Delimiter, value.NewList()).(*value.List)
 	if !isList {
 		return fmt.Sprintf("The key %s is not a valid list", args.Key), nil
@@ -66,5 +68,5 @@ func removeValue(env *states.Env, args *removeArgs) (any, error) {
 	if index < 0 {
 		return fmt.Sprintf("The val %s was not in the list %s", value.Str(args.Val), args.Key), nil
 	}
-	return storeList(env, env.Writer(), args.Key, args.Delimiter, without(list.Items, index))
+	return storeList(env, w, args.Key, args.Delimiter, without(list.Items, index))
 }

@@ -12,14 +12,21 @@ import (
 )
 
 func init() {
-	states.Register(states.Spec[existsArgs]{Name: "grains.exists", Doc: "Fails unless a grain exists.", Check: exists})
-	states.Register(states.Spec[presentArgs]{Name: "grains.present", Doc: "Keeps a grain at a value.", Check: present})
-	states.Register(states.Spec[absentArgs]{Name: "grains.absent", Doc: "Keeps a grain at None, or deleted.", Check: absent})
+	register("grains.exists", "Fails unless a grain exists.", exists)
+	register("grains.present", "Keeps a grain at a value.", present)
+	register("grains.absent", "Keeps a grain at None, or deleted.", absent)
+}
+
+// register adds a state that takes turns with all others that change grains.
+func register[A any](name, doc string, check func(*states.Env, *A) (states.Plan, error)) {
+	manages := func(*states.Env, *A) states.Managed { return states.ManagesResource("grains") }
+	states.Register(states.Spec[A]{Name: name, Doc: doc, Check: check, Manages: manages})
 }
 
 // grainAt returns a state's name as a path with colons, and the grain there.
 func grainAt(env *states.Env, name, delimiter string) (path string, grain any, found bool) {
-	if path = name; delimiter != "" {
+	path = name
+	if delimiter != "" {
 		path = strings.ReplaceAll(name, delimiter, ":")
 	}
 	grain, found = merge.Traverse(env.Grains, path, ":")
@@ -66,10 +73,12 @@ func present(env *states.Env, args *presentArgs) (states.Plan, error) {
 		if value.Equal(grain, args.Value) {
 			return states.Settled("Grain is already set"), nil
 		}
-		predicted = states.Changed(value.NewDict("changed", value.NewDict(path, args.Value)), "Grain %s is set to be changed", path)
+		changes := value.NewDict("changed", value.NewDict(path, args.Value))
+		predicted = states.Changed(changes, "Grain %s is set to be changed", path)
 	}
 	done := states.Result{Comment: fmt.Sprintf("Set grain %s to %s", path, value.Str(args.Value))}
-	return assignment{path: path, delimiter: ":", value: args.Value, force: args.Force}.plan(env, predicted, done), nil
+	change := assignment{path: path, delimiter: ":", value: args.Value, force: args.Force}
+	return change.plan(env, predicted, done), nil
 }
 
 type absentArgs struct {

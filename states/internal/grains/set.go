@@ -13,9 +13,10 @@ import (
 )
 
 func init() {
-	states.RegisterFunction("grains.set", "Stores a grain at a path such as a:b, replacing a dict or list only by force.", set)
-	states.RegisterFunction("grains.delval", "Sets a grain to None, or deletes it.", delval)
-	states.RegisterFunction("grains.delkey", "Deletes a grain.", delkey)
+	states.RegisterAction("grains.set", "Stores a grain at a path such as a:b, replacing a dict or list only by force.",
+		set)
+	states.RegisterAction("grains.delval", "Sets a grain to None, or deletes it.", delval)
+	states.RegisterAction("grains.delkey", "Deletes a grain.", delkey)
 }
 
 // assignment puts a value at a path in the grains.
@@ -54,7 +55,8 @@ func (a assignment) carryOut(env *states.Env, w host.Writer) (states.Result, err
 		path = path[:end]
 		parent := value.DeepCopy(lookup.Get(env.Grains, path, a.delimiter, value.NewDict()))
 		if !isContainer(parent) && parent != key && !a.force {
-			return refuse("The key '%s' value is '%s', which is different from the provided key '%s'.", path, value.Str(parent), key)
+			return refuse("The key '%s' value is '%s', which is different from the provided key '%s'.",
+				path, value.Str(parent), key)
 		}
 		v = a.within(parent, key, v)
 	}
@@ -93,12 +95,13 @@ func (a assignment) within(parent any, key string, v any) any {
 	return value.NewDict(key, v)
 }
 
-func (a assignment) call(env *states.Env) (any, error) {
+func (a assignment) call(env *states.Env, w host.Writer) (any, error) {
 	if a.delimiter == "" {
 		a.delimiter = ":"
 	}
-	result, err := a.carryOut(env, env.Writer())
-	return value.NewDict("comment", result.Comment, "changes", result.Changes.Copy(), "result", result.Status.Value()), err
+	result, err := a.carryOut(env, w)
+	changes := result.Changes.Copy()
+	return value.NewDict("comment", result.Comment, "changes", changes, "result", result.Status.Value()), err
 }
 
 type setArgs struct {
@@ -109,8 +112,8 @@ type setArgs struct {
 	Delimiter   string `default:":"`
 }
 
-func set(env *states.Env, args *setArgs) (any, error) {
-	return assignment{args.Key, args.Delimiter, lookup.Or(args.Val, ""), args.Force, args.Destructive}.call(env)
+func set(env *states.Env, w host.Writer, args *setArgs) (any, error) {
+	return assignment{args.Key, args.Delimiter, lookup.Or(args.Val, ""), args.Force, args.Destructive}.call(env, w)
 }
 
 type delvalArgs struct {
@@ -119,8 +122,8 @@ type delvalArgs struct {
 	Force       bool
 }
 
-func delval(env *states.Env, args *delvalArgs) (any, error) {
-	return assignment{path: args.Key, force: args.Force, destructive: args.Destructive}.call(env)
+func delval(env *states.Env, w host.Writer, args *delvalArgs) (any, error) {
+	return assignment{path: args.Key, force: args.Force, destructive: args.Destructive}.call(env, w)
 }
 
 type delkeyArgs struct {
@@ -128,6 +131,6 @@ type delkeyArgs struct {
 	Force bool
 }
 
-func delkey(env *states.Env, args *delkeyArgs) (any, error) {
-	return assignment{path: args.Key, force: args.Force, destructive: true}.call(env)
+func delkey(env *states.Env, w host.Writer, args *delkeyArgs) (any, error) {
+	return assignment{path: args.Key, force: args.Force, destructive: true}.call(env, w)
 }

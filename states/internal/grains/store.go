@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -18,8 +17,8 @@ import (
 )
 
 func init() {
-	states.RegisterFunction("grains.setval", "Stores a top-level grain in the grains file.", setval)
-	states.RegisterFunction("grains.setvals", "Stores several top-level grains in the grains file.", setvals)
+	states.RegisterAction("grains.setval", "Stores a top-level grain in the grains file.", setval)
+	states.RegisterAction("grains.setvals", "Stores several top-level grains in the grains file.", setvals)
 }
 
 type setvalArgs struct {
@@ -29,9 +28,9 @@ type setvalArgs struct {
 	RefreshPillar bind.Ignored
 }
 
-func setval(env *states.Env, args *setvalArgs) (any, error) {
+func setval(env *states.Env, w host.Writer, args *setvalArgs) (any, error) {
 	changed := value.NewDict(args.Key, args.Val)
-	return changed, store(env, env.Writer(), changed, args.Destructive)
+	return changed, store(env, w, changed, args.Destructive)
 }
 
 type setvalsArgs struct {
@@ -40,8 +39,8 @@ type setvalsArgs struct {
 	RefreshPillar bind.Ignored
 }
 
-func setvals(env *states.Env, args *setvalsArgs) (any, error) {
-	return args.Grains.Copy(), store(env, env.Writer(), args.Grains, args.Destructive)
+func setvals(env *states.Env, w host.Writer, args *setvalsArgs) (any, error) {
+	return args.Grains.Copy(), store(env, w, args.Grains, args.Destructive)
 }
 
 // fileLock keeps parallel states from losing each other's grains.
@@ -58,7 +57,7 @@ func store(env *states.Env, w host.Writer, changed *value.Dict, destructive bool
 		return errors.New("grains cannot be stored, since this run has no configuration folder")
 	}
 	path := filepath.Join(filepath.Dir(configFile), "grains")
-	stored, err := readStored(path)
+	stored, err := readStored(env, path)
 	if err != nil {
 		return fmt.Errorf("Unable to read existing grains file: %w", err)
 	}
@@ -85,8 +84,8 @@ func store(env *states.Env, w host.Writer, changed *value.Dict, destructive bool
 	return err
 }
 
-func readStored(path string) (*value.Dict, error) {
-	content, err := os.ReadFile(path)
+func readStored(env *states.Env, path string) (*value.Dict, error) {
+	content, err := env.Host.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

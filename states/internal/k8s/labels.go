@@ -8,7 +8,8 @@ import (
 	"formula/states/host"
 )
 
-// Place are the arguments of k8s.* that say which node of which cluster. States say apiserver, and functions apiserver_url.
+// Place are the arguments of k8s.* that say which node of which cluster.
+// States say apiserver, and functions apiserver_url.
 type Place struct {
 	Node         string
 	Apiserver    string

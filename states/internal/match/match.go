@@ -43,9 +43,12 @@ func init() {
 		func(env *states.Env, args *targetArgs) (any, error) { return matches(env, "ipcidr", args.Tgt, "", "") })
 	states.RegisterFunction("match.data", "Says whether a value in the data store matches a glob.",
 		func(env *states.Env, args *targetArgs) (any, error) { return matches(env, "data", args.Tgt, "", "") })
-	states.RegisterFunction("match.filter_by", "Picks the first entry of a table whose key is a target that matches.", filterBy)
-	states.RegisterFunction("match.search_by", "Lists the keys of a table whose lists hold a target that matches.", searchBy)
-	states.RegisterFunction("match.ifelse", "Returns the value after the first target that matches, or else the last argument.", ifelse)
+	states.RegisterFunction("match.filter_by", "Picks the first entry of a table whose key is a target that matches.",
+		filterBy)
+	states.RegisterFunction("match.search_by", "Lists the keys of a table whose lists hold a target that matches.",
+		searchBy)
+	states.RegisterFunction("match.ifelse",
+		"Returns the value after the first target that matches, or else the last argument.", ifelse)
 }
 
 func byID(kind, doc string) {
@@ -65,7 +68,8 @@ func matches(env *states.Env, kind string, target any, id, delimiter string) (bo
 	subject.ID, subject.Delimiter = cmp.Or(id, subject.ID), delimiter
 	if kind == "data" {
 		var err error
-		if subject.Data, err = data.Load(env); err != nil {
+		subject.Data, err = data.Load(env)
+		if err != nil {
 			return false, err
 		}
 	}

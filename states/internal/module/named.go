@@ -56,7 +56,8 @@ func namedArguments(function *states.Function, given *value.Dict) (value.Args, e
 	args := value.Args{Keywords: keywords}
 	if function.Signature != nil {
 		var err error
-		if args, err = fit(function.Signature(), keywords); err != nil || !function.Signature().TakesExtra() {
+		args, err = fit(function.Signature(), keywords)
+		if err != nil || !function.Signature().TakesExtra() {
 			return args, err
 		}
 	}
@@ -76,7 +77,8 @@ func fit(signature *bind.Signature, keywords *value.Dict) (value.Args, error) {
 	}
 	var missing []string
 	for _, parameter := range signature.Parameters {
-		switch v, given := keywords.Lookup(parameter.Name); {
+		v, given := keywords.Lookup(parameter.Name)
+		switch {
 		case given && parameter.Required && rest != nil:
 			args.Positional = append(args.Positional, v)
 		case given:

@@ -19,25 +19,39 @@ type runArgs struct {
 	Extra    *value.Dict `arg:",extra"`
 }
 
+type checker = func(*states.Env, *runArgs) (states.Plan, error)
+
 func init() {
-	states.Register(states.Spec[runArgs]{Name: "module.run", Doc: "Calls execution functions.", Check: check, Watch: check})
+	register := func(name, doc string, first checker) {
+		states.Register(states.Spec[runArgs]{Name: name, Doc: doc, Check: first, Watch: check, Manages: manages})
+	}
 	idle := func(*states.Env, *runArgs) (states.Plan, error) { return states.Settled(""), nil }
-	states.Register(states.Spec[runArgs]{
-		Name: "module.wait", Doc: "Calls execution functions when a watched state has changed.", Check: idle, Watch: check,
-	})
-	states.Register(states.Spec[runArgs]{Name: "module.watch", Doc: "Is another name for module.wait.", Check: idle, Watch: check})
+	register("module.run", "Calls execution functions.", check)
+	register("module.wait", "Calls execution functions when a watched state has changed.", idle)
+	register("module.watch", "Is another name for module.wait.", idle)
 }
 
-// check tells the two forms apart: in the newer one, every keyword is a function's dotted name.
+// isNamed tells the two forms apart: in the newer one, every keyword is a function's dotted name.
+func (a *runArgs) isNamed() bool {
+	isPlain := func(key string) bool { return !strings.Contains(key, ".") }
+	return a.Extra.Len() == 0 || slices.ContainsFunc(a.Extra.Names(), isPlain)
+}
+
+// functionOf drops the suffix that lets one function be called twice.
+func functionOf(call string) string {
+	name, _, _ := strings.Cut(call, ":")
+	return name
+}
+
 func check(env *states.Env, a *runArgs) (states.Plan, error) {
-	calls := a.Extra.Names()
-	if len(calls) == 0 || slices.ContainsFunc(calls, func(key string) bool { return !strings.Contains(key, ".") }) {
+	if a.isNamed() {
 		return checkNamed(env, a.Name, a.Extra)
 	}
+	calls := a.Extra.Names()
 	functions := make([]*states.Function, len(calls))
 	var names, missing []string
 	for i, call := range calls {
-		name, _, _ := strings.Cut(call, ":") // a suffix lets one function be called twice
+		name := functionOf(call)
 		var err error
 		functions[i], err = env.Modules.Function(env, name)
 		if _, unknown := errors.AsType[*states.NotFoundError](err); unknown {
@@ -50,7 +64,8 @@ func check(env *states.Env, a *runArgs) (states.Plan, error) {
 	if missing != nil {
 		return states.Plan{}, fmt.Errorf("Unavailable function: %s.", strings.Join(missing, ", "))
 	}
-	plan := states.Predict("Function "+strings.Join(names, ", ")+" to be executed.", nil, func(host.Writer) (states.Result, error) {
+	prediction := "Function " + strings.Join(names, ", ") + " to be executed."
+	plan := states.Predict(prediction, nil, func(host.Writer) (states.Result, error) {
 		return callEach(env, functions, a.Extra), nil
 	})
 	plan.Extra = value.NewDict("name", value.ListOf(calls))
@@ -62,17 +77,18 @@ func callEach(env *states.Env, functions []*states.Function, calls *value.Dict) 
 	var failures, successes []string
 	for i, call := range calls.Names() {
 		returned, err := functions[i].Call(env, arguments(calls.Get(call)))
-		env.Run.HostChanged()
 		dict, isDict := returned.(*value.Dict)
 		switch {
 		case err != nil:
 			failures = append(failures, fmt.Sprintf("'%s' failed: %v", call, err))
 		case !succeeded(returned) && isDict:
-			failures = append(failures, fmt.Sprintf("'%s' failed: %s", call, cmp.Or(dict.Text("comment"), "(error message N/A)")))
+			reason := cmp.Or(dict.Text("comment"), "(error message N/A)")
+			failures = append(failures, fmt.Sprintf("'%s' failed: %s", call, reason))
 		case !succeeded(returned):
 			failures = append(failures, fmt.Sprintf("'%s': False", call))
 		default:
-			if result.Changes.Set(call, returned); isDict {
+			result.Changes.Set(call, returned)
+			if isDict {
 				returned = cmp.Or(dict.Text("comment"), "Success")
 			}
 			successes = append(successes, call+": "+value.Str(returned))
@@ -81,7 +97,8 @@ func callEach(env *states.Env, functions []*states.Function, calls *value.Dict) 
 			break // what follows may depend on it
 		}
 	}
-	if result.Comment = strings.Join(append(failures, successes...), ", "); failures != nil {
+	result.Comment = strings.Join(append(failures, successes...), ", ")
+	if failures != nil {
 		result.Status = states.Failed
 	}
 	return result
@@ -108,8 +125,8 @@ func succeeded(returned any) bool {
 	}
 	for key, v := range dict.All() {
 		nested, isDict := v.(*value.Dict)
-		switch name, _ := key.(string); {
-		case name == "result" && isFalse(v), name == "retcode" && !value.Equal(v, 0), isDict && !succeeded(nested):
+		name, _ := key.(string)
+		if name == "result" && isFalse(v) || name == "retcode" && !value.Equal(v, 0) || isDict && !succeeded(nested) {
 			return false
 		}
 	}

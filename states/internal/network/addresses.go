@@ -21,9 +21,12 @@ type addressArgs struct {
 }
 
 func init() {
-	states.RegisterFunction("network.calc_net", "Returns the network that an address and a netmask are in, in CIDR form.", calcNet)
-	states.RegisterFunction("network.convert_cidr", "Returns the network address, netmask and broadcast address of a CIDR.", convertCIDR)
-	states.RegisterFunction("network.ip_in_subnet", "Says whether an address, or any of a list, is in a network.", ipInSubnet)
+	states.RegisterFunction("network.calc_net",
+		"Returns the network that an address and a netmask are in, in CIDR form.", calcNet)
+	states.RegisterFunction("network.convert_cidr",
+		"Returns the network address, netmask and broadcast address of a CIDR.", convertCIDR)
+	states.RegisterFunction("network.ip_in_subnet", "Says whether an address, or any of a list, is in a network.",
+		ipInSubnet)
 	ofAddress("network.is_private", "Says whether an address is reserved for other uses than the internet.", isPrivate)
 	ofAddress("network.is_loopback", "Says whether an address is a loopback one.", netip.Addr.IsLoopback)
 	ofAddress("network.reverse_ip", "Returns the name of an address's PTR record.", reverseName)
@@ -92,7 +95,9 @@ func isPrivate(address netip.Addr) bool {
 	const reserved = "0.0.0.0/8 192.0.0.0/24 192.0.2.0/24 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 240.0.0.0/4 " +
 		"::/128 100::/64 2001::/23 2001:db8::/32"
 	return address.IsPrivate() || address.IsLoopback() || address.IsLinkLocalUnicast() ||
-		slices.ContainsFunc(strings.Fields(reserved), func(network string) bool { return netip.MustParsePrefix(network).Contains(address) })
+		slices.ContainsFunc(strings.Fields(reserved), func(network string) bool {
+			return netip.MustParsePrefix(network).Contains(address)
+		})
 }
 
 func reverseName(address netip.Addr) string {
@@ -132,7 +137,11 @@ func convertCIDR(_ *states.Env, args *cidrArgs) (any, error) {
 		last[i] |= ^bits
 	}
 	broadcast, _ := netip.AddrFromSlice(last)
-	return value.NewDict("network", network.Masked().Addr().String(), "netmask", netmask(network).String(), "broadcast", broadcast.String()), nil
+	return value.NewDict(
+		"network", network.Masked().Addr().String(),
+		"netmask", netmask(network).String(),
+		"broadcast", broadcast.String(),
+	), nil
 }
 
 type ipInSubnetArgs struct {

@@ -3,7 +3,6 @@ package network
 import (
 	"fmt"
 	"net/netip"
-	"os"
 	"slices"
 	"strings"
 
@@ -18,7 +17,8 @@ import (
 func init() {
 	states.RegisterFunction("network.interfaces", "Describes each network interface.",
 		func(env *states.Env, _ *states.NoArgs) (any, error) { return interfaces(env) })
-	about("network.interface", "Lists the IPv4 settings of an interface.", func(found *value.Dict) any { return found.Get("inet") })
+	about("network.interface", "Lists the IPv4 settings of an interface.",
+		func(found *value.Dict) any { return found.Get("inet") })
 	about("network.interface_ip", "Returns the first IPv4 address of an interface.", func(found *value.Dict) any {
 		address, _ := merge.Traverse(found, "inet:0:address", ":")
 		return address
@@ -33,18 +33,21 @@ func init() {
 	states.RegisterFunction("network.ip_networks", "Lists the IPv4 networks that the host is in.", networks(4))
 	states.RegisterFunction("network.ip_networks6", "Lists the IPv6 networks that the host is in.", networks(16))
 	states.RegisterFunction("network.subnets", "Lists the IPv4 networks of some interfaces, or of all.", subnets(4))
-	states.RegisterFunction("network.subnets6", "Lists the IPv6 networks that the host is in, apart from loopback.", subnets(16))
+	states.RegisterFunction("network.subnets6", "Lists the IPv6 networks that the host is in, apart from loopback.",
+		subnets(16))
 	states.RegisterFunction("network.in_subnet", "Says whether the host has an address in a network.", inSubnet)
 	states.RegisterFunction("network.get_hostname", "Returns the host's name.",
-		func(*states.Env, *states.NoArgs) (any, error) { return os.Hostname() })
-	states.RegisterFunction("network.get_fqdn", "Returns the host's full name.", func(env *states.Env, _ *states.NoArgs) (any, error) {
-		name, err := os.Hostname()
-		return hostnet.CanonicalName(env.Context, name), err
-	})
-	states.RegisterFunction("network.fqdns", "Lists the names that the host's addresses resolve to.", func(env *states.Env, _ *states.NoArgs) (any, error) {
-		all, err := interfaces(env)
-		return value.NewDict("fqdns", hostnet.Names(env.Context, all)), err
-	})
+		func(env *states.Env, _ *states.NoArgs) (any, error) { return env.Host.Hostname() })
+	states.RegisterFunction("network.get_fqdn", "Returns the host's full name.",
+		func(env *states.Env, _ *states.NoArgs) (any, error) {
+			name, err := env.Host.Hostname()
+			return hostnet.CanonicalName(env.Context, name), err
+		})
+	states.RegisterFunction("network.fqdns", "Lists the names that the host's addresses resolve to.",
+		func(env *states.Env, _ *states.NoArgs) (any, error) {
+			all, err := interfaces(env)
+			return value.NewDict("fqdns", hostnet.Names(env.Context, all)), err
+		})
 }
 
 func interfaces(env *states.Env) (*value.Dict, error) {
@@ -66,7 +69,8 @@ func about(name, doc string, pick func(found *value.Dict) any) {
 			return nil, err
 		}
 		if !all.Has(args.Iface) {
-			message := fmt.Sprintf(`Interface "%s" not in available interfaces: "%s"`, args.Iface, strings.Join(all.Names(), `", "`))
+			message := fmt.Sprintf(`Interface "%s" not in available interfaces: "%s"`,
+				args.Iface, strings.Join(all.Names(), `", "`))
 			env.Log.Error(message)
 			return message, nil
 		}
@@ -89,7 +93,8 @@ func (s Selection) prefixes(env *states.Env, length int) ([]netip.Prefix, error)
 	patterns := strings.FieldsFunc(strings.Join(s.Interface, ","), func(r rune) bool { return r == ',' || r == ' ' })
 	var found []netip.Prefix
 	for _, name := range all.Names() {
-		if s.Interface == nil || slices.ContainsFunc(patterns, func(pattern string) bool { return pyre.Glob(pattern, name) }) {
+		matches := func(pattern string) bool { return pyre.Glob(pattern, name) }
+		if s.Interface == nil || slices.ContainsFunc(patterns, matches) {
 			found = append(found, hostnet.Prefixes(all.Child(name))...)
 		}
 	}
@@ -156,5 +161,6 @@ func subnets(length int) func(*states.Env, *subnetsArgs) (any, error) {
 
 func inSubnet(env *states.Env, args *cidrArgs) (any, error) {
 	found, err := Selection{}.prefixes(env, 0)
-	return slices.ContainsFunc(found, func(prefix netip.Prefix) bool { return contains(env, args.CIDR, prefix.Addr()) }), err
+	isInside := func(prefix netip.Prefix) bool { return contains(env, args.CIDR, prefix.Addr()) }
+	return slices.ContainsFunc(found, isInside), err
 }

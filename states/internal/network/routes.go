@@ -35,7 +35,10 @@ func routes(family string, defaultOnly bool) (any, error) {
 func describeRoute(route hostnet.Route) *value.Dict {
 	family, destination, gateway, mask, flags := "inet6", route.Destination.String(), "::", "", "U"
 	if route.Destination.Addr().Is4() {
-		family, destination, gateway, mask = "inet", route.Destination.Addr().String(), "0.0.0.0", netmask(route.Destination).String()
+		family = "inet"
+		destination = route.Destination.Addr().String()
+		gateway = "0.0.0.0"
+		mask = netmask(route.Destination).String()
 	}
 	if route.Gateway.IsValid() {
 		gateway, flags = route.Gateway.String(), "UG"

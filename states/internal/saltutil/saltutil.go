@@ -3,7 +3,6 @@ package saltutil
 
 import (
 	"errors"
-	"path/filepath"
 	"strings"
 
 	"formula/jinja/bind"
@@ -48,7 +47,7 @@ func init() {
 	states.RegisterFunction("saltutil.refresh_grains", "Loads the run's grains again, and then its pillar.", refreshGrains)
 	states.RegisterFunction("saltutil.refresh_modules", "Makes the run look at the host afresh.",
 		func(env *states.Env, _ *refreshArgs) (any, error) {
-			env.Run.HostChanged()
+			env.Run.HostChanged() //nolint:forbidigo // The user tells of a change that went round the writer.
 			return true, nil
 		})
 	states.RegisterFunction("saltutil.clear_cache", "Removes the files that were copied or downloaded into the cache folder.", clearCache)
@@ -90,7 +89,7 @@ func refreshGrains(env *states.Env, args *refreshArgs) (any, error) {
 func clearCache(env *states.Env, _ *states.NoArgs) (any, error) {
 	var err error
 	for _, area := range []string{"files", "extrn_files", "localfiles"} {
-		err = errors.Join(err, env.Writer().RemoveAll(filepath.Join(env.Opts.Text("cachedir"), area)))
+		err = errors.Join(err, env.Cache().Remove(env.Cache().Path(area)))
 	}
 	return err == nil, err
 }

@@ -27,10 +27,14 @@ type nameArgs struct {
 }
 
 func init() {
-	states.RegisterFunction("salt_version.get_release_number", "Returns the number of the Salt release with a code name, or None.", number)
-	states.RegisterFunction("salt_version.equal", "Says whether formula stands in for the release with a code name.", comparesAs(0))
-	states.RegisterFunction("salt_version.greater_than", "Says whether formula stands in for a later release than the one named.", comparesAs(1))
-	states.RegisterFunction("salt_version.less_than", "Says whether formula stands in for an earlier release than the one named.", comparesAs(-1))
+	states.RegisterFunction("salt_version.get_release_number",
+		"Returns the number of the Salt release with a code name, or None.", number)
+	states.RegisterFunction("salt_version.equal", "Says whether formula stands in for the release with a code name.",
+		comparesAs(0))
+	states.RegisterFunction("salt_version.greater_than",
+		"Says whether formula stands in for a later release than the one named.", comparesAs(1))
+	states.RegisterFunction("salt_version.less_than",
+		"Says whether formula stands in for an earlier release than the one named.", comparesAs(-1))
 }
 
 func position(name string) int {

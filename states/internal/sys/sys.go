@@ -25,12 +25,14 @@ type patternArgs struct {
 
 func init() {
 	functions := catalogue{states.Modules.FunctionNames, describeFunction}
-	states.RegisterFunction("sys.list_functions", "Lists the functions, or those of the modules or globs named.", functions.list)
+	states.RegisterFunction("sys.list_functions", "Lists the functions, or those of the modules or globs named.",
+		functions.list)
 	states.RegisterFunction("sys.list_modules", "Lists the modules that have functions.", functions.modules)
 	states.RegisterFunction("sys.doc", "Says what functions do.", functions.docs)
 	states.RegisterFunction("sys.argspec", "Describes the arguments of functions.", functions.argspecs)
 	all := catalogue{states.Modules.StateNames, describeState}
-	states.RegisterFunction("sys.list_state_functions", "Lists the states, or those of the modules or globs named.", all.list)
+	states.RegisterFunction("sys.list_state_functions", "Lists the states, or those of the modules or globs named.",
+		all.list)
 	states.RegisterFunction("sys.list_state_modules", "Lists the modules that have states.", all.modules)
 	states.RegisterFunction("sys.state_doc", "Says what states do.", all.docs)
 	states.RegisterFunction("sys.state_argspec", "Describes the arguments of states.", all.argspecs)
@@ -112,7 +114,8 @@ func argspec(signature *bind.Signature) *value.Dict {
 			defaults.Append(nil)
 		}
 	}
-	spec := value.NewDict("args", names, "defaults", defaults, "varargs", signature.TakesRest(), "kwargs", signature.TakesExtra())
+	spec := value.NewDict("args", names, "defaults", defaults,
+		"varargs", signature.TakesRest(), "kwargs", signature.TakesExtra())
 	for key, part := range spec.All() {
 		if !value.Truth(part) {
 			spec.Set(key, nil)

@@ -38,7 +38,8 @@ func init() {
 		func(_ *states.Env, args *allArgs) (any, error) {
 			return report(value.Repr(value.Tuple(args.Rest)), value.Repr(args.Extra)), nil
 		})
-	states.RegisterFunction("test.arg_clean", "Returns its arguments, less the keywords that begin with two underscores.", argClean)
+	states.RegisterFunction("test.arg_clean",
+		"Returns its arguments, less the keywords that begin with two underscores.", argClean)
 	states.RegisterFunction("test.arg_type", "Returns the Python type of each argument.", argType)
 	states.RegisterFunction("test.cross_test", "Calls another function with a list of arguments.",
 		func(env *states.Env, args *crossArgs) (any, error) {
@@ -73,7 +74,8 @@ func argType(_ *states.Env, args *allArgs) (any, error) {
 }
 
 func try(env *states.Env, args *tryArgs) (any, error) {
-	switch result, err := env.Call(args.Module, value.Args{Keywords: args.Extra}); {
+	result, err := env.Call(args.Module, value.Args{Keywords: args.Extra})
+	switch {
 	case err == nil:
 		return result, nil
 	case args.ReturnTryException:

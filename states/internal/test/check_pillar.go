@@ -18,7 +18,7 @@ type checkPillarArgs struct {
 func init() {
 	states.Register(states.Spec[checkPillarArgs]{
 		Name: "test.check_pillar", Doc: "Fails unless the named pillar keys exist and have the named types.",
-		Check: checkPillar, Watch: watchFired[checkPillarArgs],
+		Check: checkPillar, Watch: watchFired[checkPillarArgs], Manages: nothing[checkPillarArgs],
 	})
 }
 
@@ -51,7 +51,8 @@ func checkPillar(env *states.Env, args *checkPillarArgs) (states.Plan, error) {
 	for _, check := range args.checks() {
 		for _, key := range check.keys {
 			checked++
-			switch found, err := env.Call("pillar.get", value.Positional(key, nil)); {
+			found, err := env.Call("pillar.get", value.Positional(key, nil))
+			switch {
 			case err != nil:
 				return states.Plan{}, err
 			case found == nil:
@@ -64,7 +65,8 @@ func checkPillar(env *states.Env, args *checkPillarArgs) (states.Plan, error) {
 		}
 	}
 	if checked == 0 {
-		return states.Plan{}, errors.New("name a key in one of 'present', 'boolean', 'integer', 'string', 'listing' or 'dictionary'")
+		return states.Plan{}, errors.New("name a key in one of " +
+			"'present', 'boolean', 'integer', 'string', 'listing' or 'dictionary'")
 	}
 	plan := states.Settled("%s", joinValues(&faults))
 	if faults.Len() > 0 {

@@ -12,21 +12,23 @@ import (
 )
 
 type configurableArgs struct {
-	Name     string `arg:",required"`
-	Changes  any    `default:"true"`
-	Result   any    `default:"true"`
-	Comment  any
-	Warnings any
+	Name                 string `arg:",required"`
+	Changes              any    `default:"true"`
+	Result               any    `default:"true"`
+	Comment              any
+	Warnings             any
+	AllowTestModeFailure bool
 }
 
 func init() {
 	states.Register(states.Spec[configurableArgs]{
-		Name: "test.configurable_test_state", Doc: "Reports the result, changes, comment and warnings that it is given.",
-		Check: configurable, Watch: watchFired[configurableArgs],
+		Name:  "test.configurable_test_state",
+		Doc:   "Reports the result, changes, comment and warnings that it is given.",
+		Check: configurable, Watch: watchFired[configurableArgs], Manages: nothing[configurableArgs],
 	})
 }
 
-func configurable(env *states.Env, args *configurableArgs) (states.Plan, error) {
+func configurable(_ *states.Env, args *configurableArgs) (states.Plan, error) {
 	changes, changesErr := choose("changes", args.Changes)
 	succeeds, resultErr := choose("result", args.Result)
 	if err := cmp.Or(changesErr, resultErr); err != nil {
@@ -43,17 +45,18 @@ func configurable(env *states.Env, args *configurableArgs) (states.Plan, error) 
 	if changes {
 		result.Changes = madeUpChanges()
 	}
-	if !env.Test && !succeeds {
+	prediction := result
+	prediction.Comment = cmp.Or(result.Comment, "This is a test")
+	switch {
+	case args.AllowTestModeFailure && args.Result == false:
+		prediction.Status = states.Failed
+	case args.Changes != false:
+		prediction.Status = states.Pending
+	}
+	if !succeeds {
 		result.Status = states.Failed
 	}
-	prediction := cmp.Or(result.Comment, "This is a test")
-	if args.Changes != false {
-		return pretend(prediction, result), nil
-	}
-	if env.Test {
-		result.Comment = prediction
-	}
-	return states.Plan{Result: result}, nil
+	return states.Plan{Result: result, Preview: func() (states.Result, error) { return prediction, nil }}, nil
 }
 
 func choose(argument string, given any) (bool, error) {

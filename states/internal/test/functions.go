@@ -77,7 +77,8 @@ func init() {
 	states.RegisterFunction("test.fib", "Returns that Fibonacci number, and the seconds it took to work out.", fib)
 	states.RegisterFunction("test.exception", "Fails with that message.",
 		func(_ *states.Env, args *exceptionArgs) (any, error) { return nil, errors.New(args.Message) })
-	states.RegisterFunction("test.raise_exception", "Fails with the name of a Python exception and its arguments.", raise)
+	states.RegisterFunction("test.raise_exception", "Fails with the name of a Python exception and its arguments.",
+		raise)
 	states.RegisterFunction("test.assertion", "Fails unless its argument is true.", assertion)
 }
 

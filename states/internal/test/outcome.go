@@ -23,7 +23,9 @@ func (a *anyArgs) comment(fallback string) string {
 
 func init() {
 	register := func(name, doc string, check func(*states.Env, *anyArgs) (states.Plan, error)) {
-		states.Register(states.Spec[anyArgs]{Name: name, Doc: doc, Check: check, Watch: watchFired[anyArgs]})
+		states.Register(states.Spec[anyArgs]{
+			Name: name, Doc: doc, Check: check, Watch: watchFired[anyArgs], Manages: nothing[anyArgs],
+		})
 	}
 	register("test.nop", "Does nothing, as a place to hang requisites.", nop)
 	register("test.succeed_without_changes", "Succeeds and reports no change.", succeedWithoutChanges)
@@ -32,6 +34,9 @@ func init() {
 	register("test.fail_with_changes", "Fails and reports a made-up change.", failWithChanges)
 	register("test.show_notification", "Shows its text as the state's comment.", showNotification)
 }
+
+// nothing is what these states manage, so they may run beside any other.
+func nothing[A any](*states.Env, *A) states.Managed { return states.Managed{} }
 
 func nop(*states.Env, *anyArgs) (states.Plan, error) { return states.Settled("Success!"), nil }
 

@@ -14,11 +14,13 @@ type providerArgs struct {
 }
 
 func init() {
-	states.RegisterFunction("test.provider", "Names the module that Salt would load for a name such as service or pkg.", provider)
+	states.RegisterFunction("test.provider", "Names the module that Salt would load for a name such as service or pkg.",
+		provider)
 }
 
 var packageProviders = map[string]string{
-	"Debian": "aptpkg", "RedHat": "yumpkg", "Suse": "zypperpkg", "Alpine": "apkpkg", "Arch": "pacmanpkg", "Gentoo": "ebuildpkg",
+	"Debian": "aptpkg", "RedHat": "yumpkg", "Suse": "zypperpkg",
+	"Alpine": "apkpkg", "Arch": "pacmanpkg", "Gentoo": "ebuildpkg",
 }
 
 // otherProviders are the modules whose file in Salt has another name than they do.

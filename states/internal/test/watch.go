@@ -12,7 +12,8 @@ import (
 // which the runner lists in the chunk, unless the state has its own result, comment or changes.
 func watchFired[A any](env *states.Env, _ *A) (states.Plan, error) {
 	plan := states.Settled("Watch statement fired.")
-	plan.Changes = value.NewDict("Requisites with changes", value.NewList(value.OneOrMany(env.Chunk.Get("__changed__"))...))
+	changed := value.OneOrMany(env.Chunk.Get("__changed__"))
+	plan.Changes = value.NewDict("Requisites with changes", value.NewList(changed...))
 	if comment, ok := env.Chunk.LookupText("comment"); ok {
 		plan.Comment = commentText(comment)
 	}
@@ -20,7 +21,8 @@ func watchFired[A any](env *states.Env, _ *A) (states.Plan, error) {
 		plan.Status = states.Failed
 	}
 	if env.Chunk.Has("changes") {
-		if plan.Changes = env.Chunk.Child("changes"); plan.Changes == nil {
+		plan.Changes = env.Chunk.Child("changes")
+		if plan.Changes == nil {
 			return states.Plan{}, errors.New("'changes' must be a dictionary for a test state to react to a watch")
 		}
 	}

@@ -74,7 +74,8 @@ func Dict(name string, v any) *value.Dict {
 // Subject is this host, for matching.
 func Subject(env *states.Env) match.Subject {
 	return match.Subject{
-		ID: env.Opts.Text("id"), Grains: env.Grains, Pillar: env.Pillar, Nodegroups: env.Opts.Child("nodegroups"), Log: env.Log,
+		ID: env.Opts.Text("id"), Grains: env.Grains, Pillar: env.Pillar,
+		Nodegroups: env.Opts.Child("nodegroups"), Log: env.Log,
 	}
 }
 
