@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -64,26 +65,52 @@ type getArgs struct {
 }
 
 func init() {
-	states.Register(states.Spec[setState]{Name: "git.config_set", Doc: "Keeps a git setting at a value, or at several.", Check: checkSet})
-	states.Register(states.Spec[unsetState]{Name: "git.config_unset", Doc: "Keeps the git settings that match a pattern unset.", Check: checkUnset})
-	states.RegisterFunction("git.config_get", "Returns a git setting, or None.", func(env *states.Env, a *getArgs) (any, error) {
-		values, err := a.values(env, a.Key)
-		if a.All || values == nil {
-			return listOrNone(values), err
-		}
-		return values[len(values)-1], err
+	states.Register(states.Spec[setState]{
+		Name:    "git.config_set",
+		Doc:     "Keeps a git setting at a value, or at several.",
+		Check:   checkSet,
+		Manages: func(_ *states.Env, a *setState) states.Managed { return a.manages() },
 	})
-	states.RegisterFunction("git.config_get_regexp", "Returns the git settings whose keys match a pattern.",
-		func(env *states.Env, a *selectArgs) (any, error) { return a.matches(env, a.Key) })
-	states.RegisterFunction("git.config_set", "Changes a git setting, and returns its values.", func(env *states.Env, a *setArgs) (any, error) {
-		if err := a.store(env, a.Key, a.Add); err != nil {
-			return nil, err
-		}
-		values, err := a.values(env, a.Key)
+	states.Register(states.Spec[unsetState]{
+		Name:    "git.config_unset",
+		Doc:     "Keeps the git settings that match a pattern unset.",
+		Check:   checkUnset,
+		Manages: func(_ *states.Env, a *unsetState) states.Managed { return a.manages() },
+	})
+	states.RegisterFunction("git.config_get", "Returns a git setting, or None.", configGet)
+	for _, name := range []string{"git.config_get_regexp", "git.config_get_regex"} {
+		states.RegisterFunction(name, "Returns the git settings whose keys match a pattern.",
+			func(env *states.Env, a *selectArgs) (any, error) { return a.matches(env, a.Key) })
+	}
+	states.RegisterAction("git.config_set", "Changes a git setting, and returns its values.", configSet)
+	states.RegisterAction("git.config_unset", "Removes a git setting.",
+		func(env *states.Env, w host.Writer, a *selectArgs) (any, error) { return true, a.unset(env, w, a.Key) })
+}
+
+func configGet(env *states.Env, a *getArgs) (any, error) {
+	values, err := a.values(env, a.Key)
+	if a.All || values == nil {
 		return listOrNone(values), err
-	})
-	states.RegisterFunction("git.config_unset", "Removes a git setting.",
-		func(env *states.Env, a *selectArgs) (any, error) { return true, a.unset(env, a.Key) })
+	}
+	return values[len(values)-1], err
+}
+
+func configSet(env *states.Env, w host.Writer, a *setArgs) (any, error) {
+	if err := a.store(env, w, a.Key, a.Add); err != nil {
+		return nil, err
+	}
+	values, err := a.values(env, a.Key)
+	return listOrNone(values), err
+}
+
+// manages makes parallel states take turns, since git fails when it finds the file locked.
+func (s *scope) manages() states.Managed {
+	managed := states.ManagesResource("git settings")
+	folder := cmp.Or(s.Repo, s.Cwd)
+	if !s.Global && folder != "" {
+		managed.Paths = []states.Path{{Name: filepath.Join(folder, ".git", "config")}}
+	}
+	return managed
 }
 
 func listOrNone(values []string) any {
@@ -94,14 +121,16 @@ func listOrNone(values []string) any {
 }
 
 // config runs git config, and returns the entries that it printed. Asking for a key that is not set is no error.
-func (s *scope) config(env *states.Env, action string, operands ...string) ([]string, error) {
-	repo, level := repository{env, home.Expand(env, cmp.Or(s.Repo, s.Cwd)), Access{Account: s.Account}}, "--local"
+func (s *scope) config(env *states.Env, run host.Runner, action string, operands ...string) ([]string, error) {
+	repo := repository{env: env, dir: home.Expand(env, cmp.Or(s.Repo, s.Cwd)), Access: Access{Account: s.Account}}
+	level := "--local"
 	if s.Global {
-		repo.dir, level = "", "--global"
+		repo.dir = ""
+		level = "--global"
 	} else if repo.dir == "" {
 		return nil, errors.New("Non-global config options require the 'repo' argument to be set")
 	}
-	exit, err := repo.try(nil, slices.Concat([]string{"config", level, "--null", action, "--"}, operands)...)
+	exit, err := repo.try(run, nil, slices.Concat([]string{"config", level, "--null", action, "--"}, operands)...)
 	if exit.Code == 1 && exit.Stderr == "" && strings.HasPrefix(action, "--get") {
 		return nil, err
 	}
@@ -110,7 +139,7 @@ func (s *scope) config(env *states.Env, action string, operands ...string) ([]st
 }
 
 func (s *scope) values(env *states.Env, key string) ([]string, error) {
-	return s.config(env, "--get-all", key)
+	return s.config(env, env.Host.Ask, "--get-all", key)
 }
 
 func (s *setting) wanted() ([]string, error) {
@@ -126,15 +155,14 @@ func (s *setting) wanted() ([]string, error) {
 	return tool.CommaList(s.Multivar), nil
 }
 
-func (s *setting) store(env *states.Env, key string, add bool) error {
-	defer env.Run.HostChanged()
+func (s *setting) store(env *states.Env, w host.Writer, key string, add bool) error {
 	wanted, err := s.wanted()
 	for i, text := range wanted {
 		action := "--add"
 		if i == 0 && !add {
 			action = "--replace-all"
 		}
-		if _, err := s.config(env, action, key, text); err != nil {
+		if _, err := s.config(env, w.Run, action, key, text); err != nil {
 			return err
 		}
 	}
@@ -150,7 +178,9 @@ func checkSet(env *states.Env, a *setState) (plan states.Plan, err error) {
 	if err != nil {
 		return plan, err
 	}
-	subject, shown, verb := "'"+a.Name+"'", value.Repr(value.ListOf(wanted)), "set to"
+	subject := "'" + a.Name + "'"
+	shown := value.Repr(value.ListOf(wanted))
+	verb := "set to"
 	if a.Global {
 		subject = "Global key " + subject
 	}
@@ -164,8 +194,9 @@ func checkSet(env *states.Env, a *setState) (plan states.Plan, err error) {
 		verb = "added as"
 	}
 	change := value.NewDict("old", listOrNone(now), "new", value.ListOf(wanted))
-	return states.Predict(fmt.Sprintf("%s would be %s %s", subject, verb, shown), change, func(host.Writer) (states.Result, error) {
-		if err := a.store(env, a.Name, false); err != nil {
+	prediction := fmt.Sprintf("%s would be %s %s", subject, verb, shown)
+	return states.Predict(prediction, change, func(w host.Writer) (states.Result, error) {
+		if err := a.store(env, w, a.Name, false); err != nil {
 			return states.Result{}, fmt.Errorf("Failed to set '%s': %w", a.Name, err)
 		}
 		return states.Changed(value.NewDict(a.Name, change), "%s was %s %s", subject, verb, shown), nil
@@ -177,7 +208,7 @@ func (s *selection) operands(key string) []string {
 }
 
 func (s *selection) matches(env *states.Env, pattern string) (*value.Dict, error) {
-	entries, err := s.config(env, "--get-regexp", s.operands(pattern)...)
+	entries, err := s.config(env, env.Host.Ask, "--get-regexp", s.operands(pattern)...)
 	found := value.NewDict()
 	for _, entry := range entries {
 		key, text, _ := strings.Cut(entry, "\n")
@@ -186,13 +217,12 @@ func (s *selection) matches(env *states.Env, pattern string) (*value.Dict, error
 	return found, err
 }
 
-func (s *selection) unset(env *states.Env, key string) error {
-	defer env.Run.HostChanged()
+func (s *selection) unset(env *states.Env, w host.Writer, key string) error {
 	action := "--unset"
 	if s.All {
 		action = "--unset-all"
 	}
-	_, err := s.config(env, action, s.operands(key)...)
+	_, err := s.config(env, w.Run, action, s.operands(key)...)
 	return err
 }
 
@@ -203,13 +233,15 @@ func checkUnset(env *states.Env, a *unsetState) (states.Plan, error) {
 	}
 	for key, values := range found.All() {
 		if len(value.OneOrMany(values)) > 1 && !a.All {
-			return states.Plan{}, fmt.Errorf("Multivar(s) matched by the key expression (set 'all' to True to force removal): %s", key)
+			return states.Plan{}, fmt.Errorf("Multivar(s) matched by the key expression "+
+				"(set 'all' to True to force removal): %s", key)
 		}
 	}
-	return states.Predict(fmt.Sprintf("%d key(s) would have value(s) unset", found.Len()), found, func(host.Writer) (states.Result, error) {
+	prediction := fmt.Sprintf("%d key(s) would have value(s) unset", found.Len())
+	return states.Predict(prediction, found, func(w host.Writer) (states.Result, error) {
 		result := states.Changed(value.NewDict(), "Value(s) successfully unset")
 		for _, key := range found.Names() {
-			if err := a.unset(env, key); err != nil {
+			if err := a.unset(env, w, key); err != nil {
 				return result, err
 			}
 			result.Changes.Set(key, found.Get(key))

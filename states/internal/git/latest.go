@@ -38,10 +38,14 @@ type latestArgs struct {
 
 func init() {
 	states.Register(states.Spec[latestArgs]{
-		Name: "git.latest", Doc: "Keeps a clone at the newest commit of a remote's revision.", Check: checkLatest,
+		Name:    "git.latest",
+		Doc:     "Keeps a clone at the newest commit of a remote's revision.",
+		Check:   checkLatest,
+		Manages: func(_ *states.Env, a *latestArgs) states.Managed { return a.manages(a.Target) },
 	})
 }
 
+// revKind is what the rev argument turned out to name.
 type revKind int
 
 const (
@@ -65,15 +69,16 @@ func (g goal) isAt(commit string) bool { return strings.HasPrefix(commit, g.comm
 type syncing struct {
 	*latestArgs
 	repo    repository
-	refs    map[string]string
+	refs    map[string]string // the remote's
 	goal    goal
-	done    story
+	done    steps
 	changes *value.Dict
 }
 
 func (a *latestArgs) validate() error {
 	a.Bare = a.Bare || a.Mirror
-	switch _, isFlag := a.ForceReset.(bool); {
+	_, isFlag := a.ForceReset.(bool)
+	switch {
 	case a.Remote == "":
 		return errors.New("'remote' argument is required")
 	case a.Rev == "":
@@ -90,8 +95,9 @@ func checkLatest(env *states.Env, a *latestArgs) (plan states.Plan, err error) {
 	if err := a.validate(); err != nil {
 		return plan, err
 	}
-	s := &syncing{latestArgs: a, repo: repository{env, a.Target, a.Access}, changes: value.NewDict()}
-	if s.refs, err = (repository{env, "", a.Access}).remoteRefs(a.Name); err != nil {
+	s := &syncing{latestArgs: a, repo: a.at(env, a.Target), changes: value.NewDict()}
+	s.refs, err = s.repo.remoteRefs(a.Name)
+	if err != nil {
 		return plan, fmt.Errorf("Failed to check remote refs: %w", err)
 	}
 	if err := s.findGoal(); err != nil {
@@ -99,9 +105,7 @@ func checkLatest(env *states.Env, a *latestArgs) (plan states.Plan, err error) {
 	}
 	switch {
 	case a.Bare && s.repo.has("refs"):
-		plan = states.Settled("%s", story{"Bare repository at " + a.Target + " would be fetched"}.after(s.upToDate(), wouldBeMade))
-		plan.Apply = s.applying(s.fetchBare)
-		return plan, nil
+		return s.planBare(), nil
 	case !a.Bare && s.repo.has(".git"):
 		return s.planUpdate()
 	}
@@ -113,11 +117,13 @@ func isCommitID(rev string) bool {
 }
 
 func (s *syncing) findGoal() error {
-	head, branch, tag := s.refs["HEAD"], s.refs["refs/heads/"+s.Rev], s.refs["refs/tags/"+s.Rev]
-	if annotated, ok := s.refs["refs/tags/"+s.Rev+"^{}"]; ok {
-		tag = annotated
-	}
-	switch upstream := s.Remote + "/" + s.Rev; {
+	head := s.refs["HEAD"]
+	branch := s.refs[branchPrefix+s.Rev]
+	tag := taggedCommit(s.refs, s.Rev)
+	upstream := s.Remote + "/" + s.Rev
+	switch {
+	case s.Rev == "HEAD" && head == "" && len(s.refs) > 0 && !s.Bare:
+		return errors.New("The remote's HEAD names no branch that exists. Set 'rev' to the branch to check out")
 	case s.Rev == "HEAD":
 		s.goal = goal{kind: remoteHead, commit: head, label: "remote HEAD (" + short(head) + ")"}
 	case branch != "":
@@ -130,7 +136,8 @@ func (s *syncing) findGoal() error {
 		return fmt.Errorf("No revision matching '%s' exists in the remote repository", s.Rev)
 	}
 	if s.Depth != 0 && s.goal.kind != remoteBranch && s.goal.kind != remoteTag {
-		return errors.New("When 'depth' is used, 'rev' must be set to the name of a branch or tag on the remote repository")
+		return errors.New("When 'depth' is used, " +
+			"'rev' must be set to the name of a branch or tag on the remote repository")
 	}
 	return nil
 }
@@ -139,11 +146,11 @@ const wouldBeMade = "Changes that would be made"
 
 func (s *syncing) upToDate() string { return "Repository " + s.Target + " is up-to-date" }
 
-// applying runs steps, and reports how far they moved HEAD.
-func (s *syncing) applying(steps func() error) func(host.Writer) (states.Result, error) {
-	return func(host.Writer) (states.Result, error) {
+// applying does the work, and reports how far they moved HEAD.
+func (s *syncing) applying(work func(host.Writer) error) func(host.Writer) (states.Result, error) {
+	return func(w host.Writer) (states.Result, error) {
 		before := s.repo.commit("HEAD")
-		err := steps()
+		err := work(w)
 		comment := s.done.after(s.upToDate(), "Changes made")
 		if after := s.repo.commit("HEAD"); after != before && after != "" {
 			comment = s.done.String()
@@ -161,8 +168,8 @@ func (s *syncing) planClone() (states.Plan, error) {
 	shown := source.Redact(s.Name)
 	comment := fmt.Sprintf("Repository %s would be cloned to %s", shown, s.Target)
 	if s.ForceClone && s.repo.has(".") {
-		comment = fmt.Sprintf("Target directory %[1]s exists. Since force_clone=True, the contents of %[1]s would be deleted, "+
-			"and %s would be cloned into this directory.", s.Target, shown)
+		comment = fmt.Sprintf("Target directory %[1]s exists. Since force_clone=True, "+
+			"the contents of %[1]s would be deleted, and %s would be cloned into this directory.", s.Target, shown)
 		s.changes.Set("forced clone", true)
 	}
 	expected := s.changes.Copy()
@@ -171,7 +178,7 @@ func (s *syncing) planClone() (states.Plan, error) {
 		if err := s.repo.clear(w, leftovers); err != nil {
 			return states.Result{}, err
 		}
-		if err := s.clone(); err != nil {
+		if err := s.clone(w); err != nil {
 			return states.Result{Changes: s.changes}, s.done.failed(err)
 		}
 		if head := s.repo.commit("HEAD"); head != "" {
@@ -181,17 +188,19 @@ func (s *syncing) planClone() (states.Plan, error) {
 	}), nil
 }
 
-func (s *syncing) clone() error {
+func (s *syncing) clone(w host.Writer) error {
 	var flags []string
 	form := ""
 	if s.Mirror {
-		flags, form = []string{"--mirror"}, " as mirror"
+		flags = []string{"--mirror"}
+		form = " as mirror"
 	} else if s.Bare {
-		flags, form = []string{"--bare"}, " as bare repository"
+		flags = []string{"--bare"}
+		form = " as bare repository"
 	}
 	flags = slices.Concat(flags, tool.FlagIf(s.Remote != "origin", "--origin", s.Remote),
 		tool.FlagIf(s.Depth != 0, "--depth", strconv.Itoa(s.Depth), "--branch", s.Rev))
-	if err := s.repo.cloneFrom(s.Name, flags...); err != nil {
+	if err := s.repo.cloneFrom(w, s.Name, flags...); err != nil {
 		return err
 	}
 	s.changes.Set("new", source.Redact(s.Name)+" => "+s.Target)
@@ -199,80 +208,20 @@ func (s *syncing) clone() error {
 	if s.Bare || s.goal.commit == "" {
 		return nil
 	}
-	if s.Branch != "" && s.Branch != s.repo.branch() {
-		if err := s.step(s.newBranch(), "Branch '%s' checked out, with %s as a starting point", s.Branch, s.goal.label); err != nil {
-			return err
-		}
-	}
-	if !s.goal.isAt(s.repo.commit("HEAD")) {
-		if err := s.step([]string{"reset", "--hard", s.goal.commit}, "Repository was reset to %s", s.goal.label); err != nil {
-			return err
-		}
-	}
-	return s.finish()
-}
-
-// step runs git, and tells of it if that went well.
-func (s *syncing) step(args []string, format string, words ...any) error {
-	_, err := s.repo.git(args...)
-	if err == nil {
-		s.done.add(format, words...)
-	}
-	return err
-}
-
-func (s *syncing) newBranch() []string {
-	if s.goal.kind == remoteBranch {
-		return []string{"checkout", "--track", "-b", s.Branch, "refs/remotes/" + s.goal.upstream}
-	}
-	return []string{"checkout", "-b", s.Branch, s.goal.commit}
-}
-
-// tracking says how a local branch's upstream must change: git's flag for it, and the words that end the sentence.
-func (s *syncing) tracking(branch string) (flag, change string) {
-	switch upstream := s.repo.ask("rev-parse", "--abbrev-ref", branch+"@{upstream}"); {
-	case s.goal.kind == remoteHead || upstream == s.goal.upstream:
-		return "", ""
-	case s.goal.upstream == "":
-		return "--unset-upstream", "unset"
-	case upstream == "":
-		return "--set-upstream-to=" + s.goal.upstream, "set to " + s.goal.upstream
-	}
-	return "--set-upstream-to=" + s.goal.upstream, "updated to " + s.goal.upstream
-}
-
-func (s *syncing) track() error {
-	if flag, change := s.tracking(""); flag != "" {
-		return s.step([]string{"branch", flag}, "Tracking branch was %s", change)
-	}
-	return nil
-}
-
-func (s *syncing) finish() error {
-	if err := s.track(); err != nil || !s.Submodules {
+	tree, err := s.repo.worktree()
+	if err != nil {
 		return err
 	}
-	return s.repo.updateSubmodules(s.Name)
-}
-
-// fetch says whether any ref moved.
-func (s *syncing) fetch() (bool, error) {
-	refspecs := tool.FlagIf(s.FetchTags,
-		fmt.Sprintf("refs/heads/%[1]s:refs/remotes/%s/%[1]s", s.RefspecBranch, s.Remote), fmt.Sprintf("+refs/tags/%[1]s:refs/tags/%[1]s", s.RefspecTag))
-	before := s.repo.ask("for-each-ref")
-	if _, err := s.repo.online(s.Name, slices.Concat([]string{"fetch"}, tool.FlagIf(s.ForceFetch, "--force"), []string{s.Remote}, refspecs)...); err != nil {
-		return false, fmt.Errorf("Fetch failed. Set 'force_fetch' to True to force the fetch if the failure was due to not being able to "+
-			"fast-forward. Output of the fetch command follows:\n\n%w", err)
+	if s.Branch != "" && s.Branch != tree.branch {
+		const done = "Branch '%s' checked out, with %s as a starting point"
+		if err := s.note(s.createBranch(w), done, s.Branch, s.goal.label); err != nil {
+			return err
+		}
+	} else if !s.goal.isAt(tree.head) {
+		err := s.repo.do(w, "reset", "--hard", s.goal.commit)
+		if err := s.note(err, "Repository was reset to %s", s.goal.label); err != nil {
+			return err
+		}
 	}
-	return before != s.repo.ask("for-each-ref"), nil
-}
-
-func (s *syncing) fetchBare() error {
-	moved, err := s.fetch()
-	if moved {
-		s.done.add("Bare repository at %s was fetched, resulting in updated refs", s.Target)
-	} else if err == nil {
-		s.done.add("Bare repository at %s was fetched", s.Target)
-	}
-	return err
+	return s.finish(w, true)
 }

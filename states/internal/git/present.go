@@ -32,18 +32,27 @@ type initArgs struct {
 }
 
 func init() {
-	states.Register(states.Spec[presentArgs]{Name: "git.present", Doc: "Keeps a repository, bare by default, in a folder.", Check: checkPresent})
-	states.RegisterFunction("git.init", "Makes an empty repository.", func(env *states.Env, a *initArgs) (any, error) {
-		defer env.Run.HostChanged()
-		return a.create(env, a.Cwd, a.Bare)
+	states.Register(states.Spec[presentArgs]{
+		Name:    "git.present",
+		Doc:     "Keeps a repository, bare by default, in a folder.",
+		Check:   checkPresent,
+		Manages: func(_ *states.Env, a *presentArgs) states.Managed { return states.ManagesPath(a.Name, states.Tree) },
 	})
+	states.RegisterAction("git.init", "Makes an empty repository.",
+		func(env *states.Env, w host.Writer, a *initArgs) (any, error) { return a.create(env, w, a.Cwd, a.Bare) })
 }
 
-func (o *initOptions) create(env *states.Env, dir string, bare bool) (string, error) {
-	return repository{env, "", Access{Account: o.Account}}.git(slices.Concat([]string{"init"}, tool.FlagIf(bare, "--bare"),
+func (o *initOptions) create(env *states.Env, w host.Writer, dir string, bare bool) (string, error) {
+	args := slices.Concat(
+		[]string{"init"},
+		tool.FlagIf(bare, "--bare"),
 		tool.FlagIf(o.Template != "", "--template="+o.Template),
 		tool.FlagIf(o.SeparateGitDir != "", "--separate-git-dir="+o.SeparateGitDir),
-		tool.FlagIf(o.Shared != "", "--shared="+o.sharing()), []string{"--", dir})...)
+		tool.FlagIf(o.Shared != "", "--shared="+o.sharing()),
+		[]string{"--", dir},
+	)
+	exit, err := Access{Account: o.Account}.at(env, "").online(w.Run, "", args...)
+	return exit.Stdout, err
 }
 
 // sharing restores the leading zero that YAML takes off a mode.
@@ -55,7 +64,8 @@ func (o *initOptions) sharing() string {
 }
 
 func checkPresent(env *states.Env, a *presentArgs) (states.Plan, error) {
-	repo, form := repository{env: env, dir: a.Name}, ""
+	repo := repository{env: env, dir: a.Name}
+	form := ""
 	if err := checkNames(a.Name); err != nil || a.Bare && repo.has("HEAD") || !a.Bare && repo.has(".git") {
 		return states.Settled(""), err
 	}
@@ -63,10 +73,11 @@ func checkPresent(env *states.Env, a *presentArgs) (states.Plan, error) {
 		form = "bare "
 	}
 	leftovers, err := repo.leftovers(a.Force, "force")
-	comment, changes := "New "+form+"repository would be created", value.NewDict("new", a.Name)
+	comment := "New " + form + "repository would be created"
+	changes := value.NewDict("new", a.Name)
 	if a.Force && repo.has(".") {
-		comment = fmt.Sprintf("Target directory %[1]s exists. Since force=True, the contents of %[1]s would be deleted, "+
-			"and a %srepository would be initialized in its place.", a.Name, form)
+		comment = fmt.Sprintf("Target directory %[1]s exists. Since force=True, "+
+			"the contents of %[1]s would be deleted, and a %srepository would be initialized in its place.", a.Name, form)
 		changes.Set("forced init", true)
 	}
 	if err != nil {
@@ -76,7 +87,7 @@ func checkPresent(env *states.Env, a *presentArgs) (states.Plan, error) {
 		if err := repo.clear(w, leftovers); err != nil {
 			return states.Result{}, err
 		}
-		if _, err := a.create(env, a.Name, a.Bare); err != nil {
+		if _, err := a.create(env, w, a.Name, a.Bare); err != nil {
 			return states.Result{}, err
 		}
 		return states.Changed(changes, "Initialized %srepository in %s", form, a.Name), nil
