@@ -90,8 +90,8 @@ func (a *stateOptions) plan(env *states.Env, prediction states.Result, launch la
 		return attempt(w.Run, a.Name)
 	})
 	standIn := a.testName()
-	if value.Truth(standIn) {
-		plan.Preview = func() (states.Result, error) {
+	if env.Test && value.Truth(standIn) {
+		preview := func() (states.Result, error) {
 			result, err := attempt(env.Host.Ask, standIn)
 			if result.Status == states.Succeeded && result.Changes.Len() > 0 {
 				result.Status = states.Pending
@@ -99,6 +99,8 @@ func (a *stateOptions) plan(env *states.Env, prediction states.Result, launch la
 			result.Extra = value.NewDict("name", standIn)
 			return result, err
 		}
+		result, err := preview()
+		return states.Plan{Result: result}, err
 	}
 	return plan, nil
 }
