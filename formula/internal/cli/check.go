@@ -26,7 +26,8 @@ type surveyFlags struct {
 func (f *surveyFlags) addTo(command *cobra.Command, formats ...string) {
 	f.projectFlags.addTo(command)
 	addOutFlag(command, &f.out, formats[0], "the report's format", formats...)
-	command.Flags().BoolVar(&f.showSecrets, "show-secrets", false, "show decrypted values, and the content of files with show_changes: False")
+	command.Flags().BoolVar(&f.showSecrets, "show-secrets", false,
+		"show decrypted values, and the content of files with show_changes: False")
 }
 
 // survey also returns the function that hides the run's secrets.
@@ -48,17 +49,21 @@ func newCheck() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check [SLS...]",
 		Short: "Report the mistakes in states, templates and pillar",
-		Long: "Report the mistakes in states, templates and pillar. No state is applied; commands that templates call still run.\n" +
+		Long: "Report the mistakes in states, templates and pillar. " +
+			"No state is applied; commands that templates call still run.\n" +
 			"Exit status: 1 if there is an error, 0 on warnings alone.\n\n" +
-			"A comment '# formula: ignore RULE' silences a rule on its line, on the next, or at an ID for that state.\n" +
+			"A comment '# formula: ignore RULE' silences a rule on its line, on the next, " +
+			"or at an ID for that state.\n" +
 			"'# formula: ignore-file RULE' silences it in the file.\n\nRules:" + ruleTable(),
 		Example: `  formula check --pillar pillar.sls
   formula check kubernetes.master --pillar pillar.sls --ignore unguarded-command --out github`,
 		RunE: func(command *cobra.Command, sls []string) error { return f.check(command.Context(), sls) },
 	}
 	f.addTo(command, check.Formats...)
-	command.Flags().StringSliceVar(&f.ignore, "ignore", nil, "silence a `RULE`, or with RULE:GLOB only in those files; repeatable")
-	_ = command.RegisterFlagCompletionFunc("ignore", cobra.FixedCompletions(check.RuleNames(), cobra.ShellCompDirectiveNoFileComp))
+	command.Flags().StringSliceVar(&f.ignore, "ignore", nil,
+		"silence a `RULE`, or with RULE:GLOB only in those files; repeatable")
+	_ = command.RegisterFlagCompletionFunc("ignore",
+		cobra.FixedCompletions(check.RuleNames(), cobra.ShellCompDirectiveNoFileComp))
 	return command
 }
 
@@ -92,7 +97,8 @@ func (f *checkFlags) check(ctx context.Context, sls []string) error {
 		return err
 	}
 	errors, warnings := check.Count(findings, check.Error), check.Count(findings, check.Warning)
-	fmt.Fprintf(os.Stderr, "Checked %s: %s, %s.\n", counted(len(s.Chunks), "state"), counted(errors, "error"), counted(warnings, "warning"))
+	fmt.Fprintf(os.Stderr, "Checked %s: %s, %s.\n",
+		counted(len(s.Chunks), "state"), counted(errors, "error"), counted(warnings, "warning"))
 	if errors > 0 {
 		return console.Exit(console.NothingRan)
 	}

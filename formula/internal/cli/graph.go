@@ -35,7 +35,8 @@ No state is applied. Commands that templates call still run.`,
 	}
 	f.addTo(command)
 	flags := command.Flags()
-	flags.StringVar(&f.around, "around", "", "draw only the `STATE` of this ID, name or glob, what it waits for and what waits for it")
+	flags.StringVar(&f.around, "around", "",
+		"draw only the `STATE` of this ID, name or glob, what it waits for and what waits for it")
 	flags.UintVar(&f.depth, "depth", 0, "with --around, go at most `N` requisites away (default: all the way)")
 	flags.BoolVar(&f.showSecrets, "show-secrets", false, "show decrypted values")
 	addOutFlag(command, &f.out, "dot", "the graph's format", "dot", "mermaid", "json")

@@ -23,7 +23,8 @@ func newRender() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "render [SLS...]",
 		Short: "Print the compiled states, or write their files to a folder",
-		Long:  "Print the compiled states, or write their files to a folder. No state is applied.\nCommands that templates call still run.",
+		Long: "Print the compiled states, or write their files to a folder. No state is applied.\n" +
+			"Commands that templates call still run.",
 		Example: `  formula render --pillar pillar.sls
   formula render kubernetes.master --pillar pillar.sls --to /tmp/preview`,
 		RunE: func(command *cobra.Command, sls []string) error { return f.render(command.Context(), sls) },

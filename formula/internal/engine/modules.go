@@ -44,7 +44,9 @@ func missing(env *states.Env, kind python.Kind, name string, why *python.Unavail
 	if why != nil && why.OnlyHere {
 		return why.Reason
 	}
-	err := &states.NotFoundError{Name: name, Known: func() []string { return append(builtIn(), python.Of(env).LikelyNames(env, kind)...) }}
+	err := &states.NotFoundError{Name: name, Known: func() []string {
+		return append(builtIn(), python.Of(env).LikelyNames(env, kind)...)
+	}}
 	if why != nil {
 		err.Reason = why.Reason
 	}

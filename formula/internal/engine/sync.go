@@ -32,7 +32,8 @@ func (s *synced) recall(opts *value.Dict) {
 		record, _ := json.Load(string(text)) // a damaged record is as none
 		s.digests, _ = record.(*value.Dict)
 	}
-	s.hasGrains = namesGrains(s.digests) || len(host.Glob(filepath.Join(opts.Text("extension_modules"), "grains", "*.py"))) > 0
+	s.hasGrains = namesGrains(s.digests) ||
+		len(host.Glob(filepath.Join(opts.Text("extension_modules"), "grains", "*.py"))) > 0
 }
 
 func namesGrains(digests *value.Dict) bool {
@@ -65,7 +66,8 @@ func (s *synced) replace(scanned *value.Dict, kinds []string) (old, now *value.D
 			now.Set(name, from.Get(name))
 		}
 	}
-	if s.digests = now; takes("grains") {
+	s.digests = now
+	if takes("grains") {
 		s.hasGrains = namesGrains(now)
 	}
 	return old, now
@@ -78,7 +80,8 @@ func (s *sources) sync(env *states.Env, kinds []string) (*value.Dict, error) {
 		return nil, err
 	}
 	old, digests := s.synced.replace(scanned, kinds)
-	changed := value.NewDict("modules", value.NewList(), "states", value.NewList(), "grains", value.NewList(), "utils", value.NewList())
+	changed := value.NewDict("modules", value.NewList(), "states", value.NewList(), "grains", value.NewList(),
+		"utils", value.NewList())
 	for _, name := range digests.Names() {
 		if kind, _, _ := strings.Cut(name, "."); old.Get(name) != digests.Get(name) {
 			changed.Get(kind).(*value.List).Append(name)

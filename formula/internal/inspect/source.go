@@ -29,7 +29,8 @@ func (s *Survey) Line(at diag.Position) string {
 	return ""
 }
 
-// Item moves the position of a list's key down to the item that spells out one of the names, since only keys know their lines.
+// Item moves the position of a list's key down to the item that spells out one of the names,
+// since only keys know their lines.
 func (s *Survey) Item(key diag.Position, names ...string) diag.Position {
 	for i, item := range s.Items(key) {
 		if item != "" && slices.ContainsFunc(names, func(name string) bool { return spells(item, name) }) {
@@ -56,7 +57,8 @@ func (s *Survey) Items(key diag.Position) (items []string) {
 	for _, line := range s.Lines(key.File)[key.Line:] {
 		text := strings.TrimLeft(line, " ")
 		item, isItem := strings.CutPrefix(text, "- ")
-		switch item, _, _ = strings.Cut(item, " #"); {
+		item, _, _ = strings.Cut(item, " #")
+		switch {
 		case isItem && len(line)-len(text) >= depth:
 			items = append(items, strings.Trim(item, ` '"`))
 		case text == "" || text[0] == '#' || strings.HasPrefix(text, "{%") || strings.HasPrefix(text, "{#"):

@@ -61,7 +61,8 @@ type Run struct {
 	States []*State
 	// Test says that the results are predictions.
 	Test bool
-	// Failed is set if the run was interrupted, or a state failed and no onfail state with `onfail_stop: False` made up for it.
+	// Failed is set if the run was interrupted, or a state failed and no onfail state with `onfail_stop:
+	// False` made up for it.
 	Failed bool
 }
 

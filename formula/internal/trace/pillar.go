@@ -44,7 +44,10 @@ func (l *Log) WatchPillar(pillar *value.Dict) {
 // watch needs no bound of its own: the deep copy has refused data that is too deep or too large.
 func (l *Log) watch(parent *Key, data, pristine any) (keys []*Key) {
 	add := func(name string, member, original any) *Key {
-		k := &Key{Name: name, Parent: parent, Value: original, log: l, reads: map[diag.Position]bool{}, dumpers: map[diag.Position]bool{}}
+		k := &Key{
+			Name: name, Parent: parent, Value: original, log: l, reads: map[diag.Position]bool{},
+			dumpers: map[diag.Position]bool{},
+		}
 		k.Children, keys = l.watch(k, member, original), append(keys, k)
 		return k
 	}

@@ -66,7 +66,8 @@ func (f *callFlags) call(env *states.Env, name string, words []string) error {
 		return console.Exit(exitUnknownFunction)
 	}
 	jid := newJobID()
-	returned, err := function.Call(env.CalledFrom(states.FromCommandLine), parseArguments(words, strings.Split(f.noParse, ",")))
+	returned, err := function.Call(env.CalledFrom(states.FromCommandLine),
+		parseArguments(words, strings.Split(f.noParse, ",")))
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "Error running '%s': %v\n", name, err)
 		return console.Exit(1)

@@ -2,7 +2,6 @@ package salt
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -50,27 +49,32 @@ func (f *callFlags) define() *pflag.FlagSet {
 	flags.String("cachedir", "", "the cache `DIR`")
 	flags.Bool("retcode-passthrough", false, "exit with the function's own status")
 	flags.Bool("output-diff", false, "report only the states that changed")
-	flags.Bool("cache-commands", false, "run an identical command from a template once, until a state changes something")
+	flags.Bool("cache-commands", false,
+		"run an identical command from a template once, until a state changes something")
 	flags.BoolVarP(&f.grains, "grains", "g", false, "print the grains")
 	flags.BoolVarP(&f.doc, "doc", "d", false, "describe the functions whose names begin with FUNCTION")
 	flags.BoolVar(&f.metadata, "metadata", false, "print the return inside its job's record")
 	flags.BoolVar(&f.skipGrains, "skip-grains", false, "load no grains")
 	f.AddProfileFlags(flags)
 	acceptFlags(flags, "refresh-grains-cache", "no-return-event", "timeout|t=", "set-metadata=")
-	refuseFlags(flags, "master=", "return=", "module-dirs|m=", "states-dir=", "proxyid=", "module-executors=", "executor-opts=",
-		"enable-profiling", "profiling-path=")
+	refuseFlags(flags, "master=", "return=", "module-dirs|m=", "states-dir=", "proxyid=", "module-executors=",
+		"executor-opts=", "enable-profiling", "profiling-path=")
 	return flags
 }
 
 // open reads the configuration, and starts a run with no pillar yet.
-func (f *callFlags) open(ctx context.Context, run *states.Run, flags *pflag.FlagSet, words []string) (*states.Env, func(), error) {
+func (f *callFlags) open(
+	ctx context.Context, run *states.Run, flags *pflag.FlagSet, words []string,
+) (*states.Env, func(), error) {
 	file := config.File(f.configDir, "minion")
 	settings, err := config.Read(file)
 	if err != nil {
 		return nil, nil, err
 	}
-	if _, missing := os.Stat(file); !f.local && missing == nil && settings.Text("file_client") != "local" && settings.Text("master_type") != "disable" {
-		return nil, nil, errors.New("formula does not connect to a Salt master: pass --local, or set 'file_client: local' in " + file)
+	isMasterless := f.local || settings.Text("file_client") == "local" || settings.Text("master_type") == "disable"
+	if _, err := os.Stat(file); err == nil && !isMasterless {
+		const format = "formula does not connect to a Salt master: pass --local, or set 'file_client: local' in %s"
+		return nil, nil, fmt.Errorf(format, file)
 	}
 	settings.Set("file_client", "local")
 	copyFlags(flags, saltSettings, settings)
@@ -84,7 +88,9 @@ func (f *callFlags) open(ctx context.Context, run *states.Run, flags *pflag.Flag
 	for _, path := range f.pillarFiles {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			f.pillarRoot = path // to Salt, --pillar is short for --pillar-root
-			f.pillarFiles = slices.DeleteFunc(slices.Clone(f.pillarFiles), func(other string) bool { return other == path })
+			f.pillarFiles = slices.DeleteFunc(slices.Clone(f.pillarFiles), func(other string) bool {
+				return other == path
+			})
 		}
 	}
 	if f.pillarRoot != "" {

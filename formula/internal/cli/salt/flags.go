@@ -28,8 +28,9 @@ type saltFlags struct {
 // saltSettings maps those flags to the keys of opts that they set.
 var saltSettings = map[string]string{
 	"out": "output", "out-indent": "output_indent", "out-file": "output_file", "out-file-append": "output_file_append",
-	"no-color": "no_color", "force-color": "force_color", "state-output": "state_output", "state-verbose": "state_verbose",
-	"log-level": "log_level", "log-file": "log_file", "log-file-level": "log_level_logfile",
+	"no-color": "no_color", "force-color": "force_color", "state-output": "state_output",
+	"state-verbose": "state_verbose", "log-level": "log_level", "log-file": "log_file",
+	"log-file-level": "log_level_logfile",
 }
 
 // otherSpellings are second names of flags. A Saltfile uses the keys of opts.
@@ -85,7 +86,8 @@ func addHidden(flags *pflag.FlagSet, specs []string, verdict error) {
 	}
 }
 
-// parseSaltFlags returns the words that are not flags. As in Salt, a long flag may be cut to any prefix that names only it,
+// parseSaltFlags returns the words that are not flags.
+// As in Salt, a long flag may be cut to any prefix that names only it,
 // and the program's section of a Saltfile gives the flags that were not typed.
 func parseSaltFlags(flags *pflag.FlagSet, common *saltFlags, program string, args []string) ([]string, error) {
 	var names []string
@@ -122,7 +124,9 @@ func fullName(names []string, typed string) string {
 	if name, ok := otherSpellings[dashed]; ok {
 		return name
 	}
-	matches := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasPrefix(name, dashed) })
+	matches := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return !strings.HasPrefix(name, dashed)
+	})
 	if len(matches) == 1 {
 		return matches[0]
 	}
@@ -139,7 +143,8 @@ func (f *saltFlags) answerInfo(flags *pflag.FlagSet, usage string, parseErr erro
 	case f.help:
 		return true, console.Write(os.Stdout, usage+"Flags:\n"+flags.FlagUsages())
 	case f.version: // wrappers read the second word
-		return true, console.Write(os.Stdout, fmt.Sprintf("%s %s (formula %s)\n", program, release.Salt, release.Version))
+		return true, console.Write(os.Stdout, fmt.Sprintf("%s %s (formula %s)\n",
+			program, release.Salt, release.Version))
 	}
 	return false, nil
 }

@@ -24,8 +24,13 @@ type Chunk struct {
 // NewChunk makes a chunk of low data.
 func NewChunk(low *value.Dict) *Chunk {
 	return &Chunk{
-		Low: low, ID: low.Text("__id__"), Name: value.Str(low.Get("name")), Module: low.Text("state"), Function: low.Text("fun"),
-		SLS: low.Text(slsKey), Saltenv: low.Text(envKey),
+		Low:      low,
+		ID:       low.Text("__id__"),
+		Name:     value.Str(low.Get("name")),
+		Module:   low.Text("state"),
+		Function: low.Text("fun"),
+		SLS:      low.Text(slsKey),
+		Saltenv:  low.Text(envKey),
 	}
 }
 
@@ -68,7 +73,8 @@ func (c *Chunk) Arguments(state *states.State) *value.Dict {
 	}
 	signature := state.Signature()
 	arguments := value.WithCapacity(c.Low.Len())
-	for _, key := range c.Low.Keys() { // All would work out a reaction's lazy list of changes, for each of many watchers
+	// Go by keys: reading every value would work out __changed__, which is lazy and costly with many watchers.
+	for _, key := range c.Low.Keys() {
 		if name := value.Str(key); !IsKeyword(name) || signature.Has(name) {
 			given, _ := c.Low.Lookup(key)
 			arguments.Set(key, value.DeepCopy(given))
@@ -102,8 +108,10 @@ func (c *Chunk) UnknownArguments(state *states.State) error {
 	var faults []string
 	for _, key := range c.Low.Keys() {
 		if name := value.Str(key); !IsKeyword(name) && !signature.Has(name) {
-			known := append(signature.Names(), Require, Watch, OnChanges, "require_in", "watch_in", "onlyif", "unless", "creates")
-			faults = append(faults, fmt.Sprintf("'%s' is an invalid keyword argument for '%s'%s", name, c.State(), diag.DidYouMean(name, known)))
+			known := append(signature.Names(), Require, Watch, OnChanges, "require_in", "watch_in", "onlyif", "unless",
+				"creates")
+			faults = append(faults, fmt.Sprintf("'%s' is an invalid keyword argument for '%s'%s",
+				name, c.State(), diag.DidYouMean(name, known)))
 		}
 	}
 	if faults == nil {

@@ -7,7 +7,8 @@ func (r *Resolver) Waits(chunk *Chunk) []Requisite {
 	return slices.DeleteFunc(r.Requisites(chunk), func(q Requisite) bool { return q.Kind == Prereq })
 }
 
-// Cycles returns each set of chunks that wait for one another, in run order. A chunk that waits for itself is a set of one.
+// Cycles returns each set of chunks that wait for one another, in run order.
+// A chunk that waits for itself is a set of one.
 func (r *Resolver) Cycles() [][]*Chunk {
 	s := cycleSearch{Resolver: r, visits: map[any]*visit{}}
 	for _, chunk := range r.chunks {

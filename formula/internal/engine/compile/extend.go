@@ -65,7 +65,8 @@ func firstModule(body *value.Dict) (string, bool) {
 func (t *Tree) reportUnextendable(e extension, module string, found []declaration) {
 	reason := "It is not part of the high state. Check the ID, and that its SLS is included"
 	if len(found) > 1 {
-		reason = "It is no ID, and is the value of more than one argument, under '" + found[0].id + "' and '" + found[1].id + "'"
+		reason = "It is no ID, and is the value of more than one argument, under '" + found[0].id + "' and '" +
+			found[1].id + "'"
 	} else if len(t.problems) < mostSuggestions {
 		reason += diag.DidYouMean(e.target, t.High.Names())
 	}

@@ -36,7 +36,8 @@ func (x *textIndex) matching(pattern string) []string {
 }
 
 func (x *textIndex) candidates(pattern string) []string {
-	if x.scans++; x.scans <= scansBeforeIndexing {
+	x.scans++
+	if x.scans <= scansBeforeIndexing {
 		return x.texts
 	}
 	if x.array == nil {
@@ -86,7 +87,8 @@ func literalParts(pattern string) (parts []string) {
 			parts = append(parts, rest[:end])
 		}
 		wildcard := rest[end]
-		if rest = rest[end+1:]; wildcard == '[' {
+		rest = rest[end+1:]
+		if wildcard == '[' {
 			set := strings.TrimPrefix(rest, "!")
 			if closing := strings.IndexByte(set[1:], ']'); closing >= 0 { // a ] that comes first is a member
 				rest = set[closing+2:]

@@ -18,16 +18,19 @@ func (l *loader) include(from *File, item any, at diag.Position) {
 	}
 	name, isText := value.AsText(item)
 	if !isText {
-		l.report(at, "An include in SLS '%s:%s' must be the name of an SLS, not %s", from.Saltenv, from.SLS, value.TypeName(item))
+		l.report(at, "An include in SLS '%s:%s' must be the name of an SLS, not %s",
+			from.Saltenv, from.SLS, value.TypeName(item))
 		return
 	}
 	if !l.hasSaltenv(saltenv) {
-		l.report(at, "Nonexistent saltenv '%s' found in include of '%s' within SLS '%s:%s'", saltenv, name, from.Saltenv, from.SLS)
+		l.report(at, "Nonexistent saltenv '%s' found in include of '%s' within SLS '%s:%s'",
+			saltenv, name, from.Saltenv, from.SLS)
 		return
 	}
 	pattern, ok := from.absolute(name)
 	if !ok {
-		l.report(at, "Attempted relative include of '%s' within SLS '%s:%s' goes beyond top level package", name, from.Saltenv, from.SLS)
+		l.report(at, "Attempted relative include of '%s' within SLS '%s:%s' goes beyond top level package",
+			name, from.Saltenv, from.SLS)
 		return
 	}
 	for _, sls := range l.expand(saltenv, pattern) {

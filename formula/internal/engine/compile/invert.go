@@ -53,7 +53,8 @@ func (v *inverter) requisite(kind string, targets any) {
 			if wholeSLS || len(targets.Items) > longestRepeatedList {
 				named = nil
 			}
-			if named = append(named, found...); len(found) > 0 {
+			named = append(named, found...)
+			if len(found) > 0 {
 				for _, target := range named {
 					v.link(kind, target)
 				}
@@ -74,7 +75,8 @@ func (v *inverter) resolve(kind string, item any) (found []declaration, wholeSLS
 		return []declaration{target}, false
 	}
 	if kind != Prereq {
-		v.env.Log.Warn("a requisite names no state, and is ignored", "id", v.from.id, "requisite", kind, "target", value.Str(item))
+		v.env.Log.Warn("a requisite names no state, and is ignored", "id", v.from.id, "requisite", kind,
+			"target", value.Str(item))
 	}
 	return nil, false
 }
@@ -82,7 +84,8 @@ func (v *inverter) resolve(kind string, item any) (found []declaration, wholeSLS
 func (v *inverter) checked(kind, module string, name any) declaration {
 	plain, _, dotted := strings.Cut(module, ".")
 	if dotted {
-		v.report(v.Position(v.from.id), "Invalid requisite in %s: %s for %s, in SLS '%s'. Requisites must not contain dots, did you mean '%s'?",
+		v.report(v.Position(v.from.id),
+			"Invalid requisite in %s: %s for %s, in SLS '%s'. Requisites must not contain dots, did you mean '%s'?",
 			kind, module, value.Str(name), v.body.Text(slsKey), plain)
 	}
 	return declaration{plain, value.Str(name)}
@@ -115,7 +118,9 @@ func (v *inverter) link(kind string, target declaration) {
 func (v *inverter) additions(to declaration) *value.List {
 	if v.byTarget[to.id] == nil {
 		v.byTarget[to.id] = value.NewDict()
-		v.extensions = append(v.extensions, extension{target: to.id, body: v.byTarget[to.id], at: v.at, cause: v.from.id})
+		v.extensions = append(v.extensions, extension{
+			target: to.id, body: v.byTarget[to.id], at: v.at, cause: v.from.id,
+		})
 	}
 	return listAt(v.byTarget[to.id], to.module)
 }

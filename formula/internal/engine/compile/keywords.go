@@ -36,7 +36,8 @@ const (
 // isRequisite says whether extend adds to the argument, where it would replace another.
 func isRequisite(key string) bool {
 	switch key {
-	case Require, RequireAny, Watch, WatchAny, Prereq, Prerequired, OnFail, OnFailAny, OnFailAll, OnChanges, OnChangesAny, Listen:
+	case Require, RequireAny, Watch, WatchAny, Prereq, Prerequired, OnFail, OnFailAny, OnFailAll, OnChanges,
+		OnChangesAny, Listen:
 		return true
 	}
 	return false
@@ -63,7 +64,8 @@ func isLendable(key string) bool {
 // IsKeyword says whether the argument is for the compiler or the runner, and so is legal on every state.
 func IsKeyword(key string) bool {
 	switch key {
-	case "state", "fun", "sfun", "order", "name_order", "saltenv", ListenIn, "onfail_stop", "failhard", "parallel", "retry", "fire_event",
+	case "state", "fun", "sfun", "order", "name_order", "saltenv", ListenIn, "onfail_stop", "failhard", "parallel",
+		"retry", "fire_event",
 		"onlyif", "unless", "creates", "check_cmd", "cmd_opts_exclude", "runas", "runas_password", "umask",
 		"reload_modules", "force_reload_modules", "reload_grains", "reload_pillar",
 		"__id__", "__changed__", slsKey, envKey, "__orchestration_jid__":

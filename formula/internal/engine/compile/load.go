@@ -110,7 +110,8 @@ func (l *loader) render(file *File, document states.Document) {
 	file.data = l.renderData(file, document)
 }
 
-// follow brings in a rendered file's includes. It stands apart from load, whose large frame a chain of includes would pile up.
+// follow brings in a rendered file's includes.
+// It stands apart from load, whose large frame a chain of includes would pile up.
 func (l *loader) follow(file *File) {
 	if file.data == nil {
 		return
@@ -166,7 +167,8 @@ func (l *loader) add(file *File, id, body any) {
 	if earlier, taken := l.High.Lookup(id); taken && !value.Equal(earlier, body) {
 		other, _ := earlier.(*value.Dict)
 		l.report(file.position(file.data, id), "Detected conflicting IDs, SLS IDs need to be globally unique.\n"+
-			"    The conflicting ID is '%s' and is found in SLS '%s:%s' and SLS '%s:%s'\n    It is first declared at %s",
+			"    The conflicting ID is '%s' and is found in SLS '%s:%s' and SLS '%s:%s'\n"+
+			"    It is first declared at %s",
 			value.Str(id), other.Text(envKey), other.Text(slsKey), file.Saltenv, file.SLS, l.Position(id))
 		return
 	}

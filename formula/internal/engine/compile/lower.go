@@ -92,7 +92,9 @@ func (t *Tree) expandNames(id string, shared *value.Dict, names []any) []*value.
 		if mapping, ok := entry.(*value.Dict); !ok {
 			low.Set("name", entry)
 		} else if !overlayEntry(low, mapping) {
-			t.report(t.within(id, entry), "An entry of 'names' in state '%s' in SLS '%s' must be a name, or a name with a list of arguments", id, low.Text(slsKey))
+			t.report(t.within(id, entry),
+				"An entry of 'names' in state '%s' in SLS '%s' must be a name, or a name with a list of arguments",
+				id, low.Text(slsKey))
 		}
 		lows = append(lows, low)
 		low.Set("name_order", len(lows))

@@ -80,7 +80,8 @@ func (l *loader) normalizeID(file *File, id any) {
 		return
 	}
 	if splitFunctions(body) {
-		l.report(file.position(file.data, id), "ID '%s' in SLS '%s' contains multiple state declarations of the same type", value.Str(id), file.SLS)
+		l.report(file.position(file.data, id),
+			"ID '%s' in SLS '%s' contains multiple state declarations of the same type", value.Str(id), file.SLS)
 	}
 	file.tag(body)
 }
@@ -101,7 +102,8 @@ func SplitFunction(dotted string) (module, function string) {
 	return module, function
 }
 
-// splitFunctions turns each `module.function: [...]` into `module: [..., function]`, and says whether a module came twice.
+// splitFunctions turns each `module.function: [...]` into `module: [..., function]`,
+// and says whether a module came twice.
 func splitFunctions(body *value.Dict) (repeated bool) {
 	var modules []string
 	for _, key := range body.Names() {

@@ -56,7 +56,10 @@ func NewResolver(chunks []*Chunk, opts *value.Dict) *Resolver {
 // The _in forms are there once Tree.Chunks has turned them round.
 func (r *Resolver) Requisites(chunk *Chunk) []Requisite {
 	var all []Requisite
-	for _, kind := range [...]string{Require, RequireAny, Watch, WatchAny, Prereq, OnFail, OnFailAny, OnFailAll, OnChanges, OnChangesAny, Prerequired} {
+	for _, kind := range [...]string{
+		Require, RequireAny, Watch, WatchAny, Prereq, OnFail, OnFailAny, OnFailAll, OnChanges, OnChangesAny,
+		Prerequired,
+	} {
 		all = r.appendItems(all, chunk, kind, false)
 	}
 	return all

@@ -24,7 +24,8 @@ func (t *Tree) Salvage() (chunks []*Chunk, err error) {
 	return chunks, errors.Join(malformed, err)
 }
 
-// Overlooked returns the items of a chunk's use and _in requisites that a run passes over in silence if they name nothing.
+// Overlooked returns the items of a chunk's use and _in requisites that a run passes over in silence if
+// they name nothing.
 func (r *Resolver) Overlooked(chunk *Chunk) []Requisite {
 	var all []Requisite
 	for _, kind := range [...]string{Use, useIn, "require_in", "watch_in", "onfail_in", "onchanges_in", prereqIn} {

@@ -29,7 +29,9 @@ func (t *Tree) Verify() (err error) {
 	defer value.Catch(&err)
 	v := verifier{Tree: t, needs: map[string]need{}}
 	for id, declared := range t.High.All() {
-		if v.id, v.name = id, value.Str(id); !isInternal(v.name) {
+		v.id = id
+		v.name = value.Str(id)
+		if !isInternal(v.name) {
 			v.body(declared)
 		}
 	}
@@ -48,19 +50,23 @@ func (v *verifier) body(declared any) {
 	}
 	v.sls = body.Text(slsKey)
 	if _, isText := v.id.(string); !isText {
-		v.fault(nil, "ID '%s' in SLS '%s' is not formed as a string, but is a %s. It may need to be quoted.", v.name, v.sls, value.TypeName(v.id))
+		v.fault(nil, "ID '%s' in SLS '%s' is not formed as a string, but is a %s. It may need to be quoted.",
+			v.name, v.sls, value.TypeName(v.id))
 	}
 	for key, declaration := range body.All() {
-		if v.module = value.Str(key); isInternal(v.module) {
+		v.module = value.Str(key)
+		if isInternal(v.module) {
 			continue
 		}
 		switch items := declaration.(type) {
 		case *value.List:
 			v.declaration(items.Items)
 		case nil:
-			v.fault(nil, "ID '%s' in SLS '%s' contains a short declaration (%s) with a trailing colon; remove the colon, or give it arguments", v.name, v.sls, v.module)
+			v.fault(nil, "ID '%s' in SLS '%s' contains a short declaration (%s) with a trailing colon; "+
+				"remove the colon, or give it arguments", v.name, v.sls, v.module)
 		default:
-			v.fault(nil, "State '%s' in SLS '%s' is not formed as a list; each argument of '%s' needs a dash", v.name, v.sls, v.module)
+			v.fault(nil, "State '%s' in SLS '%s' is not formed as a list; each argument of '%s' needs a dash",
+				v.name, v.sls, v.module)
 		}
 	}
 }
@@ -75,7 +81,8 @@ func (v *verifier) declaration(items []any) {
 		case string:
 			functions = append(functions, item)
 			if strings.Contains(strings.TrimSpace(item), " ") {
-				v.fault(nil, `The function "%s" in state "%s" in SLS "%s" has whitespace; if it is an argument, it lacks a ":"`, item, v.name, v.sls)
+				v.fault(nil, `The function "%s" in state "%s" in SLS "%s" has whitespace; if it is an argument, it lacks a ":"`,
+					item, v.name, v.sls)
 			}
 		case *value.Dict:
 			v.argument(item)
@@ -85,7 +92,8 @@ func (v *verifier) declaration(items []any) {
 	case len(functions) == 0 && v.module != Require && v.module != Watch:
 		v.fault(nil, "No function declared in state '%s' in SLS '%s'", v.name, v.sls)
 	case len(functions) > 1:
-		v.fault(nil, "Too many functions declared in state '%s' in SLS '%s': %s", v.name, v.sls, strings.Join(functions, ", "))
+		v.fault(nil, "Too many functions declared in state '%s' in SLS '%s': %s",
+			v.name, v.sls, strings.Join(functions, ", "))
 	}
 }
 
@@ -101,7 +109,8 @@ func (v *verifier) argument(argument *value.Dict) {
 		if isList {
 			v.requisites(list.Items)
 		} else {
-			v.fault(argument, "The %s statement in state '%s' in SLS '%s' needs to be formed as a list", key, v.name, v.sls)
+			v.fault(argument, "The %s statement in state '%s' in SLS '%s' needs to be formed as a list",
+				key, v.name, v.sls)
 		}
 		if argument.Len() > 1 {
 			v.fault(argument, "Multiple dictionaries defined in argument of state '%s' in SLS '%s'", v.name, v.sls)
@@ -117,11 +126,13 @@ func (v *verifier) requisites(items []any) {
 		if text, isText := item.(string); isText {
 			module, target = byID, text
 		} else if !ok {
-			v.fault(nil, "Requisite declaration %s in SLS %s is not formed as a single key dictionary", value.Str(item), v.sls)
+			v.fault(nil, "Requisite declaration %s in SLS %s is not formed as a single key dictionary",
+				value.Str(item), v.sls)
 			continue
 		}
 		if plain, _, dotted := strings.Cut(module, "."); dotted {
-			v.fault(item, "Invalid requisite type '%s' in state '%s', in SLS '%s'. Requisite types must not contain dots, did you mean '%s'?", module, v.name, v.sls, plain)
+			v.fault(item, "Invalid requisite type '%s' in state '%s', in SLS '%s'. "+
+				"Requisite types must not contain dots, did you mean '%s'?", module, v.name, v.sls, plain)
 		}
 		if !value.Hashable(target) {
 			v.fault(item, `Illegal requisite "%s" in state '%s': it must be an ID or a name`, value.Str(target), v.name)

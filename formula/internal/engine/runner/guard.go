@@ -45,7 +45,8 @@ func (c *call) isCondition(entry any) bool {
 	if _, isCommand := entry.(string); isCommand || function.Has("fun") {
 		return true
 	}
-	c.env.Log.Warn("a guard is neither a command nor a mapping with 'fun', and is ignored", "id", c.ID, "type", value.TypeName(entry))
+	c.env.Log.Warn("a guard is neither a command nor a mapping with 'fun', and is ignored", "id", c.ID,
+		"type", value.TypeName(entry))
 	return false
 }
 
@@ -138,7 +139,9 @@ func (c *call) functionHolds(keywords *value.Dict) (bool, error) {
 func (c *call) commandOptions() *value.Dict {
 	options := value.NewDict("shell", c.env.Grains.Get("shell"))
 	excluded := value.Strs(value.OneOrMany(c.Low.Get("cmd_opts_exclude")))
-	for _, key := range [...]string{"cwd", "root", "runas", "env", "prepend_path", "timeout", "success_retcodes", "shell"} {
+	for _, key := range [...]string{
+		"cwd", "root", "runas", "env", "prepend_path", "timeout", "success_retcodes", "shell",
+	} {
 		if given := c.Low.Get(key); given != nil && !slices.Contains(excluded, key) {
 			options.Set(key, value.DeepCopy(given))
 		}

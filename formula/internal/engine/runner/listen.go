@@ -21,7 +21,9 @@ type listening struct {
 // notifyListeners calls, once each, the reaction of every state that listens to one that changed.
 // As in Salt, it does so even after a failhard.
 func (r *run) notifyListeners() {
-	l := listening{run: r, changed: map[*compile.Target]bool{}, notified: map[*compile.Target]bool{}, queued: map[string]bool{}}
+	l := listening{
+		run: r, changed: map[*compile.Target]bool{}, notified: map[*compile.Target]bool{}, queued: map[string]bool{},
+	}
 	for _, n := range r.nodes {
 		for _, q := range r.resolver.Listens(n.Chunk) {
 			if own := r.resolver.Namesakes(n.Chunk); q.Kind == compile.Listen {
@@ -82,8 +84,11 @@ func (l *listening) hasChanged(target *compile.Target) bool {
 
 func (l *listening) reportLost(target *compile.Target) {
 	chunk := compile.NewChunk(value.NewDict(
-		"state", "Listen_Error", "fun", "Listen_Error", "__id__", "listen_"+target.Pattern, "name", "listen_"+target.Module))
-	o := newOutcome(states.Result{Status: states.Failed, Comment: "Referenced state " + target.String() + " does not exist"})
+		"state", "Listen_Error", "fun", "Listen_Error", "__id__", "listen_"+target.Pattern,
+		"name", "listen_"+target.Module))
+	o := newOutcome(states.Result{
+		Status: states.Failed, Comment: "Referenced state " + target.String() + " does not exist",
+	})
 	o.name, o.invalid = "listen_"+target.Module+":"+target.Pattern, true
 	l.report(&node{Chunk: chunk, tag: chunk.Tag()}, o)
 }

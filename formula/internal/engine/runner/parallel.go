@@ -62,7 +62,8 @@ func (p *parallelStates) start(n *node, work func()) {
 	}()
 }
 
-// rivals returns the running states that touch something which n does. It must wait for them, or one would undo the other.
+// rivals returns the running states that touch something which n does.
+// It must wait for them, or one would undo the other.
 func (p *parallelStates) rivals(env *states.Env, n *node) []*node {
 	var rivals []*node
 	for _, other := range p.running() {
@@ -100,7 +101,8 @@ func (r *run) spawn(n *node, finish func() *outcome) {
 // changesGrains picks out the states whose job is to change the run's own grains. The walk waits for them.
 func changesGrains(n *node) bool { return n.Module == "grains" }
 
-// isolated gives a parallel state grains, pillar and opts of its own, as Salt's fork does, so that it races with no other.
+// isolated gives a parallel state grains, pillar and opts of its own, as Salt's fork does,
+// so that it races with no other.
 func (r *run) isolated(n *node) *states.Env {
 	if changesGrains(n) {
 		return r.env

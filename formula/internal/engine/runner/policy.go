@@ -26,7 +26,8 @@ func (r *run) withoutDisabled(chunks []*compile.Chunk) []*compile.Chunk {
 			enabled = append(enabled, chunk)
 			continue
 		}
-		comment := fmt.Sprintf(`The state function "%s" is currently disabled by "%s"; state.enable %[2]s allows it again.`, chunk.State(), patterns[i])
+		const format = `The state function "%s" is currently disabled by "%s"; state.enable %[2]s allows it again.`
+		comment := fmt.Sprintf(format, chunk.State(), patterns[i])
 		r.report(&node{Chunk: chunk, tag: chunk.Tag()}, failure(comment))
 	}
 	r.halted = false // a disabled state never fails hard
@@ -55,5 +56,7 @@ func (c *call) checkGlobalConditions() *outcome {
 			return nil
 		}
 	}
-	return newOutcome(states.Result{Status: states.Pending, Comment: "Failed to meet global state conditions. State not called."})
+	return newOutcome(states.Result{
+		Status: states.Pending, Comment: "Failed to meet global state conditions. State not called.",
+	})
 }

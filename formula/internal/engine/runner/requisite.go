@@ -41,7 +41,8 @@ func (r *run) lostComment(requisites []compile.Requisite) string {
 			text.WriteString(strings.Repeat(" ", 19) + kind + ":\n")
 		}
 		text.WriteString(strings.Repeat(" ", 23) + q.Target.String() + "\n")
-		if r.hints++; r.hints <= mostHints {
+		r.hints++
+		if r.hints <= mostHints {
 			r.env.Log.Warn("a requisite names no state: " + q.Target.String() + r.resolver.Suggestion(q.Target))
 		}
 	}

@@ -30,7 +30,8 @@ func (c *call) retryPolicy(given any) retryPolicy {
 		} else if field := numbers[value.Str(key)]; isNumber && field != nil {
 			*field = max(number, 0)
 		} else {
-			c.env.Log.Warn("a retry setting is unknown or of the wrong type, and is ignored", "id", c.ID, "setting", value.Str(key))
+			c.env.Log.Warn("a retry setting is unknown or of the wrong type, and is ignored", "id", c.ID,
+				"setting", value.Str(key))
 		}
 	}
 	return policy
@@ -46,14 +47,16 @@ func (c *call) retry(first *outcome) *outcome {
 	}
 	policy := c.retryPolicy(given)
 	if c.env.Test {
-		first.Comment += fmt.Sprintf("  The state would be retried every %d seconds (with a splay of up to %d seconds) a maximum of %d times or until a result of %s is returned",
+		first.Comment += fmt.Sprintf("  The state would be retried every %d seconds (with a splay of up to %d seconds) "+
+			"a maximum of %d times or until a result of %s is returned",
 			policy.interval, policy.splay, policy.attempts, value.Str(policy.until))
 		return first
 	}
 	var history []byte
 	o, attempt := first, 1
 	for ; attempt < policy.attempts && !policy.isMet(o.Status) && c.pause(policy); attempt++ {
-		history = fmt.Appendf(history, "Attempt %d: Returned a result of \"%s\", with the following comment: \"%s\"\n", attempt, value.Str(o.Status.Value()), o.Comment)
+		history = fmt.Appendf(history, "Attempt %d: Returned a result of \"%s\", with the following comment: \"%s\"\n",
+			attempt, value.Str(o.Status.Value()), o.Comment)
 		o = c.once()
 	}
 	o.Comment, o.calls = string(history)+o.Comment, attempt

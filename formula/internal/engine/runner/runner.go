@@ -122,7 +122,8 @@ func (r *run) failed() bool {
 	return r.env.Context.Err() != nil || slices.ContainsFunc(r.reported, isUnhandled)
 }
 
-// handledFailures returns the states whose failure is forgiven, since an onfail state with `onfail_stop: False` succeeded.
+// handledFailures returns the states whose failure is forgiven,
+// since an onfail state with `onfail_stop: False` succeeded.
 func (r *run) handledFailures() map[*outcome]bool {
 	handled := map[*outcome]bool{}
 	for _, n := range r.nodes {

@@ -54,7 +54,8 @@ func fill(env *states.Env, given any) (any, error) {
 	expression, isCall := strings.CutPrefix(text, slotPrefix+"salt:")
 	name, args, rest, wellFormed := parseCall(expression)
 	if !isCall || !wellFormed {
-		env.Log.Warn("a slot is not of the form __slot__:salt:module.function(...), and is left as text", "id", env.Chunk.Text("__id__"))
+		env.Log.Warn("a slot is not of the form __slot__:salt:module.function(...), and is left as text",
+			"id", env.Chunk.Text("__id__"))
 		return given, nil
 	}
 	result, err := env.Call(name, args)
@@ -71,7 +72,8 @@ func fill(env *states.Env, given any) (any, error) {
 	return result, nil
 }
 
-// parseCall reads name(a, key=b). Every argument is text: quotes and backslashes work as in a shell, and other blanks are dropped.
+// parseCall reads name(a, key=b). Every argument is text: quotes and backslashes work as in a shell,
+// and other blanks are dropped.
 func parseCall(expression string) (name string, args value.Args, rest string, ok bool) {
 	name, rest, _ = strings.Cut(expression, "(")
 	args.Keywords = value.NewDict()
@@ -84,7 +86,8 @@ func parseCall(expression string) (name string, args value.Args, rest string, ok
 		} else if strings.TrimSpace(rest[:len(rest)-len(after)]) != string(stop) {
 			args.Positional = append(args.Positional, word)
 		}
-		if rest = after; stop != ',' {
+		rest = after
+		if stop != ',' {
 			return strings.TrimSpace(name), args, rest, stop == ')'
 		}
 	}

@@ -50,7 +50,9 @@ func (r *run) decide(n *node, requisites []compile.Requisite, blocker *node) {
 func (r *run) predict(n *node) {
 	n.predicting = true
 	r.predictions++
-	requisites := slices.DeleteFunc(r.requisitesOf(n), func(q compile.Requisite) bool { return q.Kind == compile.Prerequired })
+	requisites := slices.DeleteFunc(r.requisitesOf(n), func(q compile.Requisite) bool {
+		return q.Kind == compile.Prerequired
+	})
 	waited, blocker := r.settleTargets(requisites, true)
 	r.predictions--
 	n.predicting = false

@@ -15,7 +15,8 @@ type switchArgs struct {
 }
 
 func init() {
-	register("state.disable", "", "Stops the named SLS files, state functions or `highstate` from running on this host.",
+	register("state.disable", "",
+		"Stops the named SLS files, state functions or `highstate` from running on this host.",
 		func(env *states.Env, args *switchArgs) (any, error) { return setDisabled(env, args.States, true) })
 	register("state.enable", "", "Undoes state.disable.",
 		func(env *states.Env, args *switchArgs) (any, error) { return setDisabled(env, args.States, false) })
@@ -46,7 +47,8 @@ func setDisabled(env *states.Env, given any, disable bool) (any, error) {
 		messages = append(messages, "Info: "+name+" state "+already+word+".")
 	}
 	if len(names) != before {
-		if _, err := env.Call("grains.setval", value.Positional(runner.DisabledGrain, value.ListOf(names))); err != nil {
+		grain := value.Positional(runner.DisabledGrain, value.ListOf(names))
+		if _, err := env.Call("grains.setval", grain); err != nil {
 			return nil, err
 		}
 	}

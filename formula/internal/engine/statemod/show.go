@@ -30,8 +30,10 @@ func init() {
 	register("state.show_highstate", "", "Returns the high data of the highstate.", showHighstate)
 	register("state.show_lowstate", "", "Returns the states of the highstate, fully compiled and in order.",
 		func(env *states.Env, args *common) (any, error) { return lowData(lowstate(env, args)) })
-	register("state.show_states", "", "Returns the SLS files that the highstate takes states from, in order.", showStates)
-	register("state.show_state_usage", "", "Returns which SLS files the top file names for this host, and which it does not.", showUsage)
+	register("state.show_states", "",
+		"Returns the SLS files that the highstate takes states from, in order.", showStates)
+	register("state.show_state_usage", "",
+		"Returns which SLS files the top file names for this host, and which it does not.", showUsage)
 }
 
 func showSLS(env *states.Env, args *showSLSArgs) (any, error) {
@@ -166,5 +168,6 @@ func usageOf(names []string, matched []any) *value.Dict {
 			unused.Append(name)
 		}
 	}
-	return value.NewDict("used", used, "unused", unused, "count_all", len(names), "count_used", len(used.Items), "count_unused", len(unused.Items))
+	return value.NewDict("used", used, "unused", unused, "count_all", len(names), "count_used", len(used.Items),
+		"count_unused", len(unused.Items))
 }

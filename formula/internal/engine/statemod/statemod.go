@@ -13,7 +13,8 @@ import (
 	"formula/states"
 )
 
-// common is the keywords that all the functions take. Runs always wait for each other, so queue and concurrent change nothing.
+// common is the keywords that all the functions take.
+// Runs always wait for each other, so queue and concurrent change nothing.
 type common struct {
 	Queue       bind.Ignored
 	Concurrent  bind.Ignored

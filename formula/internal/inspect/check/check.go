@@ -60,7 +60,8 @@ func Run(s *inspect.Survey, o Options) (_ []Finding, err error) {
 		Survey: s, Options: o, seen: map[findingKey]bool{}, faulty: map[*compile.Chunk]bool{},
 		fileSilences: map[string][]string{}, switches: map[diag.Position][]string{}, hidden: map[diag.Position]bool{},
 	}
-	if c.ignored, err = parseIgnored(slices.Concat(o.Ignore, value.Strs(value.OneOrMany(s.Env.Opts.Get("check_ignore"))))); err != nil {
+	configured := value.Strs(value.OneOrMany(s.Env.Opts.Get("check_ignore")))
+	if c.ignored, err = parseIgnored(slices.Concat(o.Ignore, configured)); err != nil {
 		return nil, err
 	}
 	c.unrendered = c.unrenderedFiles()
@@ -118,7 +119,8 @@ func (c *checker) report(rule *Rule, p place, format string, args ...any) {
 const mostSuggestions = 200
 
 func (c *checker) suggest(search func() string) string {
-	if c.suggestions++; c.suggestions > mostSuggestions {
+	c.suggestions++
+	if c.suggestions > mostSuggestions {
 		return ""
 	}
 	return search()

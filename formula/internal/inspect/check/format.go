@@ -56,7 +56,8 @@ func annotation(f Finding) string {
 		file := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C").Replace(visible.Line(f.At.File))
 		properties = fmt.Sprintf("file=%s,line=%d,%s", file, max(f.At.Line, 1), properties)
 	}
-	return fmt.Sprintf("::%s %s::%s", f.Rule.Severity, properties, strings.ReplaceAll(visible.Line(f.Message), "%", "%25"))
+	return fmt.Sprintf("::%s %s::%s",
+		f.Rule.Severity, properties, strings.ReplaceAll(visible.Line(f.Message), "%", "%25"))
 }
 
 func asData(findings []Finding) any {
@@ -66,7 +67,8 @@ func asData(findings []Finding) any {
 		if f.At.File != "" {
 			at = value.NewDict("file", f.At.File, "line", max(f.At.Line, 1))
 		}
-		items.Append(value.NewDict("at", at, "severity", string(f.Rule.Severity), "rule", f.Rule.Name, "message", f.Message))
+		items.Append(value.NewDict("at", at, "severity", string(f.Rule.Severity), "rule", f.Rule.Name,
+			"message", f.Message))
 	}
 	return value.NewDict("errors", Count(findings, Error), "warnings", Count(findings, Warning), "findings", items)
 }
@@ -75,13 +77,15 @@ func asSARIF(findings []Finding) any {
 	rules, results := value.NewList(), value.NewList()
 	for _, rule := range Rules() {
 		rules.Append(value.NewDict(
-			"id", rule.Name, "shortDescription", value.NewDict("text", rule.Summary), "defaultConfiguration", value.NewDict("level", string(rule.Severity)),
+			"id", rule.Name, "shortDescription", value.NewDict("text", rule.Summary),
+			"defaultConfiguration", value.NewDict("level", string(rule.Severity)),
 		))
 	}
 	// In a SARIF message, brackets make links and braces make placeholders.
 	literal := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
 	for _, f := range findings {
-		result := value.NewDict("ruleId", f.Rule.Name, "level", string(f.Rule.Severity), "message", value.NewDict("text", literal.Replace(f.Message)))
+		result := value.NewDict("ruleId", f.Rule.Name, "level", string(f.Rule.Severity),
+			"message", value.NewDict("text", literal.Replace(f.Message)))
 		// GitHub refuses the whole report if a result has no location. The project's root stands for no file.
 		file := cmp.Or(f.At.File, ".")
 		result.Set("locations", value.NewList(value.NewDict("physicalLocation", value.NewDict(
@@ -92,7 +96,8 @@ func asSARIF(findings []Finding) any {
 	}
 	tool := value.NewDict("driver", value.NewDict("name", "formula", "version", release.Version, "rules", rules))
 	return value.NewDict(
-		"$schema", "https://json.schemastore.org/sarif-2.1.0.json", "version", "2.1.0", "runs", value.NewList(value.NewDict("tool", tool, "results", results)),
+		"$schema", "https://json.schemastore.org/sarif-2.1.0.json", "version", "2.1.0",
+		"runs", value.NewList(value.NewDict("tool", tool, "results", results)),
 	)
 }
 

@@ -70,7 +70,8 @@ func (u unrendered) mayDeclare(target *compile.Target) bool {
 	if u.opaque || target.Module == "sls" {
 		return u.opaque || pyre.Glob(target.Pattern, u.sls)
 	}
-	hasModule := target.Module == "id" || slices.ContainsFunc([]string{target.Module + ".", target.Module + ":", anyModule, " *:"}, func(text string) bool {
+	spellings := []string{target.Module + ".", target.Module + ":", anyModule, " *:"}
+	hasModule := target.Module == "id" || slices.ContainsFunc(spellings, func(text string) bool {
 		return strings.Contains(u.source, text)
 	})
 	return hasModule && (strings.ContainsAny(target.Pattern, "*?[") || strings.Contains(u.source, target.Pattern) ||
@@ -82,7 +83,8 @@ func (c *checker) mayBeLost(target *compile.Target) bool {
 	if len(c.Problems) == 0 {
 		return false
 	}
-	if c.Tree.High.Child(target.Pattern).Has(target.Module) || target.Module == "id" && c.Tree.High.Has(target.Pattern) {
+	if c.Tree.High.Child(target.Pattern).Has(target.Module) ||
+		target.Module == "id" && c.Tree.High.Has(target.Pattern) {
 		return true // declared, and malformed
 	}
 	return c.mayBeUnrendered(target)

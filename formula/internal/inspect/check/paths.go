@@ -100,7 +100,8 @@ func (earlier claim) differs(later claim) string {
 // isSequence says whether requisites put a removal before or after the other state, as for a temporary file.
 func (c *checker) isSequence(a, b claim) bool {
 	return (a.kind == "absent" || b.kind == "absent") &&
-		(c.waitsFor(a.chunk, b.chunk, map[*compile.Chunk]bool{}) || c.waitsFor(b.chunk, a.chunk, map[*compile.Chunk]bool{}))
+		(c.waitsFor(a.chunk, b.chunk, map[*compile.Chunk]bool{}) ||
+			c.waitsFor(b.chunk, a.chunk, map[*compile.Chunk]bool{}))
 }
 
 // mostLinks bounds each search, so that many conflicts in a long chain of requisites stay quick.
@@ -112,6 +113,8 @@ func (c *checker) waitsFor(later, earlier *compile.Chunk, seen map[*compile.Chun
 	}
 	seen[later] = true
 	return slices.ContainsFunc(c.Resolver.Waits(later), func(q compile.Requisite) bool {
-		return slices.ContainsFunc(q.Target.Chunks, func(next *compile.Chunk) bool { return next == earlier || c.waitsFor(next, earlier, seen) })
+		return slices.ContainsFunc(q.Target.Chunks, func(next *compile.Chunk) bool {
+			return next == earlier || c.waitsFor(next, earlier, seen)
+		})
 	})
 }

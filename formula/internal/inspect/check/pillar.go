@@ -27,7 +27,9 @@ func (c *checker) checkPillar() {
 		return
 	}
 	// A template that stopped early did not get to its keys. A near miss may be why it stopped.
-	cutShort := len(c.Problems) > 0 || slices.ContainsFunc(c.Rendered, func(r engine.Rendered) bool { return r.Err != nil })
+	cutShort := len(c.Problems) > 0 || slices.ContainsFunc(c.Rendered, func(r engine.Rendered) bool {
+		return r.Err != nil
+	})
 	sources := slices.Concat(slices.Collect(maps.Values(c.Templates))...)
 	slices.Sort(sources)
 	mentioned := c.findMentions()
@@ -103,7 +105,8 @@ func (s *unreadSearch) search(key *trace.Key) (used bool, unread []*trace.Key) {
 	used = len(key.Reads()) > 0 || len(key.Dumps()) > 0 && s.written.has(key.Name)
 	for _, child := range key.Children {
 		childUsed, below := s.search(child)
-		if used = used || childUsed; childUsed || child.IsItem {
+		used = used || childUsed
+		if childUsed || child.IsItem {
 			unread = append(unread, below...)
 		} else {
 			unread = append(unread, child)

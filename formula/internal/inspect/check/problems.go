@@ -62,11 +62,14 @@ func (c *checker) checkRendered() {
 			case at.File != "":
 				c.report(renderError, place{at, chunk, message}, "%s (in the template of '%s')", message, chunk.ID)
 			case at.Line > 0 && inspect.HidesContent(chunk) && !c.ShowHidden:
-				c.report(renderError, argumentOf(chunk, contentArgument(chunk)), "the content of '%s' does not render; --show-secrets says why", chunk.ID)
+				c.report(renderError, argumentOf(chunk, contentArgument(chunk)),
+					"the content of '%s' does not render; --show-secrets says why", chunk.ID)
 			case at.Line > 0:
-				c.report(renderError, argumentOf(chunk, contentArgument(chunk)), "%s (at line %d of the content of '%s')", message, at.Line, chunk.ID)
+				c.report(renderError, argumentOf(chunk, contentArgument(chunk)),
+					"%s (at line %d of the content of '%s')", message, at.Line, chunk.ID)
 			case !reported:
-				c.report(invalidArgument, argumentOf(chunk, "contents_pillar"), "%s '%s' fails: %s", chunk.State(), chunk.ID, message)
+				c.report(invalidArgument, argumentOf(chunk, "contents_pillar"), "%s '%s' fails: %s",
+					chunk.State(), chunk.ID, message)
 			}
 		}
 		for _, file := range rendered.Files {

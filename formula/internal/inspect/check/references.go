@@ -10,7 +10,8 @@ import (
 // reclassReference matches ${a:b}. A shell's ${NAME}, ${NAME:-default} and ${NAME:1} are left alone.
 var reclassReference = lazyRegexp(`\$\{([A-Za-z_][\w-]*)(?::[A-Za-z_][\w.-]*)+\}`)
 
-// checkReferences finds reclass references in pillar files. Only reclass resolves them, so they reach the host as typed.
+// checkReferences finds reclass references in pillar files.
+// Only reclass resolves them, so they reach the host as typed.
 func (c *checker) checkReferences() {
 	topKeys := map[string]bool{"_param": true}
 	for _, key := range c.Log.Keys {

@@ -34,7 +34,8 @@ func (c *checker) checkCycles() {
 		if len(path) > longestCycleShown {
 			names = append(names, "...")
 		}
-		c.report(requisiteCycle, place{at: first.Position, chunk: path[0]}, "each state waits for the next: %s -> %s", strings.Join(names, " -> "), names[0])
+		c.report(requisiteCycle, place{at: first.Position, chunk: path[0]}, "each state waits for the next: %s -> %s",
+			strings.Join(names, " -> "), names[0])
 	}
 }
 
@@ -63,7 +64,8 @@ func (c *checker) circle(cycle []*compile.Chunk) ([]*compile.Chunk, compile.Requ
 // isConditional says whether a guard or a requisite may keep a state from running.
 func isConditional(chunk *compile.Chunk) bool {
 	return slices.ContainsFunc([]string{
-		"onlyif", "unless", "creates", compile.Prereq, compile.OnChanges, compile.OnChangesAny, compile.OnFail, compile.OnFailAny, compile.OnFailAll,
+		"onlyif", "unless", "creates", compile.Prereq, compile.OnChanges, compile.OnChangesAny, compile.OnFail,
+		compile.OnFailAny, compile.OnFailAll,
 	}, func(guard string) bool { return chunk.Low.Flag(guard) || chunk.Low.Get(guard) == false })
 }
 
@@ -78,7 +80,8 @@ func (c *checker) checkCommands() {
 	}
 	for _, chunk := range c.Chunks {
 		p := place{at: inspect.Origin(chunk, "fun"), chunk: chunk}
-		watches := told[chunk] || slices.ContainsFunc([]string{compile.Watch, compile.WatchAny, compile.Listen}, chunk.Low.Flag)
+		watches := told[chunk] || slices.ContainsFunc([]string{compile.Watch, compile.WatchAny, compile.Listen},
+			chunk.Low.Flag)
 		switch chunk.State() {
 		case "cmd.run", "cmd.script":
 			if isConditional(chunk) || chunk.Low.Flag("stateful") {

@@ -24,32 +24,52 @@ type Rule struct {
 }
 
 var (
-	renderError      = &Rule{"render-error", Error, "A pillar file, an SLS or a file template does not render."}
-	compileError     = &Rule{"compile-error", Error, "An SLS is not well formed, or names an SLS or ID that does not exist."}
-	unknownState     = &Rule{"unknown-state", Error, "Neither formula, Salt nor the file roots have the state function."}
-	missingArgument  = &Rule{"missing-argument", Error, "A state lacks an argument that it needs."}
-	unknownArgument  = &Rule{"unknown-argument", Error, "An argument is a near miss of a real one, or the state refuses it."}
-	invalidArgument  = &Rule{"invalid-argument", Error, "A state cannot use the value of an argument."}
-	missingRequisite = &Rule{"missing-requisite", Error, "A requisite names no state."}
-	requisiteCycle   = &Rule{"requisite-cycle", Error, "States wait for one another."}
-	missingSource    = &Rule{"missing-source", Error, "A salt:// source does not exist."}
+	renderError = &Rule{"render-error", Error,
+		"A pillar file, an SLS or a file template does not render."}
+	compileError = &Rule{"compile-error", Error,
+		"An SLS is not well formed, or names an SLS or ID that does not exist."}
+	unknownState = &Rule{"unknown-state", Error,
+		"Neither formula, Salt nor the file roots have the state function."}
+	missingArgument = &Rule{"missing-argument", Error,
+		"A state lacks an argument that it needs."}
+	unknownArgument = &Rule{"unknown-argument", Error,
+		"An argument is a near miss of a real one, or the state refuses it."}
+	invalidArgument = &Rule{"invalid-argument", Error,
+		"A state cannot use the value of an argument."}
+	missingRequisite = &Rule{"missing-requisite", Error,
+		"A requisite names no state."}
+	requisiteCycle = &Rule{"requisite-cycle", Error,
+		"States wait for one another."}
+	missingSource = &Rule{"missing-source", Error,
+		"A salt:// source does not exist."}
 
-	unsupportedState    = &Rule{"unsupported-state", Warning, "A state or argument is valid in Salt, and formula cannot run it."}
-	pathConflict        = &Rule{"path-conflict", Warning, "Two states manage one path differently."}
-	unguardedCommand    = &Rule{"unguarded-command", Warning, "A command has no guard, so it runs and reports a change every time."}
-	idleWait            = &Rule{"idle-wait", Warning, "A cmd.wait or module.wait watches nothing, so it never runs."}
-	duplicateArgument   = &Rule{"duplicate-argument", Warning, "An argument is given twice, and only the last counts."}
-	unreadPillar        = &Rule{"unread-pillar", Warning, "Nothing read a pillar key."}
-	unresolvedReference = &Rule{"unresolved-reference", Warning, "A pillar value holds a reclass reference that nothing resolves."}
-	yamlSurprise        = &Rule{"yaml-surprise", Warning, "YAML turns unquoted text into another value, as with 1.10 or no."}
-	pastedMapping       = &Rule{"pasted-mapping", Warning, "A mapping is printed into YAML or JSON without |yaml or |json."}
-	invalidOutput       = &Rule{"invalid-output", Warning, "A rendered .yml, .yaml or .json file does not parse."}
+	unsupportedState = &Rule{"unsupported-state", Warning,
+		"A state or argument is valid in Salt, and formula cannot run it."}
+	pathConflict = &Rule{"path-conflict", Warning,
+		"Two states manage one path differently."}
+	unguardedCommand = &Rule{"unguarded-command", Warning,
+		"A command has no guard, so it runs and reports a change every time."}
+	idleWait = &Rule{"idle-wait", Warning,
+		"A cmd.wait or module.wait watches nothing, so it never runs."}
+	duplicateArgument = &Rule{"duplicate-argument", Warning,
+		"An argument is given twice, and only the last counts."}
+	unreadPillar = &Rule{"unread-pillar", Warning,
+		"Nothing read a pillar key."}
+	unresolvedReference = &Rule{"unresolved-reference", Warning,
+		"A pillar value holds a reclass reference that nothing resolves."}
+	yamlSurprise = &Rule{"yaml-surprise", Warning,
+		"YAML turns unquoted text into another value, as with 1.10 or no."}
+	pastedMapping = &Rule{"pasted-mapping", Warning,
+		"A mapping is printed into YAML or JSON without |yaml or |json."}
+	invalidOutput = &Rule{"invalid-output", Warning,
+		"A rendered .yml, .yaml or .json file does not parse."}
 )
 
 // Rules lists every rule, errors first.
 func Rules() []*Rule {
 	return []*Rule{
-		renderError, compileError, unknownState, missingArgument, unknownArgument, invalidArgument, missingRequisite, requisiteCycle, missingSource,
+		renderError, compileError, unknownState, missingArgument, unknownArgument, invalidArgument,
+		missingRequisite, requisiteCycle, missingSource,
 		unsupportedState, pathConflict, unguardedCommand, idleWait, duplicateArgument, unreadPillar,
 		unresolvedReference, yamlSurprise, pastedMapping, invalidOutput,
 	}

@@ -14,7 +14,8 @@ import (
 func (c *checker) checkSources(chunk *compile.Chunk, sources []states.Source) {
 	env := chunk.Env(c.Env)
 	for _, source := range sources {
-		if len(source.URLs) == 0 || slices.ContainsFunc(source.URLs, func(url string) bool { return mayExist(env, url) }) {
+		if len(source.URLs) == 0 ||
+			slices.ContainsFunc(source.URLs, func(url string) bool { return mayExist(env, url) }) {
 			continue
 		}
 		last := source.URLs[len(source.URLs)-1]

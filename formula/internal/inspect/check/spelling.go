@@ -14,7 +14,8 @@ import (
 func nearMiss(name string, known []string) string {
 	best, bestDistance := "", 3
 	for _, candidate := range known {
-		if candidate == name || max(len(candidate)-len(name), len(name)-len(candidate)) > 2 || min(len(name), len(candidate)) < 3 {
+		if candidate == name || max(len(candidate)-len(name), len(name)-len(candidate)) > 2 ||
+			min(len(name), len(candidate)) < 3 {
 			continue
 		}
 		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
@@ -38,7 +39,9 @@ func sameLetters(a, b string) bool {
 type vocabulary map[string]bool
 
 func words(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.FieldsFunc(text, func(r rune) bool {
+		return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
 }
 
 func (v vocabulary) add(text string) {

@@ -48,7 +48,8 @@ func (c *checker) checkState(chunk *compile.Chunk) {
 	for _, parameter := range signature.Parameters {
 		given, isGiven := chunk.Low.LookupText(parameter.Name)
 		if !isGiven && parameter.Required && !slices.Contains(meant, parameter.Name) {
-			c.report(missingArgument, argumentOf(chunk, parameter.Name), "%s needs the argument '%s'", chunk.State(), parameter.Name)
+			c.report(missingArgument, argumentOf(chunk, parameter.Name), "%s needs the argument '%s'",
+				chunk.State(), parameter.Name)
 		}
 		if text, _ := given.(string); !isGiven || strings.HasPrefix(text, "__slot__:") {
 			continue
@@ -95,15 +96,18 @@ func (c *checker) pythonHas(chunk *compile.Chunk, texts ...string) bool {
 	return slices.ContainsFunc(files, func(file states.File) bool {
 		content, _ := c.Env.Files.Read(file)
 		source := strings.ReplaceAll(string(content), `'`, `"`)
-		named := file.Name == "_states/"+chunk.Module+".py" || strings.HasPrefix(file.Name, "_states/"+chunk.Module+"/") ||
-			strings.Contains(source, `__virtualname__ = "`+chunk.Module+`"`) || strings.Contains(source, `return "`+chunk.Module+`"`)
+		named := file.Name == "_states/"+chunk.Module+".py" ||
+			strings.HasPrefix(file.Name, "_states/"+chunk.Module+"/") ||
+			strings.Contains(source, `__virtualname__ = "`+chunk.Module+`"`) ||
+			strings.Contains(source, `return "`+chunk.Module+`"`)
 		return named && slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(source, text) })
 	})
 }
 
 // keywords are the arguments of every state that are long enough for a near miss of one to be a mistake.
-var keywords = strings.Fields(`require require_in require_any watch watch_in watch_any onchanges onchanges_in onchanges_any
-	onfail onfail_in onfail_any onfail_all prereq prereq_in listen listen_in onlyif unless creates check_cmd failhard reload_modules`)
+var keywords = strings.Fields(`require require_in require_any watch watch_in watch_any onchanges
+	onchanges_in onchanges_any onfail onfail_in onfail_any onfail_all prereq prereq_in listen listen_in
+	onlyif unless creates check_cmd failhard reload_modules`)
 
 // checkSpelling reports the arguments that a state refuses or was not meant to get, and returns those that were meant.
 func (c *checker) checkSpelling(chunk *compile.Chunk, signature *bind.Signature) (meant []string) {
@@ -119,7 +123,8 @@ func (c *checker) checkSpelling(chunk *compile.Chunk, signature *bind.Signature)
 		switch refused := signature != nil && !signature.TakesExtra(); {
 		case refused:
 			near = diag.Nearest(name, known)
-		case near == "" || passesArgumentsOn(chunk) || c.isTemplateVariable(chunk, name) || c.isTakenInPython(chunk, name):
+		case near == "" || passesArgumentsOn(chunk) || c.isTemplateVariable(chunk, name) ||
+			c.isTakenInPython(chunk, name):
 			continue
 		case signature == nil && strings.TrimRight(name, "sd") != near && len(near) < len("onchanges"):
 			continue // its own arguments are unknown, and one may well be called "match" or "create"
@@ -164,8 +169,10 @@ func (c *checker) checkRepeatsIn(body any, idAt diag.Position) {
 			for _, name := range argument.Names() {
 				at := argument.Origin(name)
 				earlier := last[name]
-				if earlier != nil && value.Repr(earlier.Get(name)) != value.Repr(argument.Get(name)) && !addsUp(name) && !c.silencedAt(idAt, duplicateArgument) {
-					c.report(duplicateArgument, place{at: at, subject: name}, "'%s' is given again, so the one at %s is dropped", name, location.Short(earlier.Origin(name)))
+				if earlier != nil && value.Repr(earlier.Get(name)) != value.Repr(argument.Get(name)) && !addsUp(name) &&
+					!c.silencedAt(idAt, duplicateArgument) {
+					c.report(duplicateArgument, place{at: at, subject: name},
+						"'%s' is given again, so the one at %s is dropped", name, location.Short(earlier.Origin(name)))
 				}
 				last[name] = argument
 			}
@@ -175,5 +182,6 @@ func (c *checker) checkRepeatsIn(body any, idAt diag.Position) {
 
 // addsUp says whether every copy of the argument counts.
 func addsUp(name string) bool {
-	return name == "names" || name == compile.Use || name != compile.ListenIn && compile.IsKeyword(name) && strings.HasSuffix(name, "_in")
+	return name == "names" || name == compile.Use ||
+		name != compile.ListenIn && compile.IsKeyword(name) && strings.HasSuffix(name, "_in")
 }

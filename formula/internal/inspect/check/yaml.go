@@ -32,7 +32,8 @@ func (c *checker) checkYAML() {
 		c.checkPasted(text)
 		rendered[text.Position(1).File] = true
 		if _, known := scalars[text.String()]; !known {
-			scalars[text.String()] = c.withoutHabit(slices.DeleteFunc(yaml.TypedScalars(text.String()), func(s yaml.Scalar) bool { return !surprises(s) }))
+			scalars[text.String()] = c.withoutHabit(slices.DeleteFunc(yaml.TypedScalars(text.String()),
+				func(s yaml.Scalar) bool { return !surprises(s) }))
 		}
 		for _, scalar := range scalars[text.String()] {
 			c.reportSurprise(scalar, text.Position(scalar.Line))
@@ -54,7 +55,8 @@ func (c *checker) checkClass(file string) {
 	for _, scalar := range yaml.TypedScalars(strings.Join(c.Lines(file), "\n")) {
 		inSLS := scalar.Value
 		scalar.Value, _ = yaml.Load(scalar.Text, yaml.LoadOptions{Plain: true})
-		if _, isText := scalar.Value.(string); !isText && (surprises(scalar) || value.Repr(scalar.Value) != value.Repr(inSLS)) {
+		if _, isText := scalar.Value.(string); !isText &&
+			(surprises(scalar) || value.Repr(scalar.Value) != value.Repr(inSLS)) {
 			found = append(found, scalar)
 		}
 	}
@@ -96,7 +98,8 @@ func (c *checker) isPrinted(s yaml.Scalar) bool {
 // textArguments are those in which a yes or a no is more likely a word.
 var textArguments = strings.Fields("name names contents content text repl value user group target password")
 
-// noteSwitches remembers the arguments in which a yes or a no is meant as a boolean. Extra ones are a template's, which is anyone's guess.
+// noteSwitches remembers the arguments in which a yes or a no is meant as a boolean.
+// Extra ones are a template's, which is anyone's guess.
 func (c *checker) noteSwitches(chunk *compile.Chunk, signature *bind.Signature) {
 	for _, name := range chunk.Low.Names() {
 		isOwn := signature == nil || signature.Has(name) || compile.IsKeyword(name)
@@ -112,7 +115,8 @@ func (c *checker) reportSurprise(s yaml.Scalar, at diag.Position) {
 	case c.Mask(s.Text) != s.Text || !c.ShowHidden && c.hidden[at]:
 		c.report(yamlSurprise, p, "YAML reads an unquoted secret as another value; quote it")
 	default:
-		c.report(yamlSurprise, p, "YAML reads the unquoted %s as %s; quote it if it is text", s.Text, value.Repr(s.Value))
+		c.report(yamlSurprise, p, "YAML reads the unquoted %s as %s; quote it if it is text",
+			s.Text, value.Repr(s.Value))
 	}
 }
 
@@ -123,20 +127,24 @@ func surprises(s yaml.Scalar) bool {
 	case bool:
 		return !strings.EqualFold(s.Text, value.Str(s.Value)) && (s.IsKey || !namesFlag(key))
 	case float64:
-		return strings.Contains(s.Text, ":") || strings.HasSuffix(s.Text, "0") && !strings.HasSuffix(s.Text, ".0") && !strings.ContainsAny(s.Text, "eE")
+		return strings.Contains(s.Text, ":") ||
+			strings.HasSuffix(s.Text, "0") && !strings.HasSuffix(s.Text, ".0") && !strings.ContainsAny(s.Text, "eE")
 	}
-	isMode := commonMode().MatchString(s.Text) || strings.Contains(key, "mode") || strings.Contains(key, "mask") || strings.Contains(key, "perm")
+	isMode := commonMode().MatchString(s.Text) || strings.Contains(key, "mode") || strings.Contains(key, "mask") ||
+		strings.Contains(key, "perm")
 	return strings.Contains(s.Text, ":") || len(digits) > 1 && digits[0] == '0' && digits[1] <= '9' && !isMode
 }
 
 var commonMode = lazyRegexp(`^0[4-7][0-7][0-7]$`)
 
 // flagWords are parts of a key's name which say that its value is meant as a boolean.
-var flagWords = strings.Fields(`enable enabled disable disabled manage managed install installed use is has allow force skip
-	makedirs clean create replace reload refresh recurse system present absent verify purge remove`)
+var flagWords = strings.Fields(`enable enabled disable disabled manage managed install installed use is has
+	allow force skip makedirs clean create replace reload refresh recurse system present absent verify purge remove`)
 
 func namesFlag(key string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(key, func(r rune) bool { return r == '_' || r == '-' }), func(word string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(key, func(r rune) bool {
+		return r == '_' || r == '-'
+	}), func(word string) bool {
 		return slices.Contains(flagWords, word)
 	})
 }
@@ -144,7 +152,8 @@ func namesFlag(key string) bool {
 func (c *checker) checkPasted(text *jinja.Output) {
 	for _, at := range text.PastedMappings() {
 		if !strings.HasPrefix(strings.TrimSpace(c.Line(at)), "#") {
-			c.report(pastedMapping, place{at: at}, "a mapping is pasted as Python prints it, which changes None and text with escapes; add |yaml or |json")
+			c.report(pastedMapping, place{at: at},
+				"a mapping is pasted as Python prints it, which changes None and text with escapes; add |yaml or |json")
 		}
 	}
 }
@@ -182,7 +191,8 @@ func (c *checker) checkOutput(chunk *compile.Chunk, file states.Output) {
 
 // sourceOf returns what wrote a line of a rendered file.
 func (c *checker) sourceOf(chunk *compile.Chunk, file states.Output, line int) diag.Position {
-	if written := c.Log.Written[string(file.Content)]; written != nil && file.Source != "" && written.Position(line).File != "" {
+	if written := c.Log.Written[string(file.Content)]; written != nil && file.Source != "" &&
+		written.Position(line).File != "" {
 		return written.Position(line)
 	}
 	saltenv, name, _ := states.ParseSaltURL(file.Source, chunk.Env(c.Env).Saltenv)

@@ -83,7 +83,8 @@ func shownKey(key string) string {
 // mayHoldContent errs on the side of hiding, since any extra argument is a template's variable.
 func mayHoldContent(key string) bool {
 	return !compile.IsKeyword(key) && !slices.Contains([]string{
-		"name", "source", "template", "user", "group", "mode", "dir_mode", "file_mode", "makedirs", "show_changes", "show_diff",
+		"name", "source", "template", "user", "group", "mode", "dir_mode", "file_mode", "makedirs", "show_changes",
+		"show_diff",
 	}, key)
 }
 
@@ -133,7 +134,9 @@ func same(old, new *Value) bool {
 	}
 	if before, ok := old.data.(*value.Dict); ok {
 		after, ok := new.data.(*value.Dict)
-		return ok && !slices.ContainsFunc(keysOf(before, after), func(key any) bool { return !same(entry(before, key), entry(after, key)) })
+		return ok && !slices.ContainsFunc(keysOf(before, after), func(key any) bool {
+			return !same(entry(before, key), entry(after, key))
+		})
 	}
 	if before, ok := value.AsItems(old.data); ok {
 		after, ok := value.AsItems(new.data)

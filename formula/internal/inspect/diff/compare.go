@@ -60,7 +60,10 @@ type comparison struct {
 
 // Compare reports removed states first, then the others in the order of the new side.
 func Compare(old, new Side, secrecy Secrecy) *Report {
-	c := &comparison{Secrecy: secrecy, Report: Report{[]State{}, []File{}, []State{}}, partner: map[*state]*state{}, touched: map[*state]bool{}}
+	c := &comparison{
+		Secrecy: secrecy, Report: Report{[]State{}, []File{}, []State{}}, partner: map[*state]*state{},
+		touched: map[*state]bool{},
+	}
 	c.pairBy(old, new, func(s *state) [3]string { return [3]string{s.module, s.id, s.name} })
 	c.pairBy(old, new, func(s *state) [3]string { return [3]string{s.module, s.id} })
 	c.compareFiles(old, new)
@@ -72,7 +75,8 @@ func Compare(old, new Side, secrecy Secrecy) *Report {
 	moved := c.moved(old, new)
 	for i, s := range new {
 		entry := c.describe(Changed, s)
-		if entry.Moved = moved[s]; entry.Moved && i > 0 {
+		entry.Moved = moved[s]
+		if entry.Moved && i > 0 {
 			entry.After = c.Mask(new[i-1].id)
 		}
 		c.compareState(c.partner[s], s, entry)

@@ -124,7 +124,9 @@ func octal(mode fs.FileMode) string {
 		return "unset"
 	}
 	bits := mode.Perm()
-	for flag, bit := range map[fs.FileMode]fs.FileMode{fs.ModeSetuid: 0o4000, fs.ModeSetgid: 0o2000, fs.ModeSticky: 0o1000} {
+	for flag, bit := range map[fs.FileMode]fs.FileMode{
+		fs.ModeSetuid: 0o4000, fs.ModeSetgid: 0o2000, fs.ModeSticky: 0o1000,
+	} {
 		if mode&flag != 0 {
 			bits |= bit
 		}
@@ -142,7 +144,8 @@ func (c *comparison) unified(entry File, old, new string) string {
 	}
 	numbers := map[string]int{}
 	var out strings.Builder
-	for line := range strings.Lines(textdiff.UnifiedLines(c.maskedLines(old, numbers), c.maskedLines(new, numbers), from, to)) {
+	for line := range strings.Lines(textdiff.UnifiedLines(c.maskedLines(old, numbers), c.maskedLines(new, numbers),
+		from, to)) {
 		if shown, _, numbered := strings.Cut(line, "\x00"); numbered {
 			line = shown + "\n"
 		}

@@ -57,7 +57,8 @@ func appendFenced(blocks []string, text string) []string {
 func ticksAround(text string, least int) string {
 	run := 0
 	for _, b := range []byte(text) {
-		if run++; b != '`' {
+		run++
+		if b != '`' {
 			run = 0
 		}
 		least = max(least, run+1)

@@ -73,7 +73,10 @@ type explainer struct {
 // Name explains a pillar key, a state's ID or name, or a path that a state manages.
 func Name(s *inspect.Survey, name string, o Options) (_ *Answer, err error) {
 	defer value.Catch(&err)
-	e := &explainer{Survey: s, Options: o, keys: map[string]*trace.Key{}, explained: map[*trace.Key]bool{}, hidden: map[string]bool{}}
+	e := &explainer{
+		Survey: s, Options: o, keys: map[string]*trace.Key{}, explained: map[*trace.Key]bool{},
+		hidden: map[string]bool{},
+	}
 	s.Log.EachKey(func(key *trace.Key) { e.keys[key.Path()] = key })
 	if !o.ShowHidden {
 		e.findHidden()
@@ -82,7 +85,8 @@ func Name(s *inspect.Survey, name string, o Options) (_ *Answer, err error) {
 	if key := e.keys[name]; key != nil {
 		answer.Pillar = e.pillarKey(key)
 	} else if len(answer.States) == 0 {
-		return nil, errors.New(o.Mask(fmt.Sprintf("'%s' is no pillar key, state ID or managed path%s", name, e.suggestion(name))))
+		return nil, errors.New(o.Mask(fmt.Sprintf("'%s' is no pillar key, state ID or managed path%s",
+			name, e.suggestion(name))))
 	}
 	return answer, nil
 }

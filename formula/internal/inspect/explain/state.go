@@ -79,7 +79,8 @@ func (e *explainer) statesNamed(name string) []State {
 	found, links := []State{}, e.links()
 	for _, chunk := range e.Chunks {
 		source, writes := sources[chunk]
-		if writes || chunk.ID == name || chunk.Name == name || path.IsAbs(name) && path.Clean(chunk.Name) == path.Clean(name) {
+		if writes || chunk.ID == name || chunk.Name == name ||
+			path.IsAbs(name) && path.Clean(chunk.Name) == path.Clean(name) {
 			state := e.state(chunk)
 			state.Source = e.Mask(source)
 			links.fill(&state, chunk)
@@ -91,7 +92,8 @@ func (e *explainer) statesNamed(name string) []State {
 
 func (e *explainer) state(chunk *compile.Chunk) State {
 	state := State{
-		ID: e.Mask(chunk.ID), Function: e.Mask(chunk.State()), Name: e.Mask(chunk.Name), SLS: chunk.SLS, Declared: location.Of(e.Tree.Position(chunk.ID)),
+		ID: e.Mask(chunk.ID), Function: e.Mask(chunk.State()), Name: e.Mask(chunk.Name), SLS: chunk.SLS,
+		Declared: location.Of(e.Tree.Position(chunk.ID)),
 		Extended: []*location.Place{}, Included: e.reasons(e.Tree.File(chunk.Saltenv, chunk.SLS)),
 	}
 	for _, extension := range e.Tree.Extensions {
@@ -102,7 +104,8 @@ func (e *explainer) state(chunk *compile.Chunk) State {
 	hides := !e.ShowHidden && inspect.HidesContent(chunk)
 	for key, given := range chunk.Low.All() {
 		name, at := value.Str(key), location.Of(chunk.Low.Origin(key))
-		if name == "state" || name == "fun" || strings.HasPrefix(name, "__") || name == "order" && at == nil || isLink(name) {
+		if name == "state" || name == "fun" || strings.HasPrefix(name, "__") || name == "order" && at == nil ||
+			isLink(name) {
 			continue
 		}
 		if hides && e.mayHoldContent(chunk, name) {
@@ -117,23 +120,28 @@ func (e *explainer) state(chunk *compile.Chunk) State {
 func isLink(name string) bool {
 	kind, _, _ := strings.Cut(name, "_")
 	return compile.IsKeyword(name) && slices.Contains([]string{
-		compile.Require, compile.Watch, compile.Prereq, compile.Prerequired, compile.OnFail, compile.OnChanges, compile.Listen,
+		compile.Require, compile.Watch, compile.Prereq, compile.Prerequired, compile.OnFail, compile.OnChanges,
+		compile.Listen,
 	}, kind)
 }
 
 // mayHoldContent is true of the arguments that a file's text is made from, a template's variables among them.
 func (e *explainer) mayHoldContent(chunk *compile.Chunk, name string) bool {
-	if slices.Contains([]string{"contents", "content", "dataset", "context", "defaults", "text", "repl", "not_found_content", "value", "key_values", "sections"}, name) {
+	if slices.Contains([]string{"contents", "content", "dataset", "context", "defaults", "text", "repl",
+		"not_found_content", "value", "key_values", "sections"}, name) {
 		return true
 	}
 	state, err := e.Env.Modules.State(e.Env, chunk.State())
-	return name != "name" && !compile.IsKeyword(name) && (err != nil || state.Signature == nil || !state.Signature().Has(name))
+	return name != "name" && !compile.IsKeyword(name) &&
+		(err != nil || state.Signature == nil || !state.Signature().Has(name))
 }
 
 func (e *explainer) reasons(file *compile.File) []Reason {
 	reasons := []Reason{}
 	for ; file != nil && file.IncludedBy != nil; file = file.IncludedBy {
-		reasons = append(reasons, Reason{file.SLS, byInclude, file.IncludedBy.SLS, location.Of(e.Item(file.IncludedAt, file.SLS))})
+		reasons = append(reasons, Reason{
+			file.SLS, byInclude, file.IncludedBy.SLS, location.Of(e.Item(file.IncludedAt, file.SLS)),
+		})
 	}
 	if file == nil {
 		return reasons
@@ -141,7 +149,9 @@ func (e *explainer) reasons(file *compile.File) []Reason {
 	includes := len(reasons)
 	for _, choice := range e.Log.Chosen {
 		if pyre.Glob(choice.SLS, file.SLS) {
-			reasons = append(reasons, Reason{file.SLS, byTop, e.Mask(choice.Target), location.Of(e.Item(choice.At, choice.SLS))})
+			reasons = append(reasons, Reason{
+				file.SLS, byTop, e.Mask(choice.Target), location.Of(e.Item(choice.At, choice.SLS)),
+			})
 		}
 	}
 	switch {

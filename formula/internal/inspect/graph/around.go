@@ -20,7 +20,8 @@ func (g *Graph) Around(pattern string, depth int) error {
 			continue
 		}
 		ids = append(ids, node.ID)
-		if node.focused = matches(node.chunk.ID) || matches(node.chunk.Name); node.focused {
+		node.focused = matches(node.chunk.ID) || matches(node.chunk.Name)
+		if node.focused {
 			centre = append(centre, node)
 		}
 	}
@@ -56,7 +57,8 @@ func reach(level []*Node, depth int, edges func(*Node) []*Edge) map[string]bool 
 				if found[other.Key] {
 					continue
 				}
-				if found[other.Key] = true; other.Kind == kindGroup {
+				found[other.Key] = true
+				if other.Kind == kindGroup {
 					level = append(level, other)
 				} else {
 					next = append(next, other)

@@ -20,14 +20,18 @@ func (g *Graph) DOT() string {
 		indent := "  "
 		if c.sls != "" {
 			indent = "    "
-			fmt.Fprintf(&out, "  subgraph cluster_%d {\n    graph [label=\"%s\", style=filled, fillcolor=\"#f3f5f8\", color=\"#c5ccd6\"];\n", i+1, dotText(shorten(c.sls)))
+			fmt.Fprintf(&out, "  subgraph cluster_%d {\n"+
+				"    graph [label=\"%s\", style=filled, fillcolor=\"#f3f5f8\", color=\"#c5ccd6\"];\n",
+				i+1, dotText(shorten(c.sls)))
 		}
 		for _, node := range c.nodes {
 			lines := node.lines()
-			fmt.Fprintf(&out, "%s%s [label=\"%s\\n%s\"%s];\n", indent, node.Key, dotText(lines[0]), dotText(lines[1]), node.dotStyle())
+			fmt.Fprintf(&out, "%s%s [label=\"%s\\n%s\"%s];\n",
+				indent, node.Key, dotText(lines[0]), dotText(lines[1]), node.dotStyle())
 		}
 		if len(c.loose) > 0 {
-			fmt.Fprintf(&out, "%sloose%d [shape=plaintext, style=\"\", fontsize=10, fontcolor=\"#555555\", label=\"No requisites:\\l\"", indent, i+1)
+			fmt.Fprintf(&out, "%sloose%d [shape=plaintext, style=\"\", fontsize=10, fontcolor=\"#555555\", "+
+				"label=\"No requisites:\\l\"", indent, i+1)
 			for _, line := range c.loose { // Graphviz limits the length of one quoted string
 				fmt.Fprintf(&out, "\n%s  + \"%s\\l\"", indent, dotText(line))
 			}

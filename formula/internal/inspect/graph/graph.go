@@ -73,7 +73,9 @@ type builder struct {
 }
 
 // New makes the graph of a run's states. Every text goes through mask, and position says where an ID is declared.
-func New(chunks []*compile.Chunk, opts *value.Dict, mask func(string) string, position func(id any) diag.Position) *Graph {
+func New(
+	chunks []*compile.Chunk, opts *value.Dict, mask func(string) string, position func(id any) diag.Position,
+) *Graph {
 	b := builder{
 		Graph: Graph{[]*Node{}, []*Edge{}, [][]string{}}, mask: mask,
 		users: map[*compile.Target]int{}, standIns: map[*compile.Target]*Node{}, drawn: map[Edge]bool{},
@@ -86,8 +88,10 @@ func New(chunks []*compile.Chunk, opts *value.Dict, mask func(string) string, po
 	}
 	for i, chunk := range chunks {
 		b.add(&Node{
-			Kind: kindState, ID: mask(chunk.ID), Function: mask(chunk.State()), Name: mask(chunk.Name), SLS: mask(chunk.SLS),
-			At: location.Of(position(chunk.ID)), chunk: chunk, sharesID: declared[[2]string{chunk.Module, chunk.ID}] > 1,
+			Kind: kindState, ID: mask(chunk.ID), Function: mask(chunk.State()), Name: mask(chunk.Name),
+			SLS: mask(chunk.SLS),
+			At:  location.Of(position(chunk.ID)), chunk: chunk,
+			sharesID: declared[[2]string{chunk.Module, chunk.ID}] > 1,
 		})
 		requisites[i] = append(resolver.Requisites(chunk), resolver.Listens(chunk)...)
 		for _, requisite := range requisites[i] {

@@ -29,7 +29,8 @@ func (g *Graph) Mermaid() string {
 			fmt.Fprintf(&out, "%s%s(%s)%s\n", indent, node.Key, mermaidLabel(node.lines()...), node.mermaidClass())
 		}
 		if len(c.loose) > 0 {
-			fmt.Fprintf(&out, "%sloose%d[%s]:::loose\n", indent, i+1, mermaidLabel(append([]string{"No requisites"}, c.loose...)...))
+			fmt.Fprintf(&out, "%sloose%d[%s]:::loose\n",
+				indent, i+1, mermaidLabel(append([]string{"No requisites"}, c.loose...)...))
 		}
 		if c.sls != "" {
 			out.WriteString("  end\n")
@@ -78,7 +79,8 @@ func mermaidLabel(lines ...string) string {
 		if i > 0 {
 			out.WriteString("<br>")
 		}
-		// Mermaid looks for icons and formulas after it has read the entities. A word joiner, which has no width, hides them.
+		// Mermaid looks for icons and formulas after it has read the entities.
+		// A word joiner, which has no width, hides them.
 		line = strings.ReplaceAll(strings.ReplaceAll(line, ":fa-", ":\u2060fa-"), "$$", "$\u2060$\u2060")
 		for at, r := range line {
 			if isInert(line[:at], r, line[at+utf8.RuneLen(r):]) {

@@ -19,10 +19,14 @@ type repository struct {
 
 // git runs with no hook, and none of the settings under which a second index would leave files in the repository.
 func (r repository) git(env []string, args ...string) (string, error) {
-	argv := []string{"git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"}
+	argv := []string{
+		"git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false",
+		"-c", "core.sparseCheckout=false",
+	}
 	exit, err := r.host.Ask(r.ctx, host.Command{
 		Argv: append(argv, args...), Dir: r.dir,
-		Env: append([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OPTIONAL_LOCKS=0"}, env...), // a hook sets the first three
+		// A hook sets the first three.
+		Env: append([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OPTIONAL_LOCKS=0"}, env...),
 	})
 	if err == nil {
 		err = exit.Err("git")
@@ -106,7 +110,8 @@ func (c *Copy) imitateWorkingTree() error {
 			return err
 		}
 		// Git records only the owner's x, and mode: keep reads the rest.
-		if working, err := os.Lstat(original); err == nil && working.Mode().IsRegular() && (working.Mode()^copied.Mode())&0o100 == 0 {
+		if working, err := os.Lstat(original); err == nil && working.Mode().IsRegular() &&
+			(working.Mode()^copied.Mode())&0o100 == 0 {
 			return os.Chmod(path, working.Mode().Perm()|0o400)
 		}
 		return nil

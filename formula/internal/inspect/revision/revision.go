@@ -37,7 +37,10 @@ func Export(ctx context.Context, h host.Reader, revision string, paths []string)
 		return nil, err
 	}
 	// It keeps the folder's name, which a template may read from its own path.
-	c := &Copy{top: top, scratch: scratch, tree: filepath.Join(resolved(scratch), "tree", filepath.Base(top)), originals: map[string]string{}}
+	c := &Copy{
+		top: top, scratch: scratch, tree: filepath.Join(resolved(scratch), "tree", filepath.Base(top)),
+		originals: map[string]string{},
+	}
 	if err = repo.export(strings.TrimSpace(commit), c.tree, scratch); err == nil {
 		err = c.imitateWorkingTree()
 	}
@@ -57,7 +60,8 @@ func findRepository(ctx context.Context, h host.Reader, paths []string) (string,
 		}
 		top, err := repository{ctx, h, dir}.git(nil, "rev-parse", "--show-toplevel")
 		top = strings.TrimSuffix(top, "\n")
-		if err == nil && slices.ContainsFunc(paths, func(path string) bool { _, ok := below(top, resolved(path)); return ok }) {
+		if err == nil && slices.ContainsFunc(paths,
+			func(path string) bool { _, ok := below(top, resolved(path)); return ok }) {
 			return top, nil
 		}
 		firstFault = cmp.Or(firstFault, err)

@@ -112,5 +112,6 @@ func (p *Profile) advice() string {
 		return ""
 	}
 	return fmt.Sprintf("\nTemplates ran the same commands again: repeats took %s, %.0f%% of the run (%d in all).\n"+
-		"--cache-commands runs each once, until a state changes something.\n", milliseconds(repeats.own), 100*p.share(repeats.own), repeats.count)
+		"--cache-commands runs each once, until a state changes something.\n", milliseconds(repeats.own),
+		100*p.share(repeats.own), repeats.count)
 }

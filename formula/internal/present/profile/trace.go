@@ -26,8 +26,9 @@ func (p *Profile) Trace() ([]byte, error) {
 	tracks := tracks{open: [][]*span{{&p.run}}, of: map[*span]int{&p.run: 0}}
 	for _, s := range p.spans {
 		e := event{
-			Name: s.name, Category: s.kind, Phase: "X", Start: microseconds(s.start), Duration: microseconds(s.end - s.start),
-			Process: 1, Thread: tracks.place(s) + 1,
+			Name: s.name, Category: s.kind, Phase: "X", Start: microseconds(s.start),
+			Duration: microseconds(s.end - s.start),
+			Process:  1, Thread: tracks.place(s) + 1,
 		}
 		if s.parsing {
 			e.Name = "parse " + s.name
@@ -47,7 +48,8 @@ type tracks struct {
 	of   map[*span]int
 }
 
-// place puts a span under its parent if nothing else is there, and otherwise on a free track. Spans come in their order.
+// place puts a span under its parent if nothing else is there, and otherwise on a free track.
+// Spans come in their order.
 func (t *tracks) place(s *span) int {
 	track := t.of[s.parent]
 	if t.topAt(track, s.start) != s.parent || s.end > s.parent.end {

@@ -109,13 +109,17 @@ func lowData(env *states.Env, name string, watch bool, args *value.Dict) *value.
 }
 
 func resultOf(answer *value.Dict, name string) states.Result {
-	result := states.Result{Comment: withNote(answer.Text("comment"), name), Changes: answer.Child("changes"), Extra: answer.Copy()}
+	result := states.Result{
+		Comment: withNote(answer.Text("comment"), name), Changes: answer.Child("changes"), Extra: answer.Copy(),
+	}
 	if verdict, given := answer.LookupText("result"); given && verdict == nil {
 		result.Status = states.Pending
 	} else if !value.Truth(verdict) {
 		result.Status = states.Failed
 	}
-	for _, key := range []string{"result", "comment", "changes", "start_time", "duration", "__run_num__", "__sls__", "__id__"} {
+	for _, key := range []string{
+		"result", "comment", "changes", "start_time", "duration", "__run_num__", "__sls__", "__id__",
+	} {
 		result.Extra.Delete(key)
 	}
 	result.Extra.Set(handedBackKey, value.NewList(name))

@@ -79,7 +79,8 @@ func (c *clientFiles) find(saltenv, name string) (servedFile, error) {
 			served.Size = int64(len(content))
 		}
 		if served.exists && served.Size < 0 {
-			return servedFile{}, errors.New("the answer to files.find for salt://" + name + " has neither size nor content")
+			return servedFile{}, errors.New("the answer to files.find for salt://" + name +
+				" has neither size nor content")
 		}
 		known, _ = c.found.LoadOrStore(key, served)
 	}
