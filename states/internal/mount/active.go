@@ -1,11 +1,10 @@
 package mount
 
 import (
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"formula/jinja/value"
 	"formula/states"
@@ -16,33 +15,49 @@ import (
 type mounted struct {
 	id, parent, numbers, root, path, fstype, device string
 	options, superOptions                           []string
+	propagation                                     string // such as "shared:1 master:2"
 }
 
-func activeMounts() (mounts []mounted, err error) {
-	table, err := os.ReadFile("/proc/self/mountinfo")
-	for _, line := range strings.Split(string(table), "\n") {
-		own, super, _ := strings.Cut(line, " - ")
-		if a, b := strings.Split(own, " "), strings.Split(super, " "); len(a) > 5 && len(b) > 2 {
-			mounts = append(mounts, mounted{
-				id: a[0], parent: a[1], numbers: a[2], root: a[3], path: unescape(a[4]), fstype: b[0], device: unescape(b[1]),
-				options: strings.Split(a[5], ","), superOptions: strings.Split(unescape(b[2]), ","),
-			})
+func activeMounts(r host.Reader) (mounts []mounted, err error) {
+	table, err := r.ReadFile("/proc/self/mountinfo")
+	for line := range strings.SplitSeq(string(table), "\n") {
+		before, after, _ := strings.Cut(line, " - ")
+		own := strings.Split(before, " ")
+		super := strings.Split(after, " ")
+		if len(own) < 6 || len(super) < 3 {
+			continue
 		}
+		mounts = append(mounts, mounted{
+			id:           own[0],
+			parent:       own[1],
+			numbers:      own[2],
+			root:         own[3],
+			path:         unescape(own[4]),
+			options:      splitOptions(own[5]),
+			propagation:  strings.Join(own[6:], " "),
+			fstype:       super[0],
+			device:       unescape(super[1]),
+			superOptions: splitOptions(unescape(super[2])),
+		})
 	}
 	return mounts, err
 }
 
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(path) {
+// realPath follows the links of an absolute path that exists, and leaves any other as it is.
+func realPath(r host.Reader, path string) string {
+	if !filepath.IsAbs(path) {
+		return path
+	}
+	if resolved, err := r.RealPath(path); err == nil {
 		return resolved
 	}
 	return path
 }
 
 // mountAt gives the topmost mount at path, or nil.
-func mountAt(path string) (*mounted, error) {
-	mounts, err := activeMounts()
-	path = realPath(trimSlash(path))
+func mountAt(r host.Reader, path string) (*mounted, error) {
+	mounts, err := activeMounts(r)
+	path = realPath(r, filepath.Clean(path))
 	for _, m := range slices.Backward(mounts) {
 		if m.path == path {
 			return &m, nil
@@ -53,13 +68,17 @@ func mountAt(path string) (*mounted, error) {
 
 // devicePath turns a tag such as UUID= or LABEL= into the device that has it.
 func devicePath(env *states.Env, device string) (string, error) {
-	tag, id, _ := strings.Cut(device, "=")
-	if tag = strings.ToUpper(tag); !slices.Contains([]string{"UUID", "LABEL", "PARTUUID", "PARTLABEL"}, tag) {
-		return realPath(device), nil
+	tag, id, isTag := cutTag(device)
+	if !isTag {
+		return realPath(env.Host, device), nil
 	}
-	path, err := env.Host.Output(env.Context, "findfs", tag+"="+strings.Trim(id, `"`))
-	return realPath(strings.TrimSpace(path)), err
+	path, err := env.Host.Output(env.Context, "findfs", tag+"="+id)
+	return realPath(env.Host, strings.TrimSpace(path)), err
 }
+
+// labelledTypes are the file systems whose device is only a label, which the kernel does not use.
+const labelledTypes = `binfmt_misc bpf cgroup cgroup2 configfs debugfs devpts devtmpfs efivarfs fusectl hugetlbfs mqueue
+	overlay proc pstore ramfs securityfs sysfs tmpfs tracefs`
 
 // isOf says whether the mount is of that device, or shows that folder or image.
 func (m *mounted) isOf(env *states.Env, wanted row) (bool, error) {
@@ -67,57 +86,58 @@ func (m *mounted) isOf(env *states.Env, wanted row) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if options := wanted.options(); slices.Contains(options, "bind") || slices.Contains(options, "rbind") {
-		source, err := os.Stat(path)
-		target, _ := os.Stat(m.path)
-		return os.SameFile(source, target), err
+	if wanted.isBind() {
+		return sameFile(env.Host, path, m.path)
+	}
+	if slices.Contains(strings.Fields(labelledTypes), m.fstype) {
+		return m.fstype == wanted[typeColumn], nil
 	}
 	if _, rest, isFUSE := strings.Cut(path, "#"); isFUSE {
 		path = rest
 	}
 	// The table may call a device by a name that leads nowhere, such as /dev/root. Only a loop device has an image.
-	block := "/sys/dev/block/" + m.numbers
-	image, _ := os.ReadFile(block + "/loop/backing_file")
-	names := []string{trimSlash(realPath(m.device)), "/dev/" + filepath.Base(realPath(block)), strings.TrimSpace(string(image))}
+	image, _ := env.Host.ReadFile("/sys/dev/block/" + m.numbers + "/loop/backing_file")
+	names := []string{
+		trimSlash(realPath(env.Host, m.device)), "/dev/" + m.kernelName(env.Host), strings.TrimSpace(string(image)),
+	}
 	return slices.Contains(names, trimSlash(path)), nil
 }
 
-func run(env *states.Env, user string, argv ...string) error {
-	defer env.Run.HostChanged()
-	exit, err := env.Host.Ask(env.Context, host.Command{Argv: argv, RunAs: user})
-	if err != nil {
-		return err
-	}
-	return exit.Err(argv[0])
+// kernelName is that of the mount's block device, such as sda1.
+func (m *mounted) kernelName(r host.Reader) string {
+	return filepath.Base(realPath(r, "/sys/dev/block/"+m.numbers))
 }
 
-func (r row) mount(env *states.Env, user string, moreOptions ...string) error {
-	if r[deviceColumn] == "" {
-		return run(env, user, "mount", "--", r[nameColumn])
-	}
-	argv := []string{"mount", "-o", strings.Join(append(r.options(), moreOptions...), ",")}
-	if r[typeColumn] != "" {
-		argv = append(argv, "-t", r[typeColumn])
-	}
-	return run(env, user, append(argv, "--", r[deviceColumn], r[nameColumn])...)
-}
-
-func unmount(env *states.Env, user, path string) error { return run(env, user, "umount", "--", path) }
-
-func makeMountPoint(w host.Writer, path, user string) error {
-	var owner host.Attributes
-	if user != "" {
-		account, err := host.LookupUser(user)
+func sameFile(r host.Reader, a, b string) (bool, error) {
+	var found [2]*syscall.Stat_t
+	for i, path := range []string{a, b} {
+		info, err := r.Stat(path)
 		if err != nil {
-			return err
+			return false, err
 		}
-		owner.UID = &account.UID
+		found[i] = info.Sys().(*syscall.Stat_t)
 	}
-	return w.MakeDirs(path, owner)
+	return found[0].Dev == found[1].Dev && found[0].Ino == found[1].Ino, nil
 }
 
-func activeSwaps() (*value.Dict, error) {
-	table, err := os.ReadFile("/proc/swaps")
+// holdsTheOnlyCopy says whether unmounting would destroy files, which are in memory and mounted nowhere else.
+func (m *mounted) holdsTheOnlyCopy(r host.Reader) (bool, error) {
+	if m.fstype != "tmpfs" && m.fstype != "ramfs" {
+		return false, nil
+	}
+	mounts, err := activeMounts(r)
+	isOther := func(other mounted) bool {
+		return other.numbers == m.numbers && other.path != m.path && other.root == "/"
+	}
+	if err != nil || slices.ContainsFunc(mounts, isOther) {
+		return false, err
+	}
+	files, err := r.ReadDir(m.path)
+	return len(files) > 0, err
+}
+
+func activeSwaps(r host.Reader) (*value.Dict, error) {
+	table, err := r.ReadFile("/proc/swaps")
 	swaps := value.NewDict()
 	for line := range strings.Lines(string(table)) {
 		if f := strings.Fields(line); len(f) == 5 && f[0] != "Filename" {
@@ -125,19 +145,4 @@ func activeSwaps() (*value.Dict, error) {
 		}
 	}
 	return swaps, err
-}
-
-// swapOn activates a device unless it is active, and returns its statistics.
-func swapOn(env *states.Env, device string, options ...string) (stats *value.Dict, isNew bool, err error) {
-	swaps, err := activeSwaps()
-	if err != nil || swaps.Has(device) {
-		return swaps.Child(device), false, err
-	}
-	if err := run(env, "", slices.Concat([]string{"swapon"}, options, []string{"--", device})...); err != nil {
-		return nil, false, err
-	}
-	if swaps, err = activeSwaps(); err == nil && !swaps.Has(device) {
-		err = fmt.Errorf("the kernel does not list %s", device)
-	}
-	return swaps.Child(device), true, err
 }

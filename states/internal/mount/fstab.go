@@ -2,87 +2,16 @@
 package mount
 
 import (
-	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/shared/textfile"
 )
-
-// The columns of an fstab line.
-const (
-	deviceColumn = iota
-	nameColumn
-	typeColumn
-	optionsColumn
-	dumpColumn
-	passColumn
-)
-
-var columnNames = [...]string{"device", "name", "fstype", "opts", "dump", "pass_num"}
-
-// row is an fstab line, with its escapes undone.
-type row [len(columnNames)]string
-
-func unescape(field string) string {
-	return strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`, `\ `, " ").Replace(field)
-}
-
-func parseRow(line string) (r row, ok bool) {
-	fields := strings.Fields(line)
-	if len(fields) <= optionsColumn || fields[0][0] == '#' {
-		return r, false
-	}
-	r[dumpColumn], r[passColumn] = "0", "0"
-	for i, field := range fields[:min(len(fields), len(r))] {
-		if field[0] == '#' {
-			break
-		}
-		r[i] = unescape(field)
-	}
-	return r, true
-}
-
-func (r row) String() string {
-	escape := strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`)
-	for i := range r {
-		r[i] = escape.Replace(r[i])
-	}
-	return fmt.Sprintf("%s\t\t%s\t%s\t%s\t%s %s", r[0], r[1], r[2], r[3], r[4], r[5])
-}
-
-func (r row) options() []string { return strings.Split(r[optionsColumn], ",") }
-
-func (r row) agrees(other row, columns ...int) bool {
-	for _, each := range []*row{&r, &other} {
-		each[optionsColumn] = strings.Join(slices.Sorted(slices.Values(each.options())), ",")
-		each[nameColumn] = trimSlash(each[nameColumn])
-	}
-	return !slices.ContainsFunc(columns, func(column int) bool { return r[column] != other[column] })
-}
-
-func trimSlash(path string) string { return cmp.Or(strings.TrimRight(path, "/"), "/") }
-
-// identity gives the columns by which an existing line is known to be this one.
-func (r row) identity(matchOn []string) (columns []int, err error) {
-	if len(matchOn) == 0 || matchOn[0] == "auto" {
-		// One device of these kinds is commonly mounted in many places.
-		shared := []string{"none", "tmpfs", "sysfs", "proc", "fusectl", "debugfs", "securityfs", "devtmpfs", "cgroup", "nfs", "nfs4", "glusterfs", "btrfs"}
-		if slices.Contains(shared, r[typeColumn]) {
-			return []int{nameColumn}, nil
-		}
-		return []int{deviceColumn}, nil
-	}
-	for _, name := range matchOn {
-		if columns = append(columns, slices.Index(columnNames[:], name)); slices.Contains(columns, -1) {
-			return nil, fmt.Errorf(`Unrecognized keys in match_on: "%s"`, name)
-		}
-	}
-	return columns, nil
-}
 
 // What setting a line did, in the words of mount.set_fstab.
 const (
@@ -91,9 +20,18 @@ const (
 	lineChanged = "change"
 )
 
+// fstab is the file, as it is being edited in memory.
 type fstab struct {
+	env   *states.Env
 	file  *textfile.File
-	lines []string
+	lines []string // "" for one that was removed
+}
+
+// entry is a row and where it is in the file.
+type entry struct {
+	row
+	line    int
+	comment string
 }
 
 func readFstab(env *states.Env, path string) (*fstab, error) {
@@ -101,52 +39,156 @@ func readFstab(env *states.Env, path string) (*fstab, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &fstab{file: file, lines: textfile.Lines(file.Text)}, nil
+	return &fstab{env: env, file: file, lines: textfile.Lines(file.Text)}, nil
 }
 
-func (f *fstab) rows() (rows []row) {
-	for _, line := range f.lines {
-		if r, ok := parseRow(line); ok {
-			rows = append(rows, r)
+// entries lists the rows that are chosen.
+func (f *fstab) entries(chosen func(row) bool) (found []entry) {
+	for i, line := range f.lines {
+		if r, comment, ok := parseRow(line); ok && chosen(r) {
+			found = append(found, entry{r, i, comment})
 		}
 	}
-	return rows
+	return found
 }
 
-// editFstab reads the file and sets a line in memory. With keep, a line that differs is left as it is.
-func editFstab(env *states.Env, path string, wanted row, matchOn []string, keep bool) (f *fstab, outcome string, err error) {
-	columns, err := wanted.identity(matchOn)
+// samePoint says whether two rows have one mount point, perhaps through a link.
+func (f *fstab) samePoint(a, b row) bool {
+	if a.agrees(b, nameColumn) {
+		return true
+	}
+	// Only a link is followed, since looking into a network mount that has gone away would hang.
+	path := a.plain()[nameColumn]
+	linked, err := f.env.Host.Readlink(path)
+	if !filepath.IsAbs(linked) {
+		linked = filepath.Join(filepath.Dir(path), linked)
+	}
+	wanted := b.plain()[nameColumn]
+	return err == nil && filepath.Clean(linked) == wanted || path == realPath(f.env.Host, wanted)
+}
+
+// sameDevice says whether two rows have one device, perhaps under two of the names that udev gives it.
+func (f *fstab) sameDevice(a, b row) bool {
+	node := func(r row) string {
+		device := r.plain()[deviceColumn]
+		if tag, id, isTag := cutTag(device); isTag {
+			device = "/dev/disk/by-" + strings.ToLower(tag) + "/" + id
+		}
+		if strings.HasPrefix(device, "/dev/") {
+			return realPath(f.env.Host, device)
+		}
+		return device
+	}
+	return node(a) == node(b)
+}
+
+// claimedPoints holds the mount points that the run has set a line for.
+type claimedPoints struct{ sync.Map }
+
+// owned gives the lines that stand for the wanted one. A line is known by its mount point, and swap by its device.
+func (f *fstab) owned(wanted row) []entry {
+	ofDevice := func(r row) bool { return f.sameDevice(r, wanted) }
+	if !wanted.hasMountPoint() {
+		return f.entries(ofDevice)
+	}
+	claimed := states.Kept[claimedPoints](f.env.Run)
+	claimed.Store(wanted.plain()[nameColumn], true)
+	atPoint := f.entries(func(r row) bool { return r.hasMountPoint() && f.samePoint(r, wanted) })
+	if len(atPoint) == 0 {
+		// As in Salt, a disk that is given a new mount point leaves its old one, unless the run wants both.
+		ofDisk := f.entries(func(r row) bool {
+			_, isClaimed := claimed.Load(r.plain()[nameColumn])
+			return wanted.isWholeDisk() && r.isWholeDisk() && !isClaimed && ofDevice(r)
+		})
+		return ofDisk[:min(len(ofDisk), 1)]
+	}
+	hasDevice := slices.ContainsFunc(atPoint, func(e entry) bool { return ofDevice(e.row) })
+	return slices.DeleteFunc(atPoint, func(e entry) bool {
+		// Lines share a mount point on purpose when one is mounted over the other, or when the user picks one.
+		stacked := e.coversItsPoint() || wanted.coversItsPoint()
+		return !ofDevice(e.row) && (stacked || hasDevice && e.has("noauto"))
+	})
+}
+
+// isWholeDisk says whether the row mounts all of a block device, which is seldom done in two places.
+func (r row) isWholeDisk() bool {
+	_, _, isTag := cutTag(r[deviceColumn])
+	isDisk := isTag || strings.HasPrefix(r[deviceColumn], "/dev/")
+	return isDisk && !r.isBind() && r[typeColumn] != "btrfs" && r[typeColumn] != "none"
+}
+
+// coversItsPoint says whether the row shows what is at its own mount point already, as a read-only bind does.
+func (r row) coversItsPoint() bool {
+	point := r.plain()[nameColumn]
+	return r.plain()[deviceColumn] == point || r.has("lowerdir="+point)
+}
+
+// matching gives the lines that stand for the wanted one, by the columns that match_on names.
+func (f *fstab) matching(wanted row, matchOn []string) ([]entry, error) {
+	if len(matchOn) == 0 || matchOn[0] == "auto" {
+		return f.owned(wanted), nil
+	}
+	var columns []int
+	for _, name := range matchOn {
+		column := slices.Index(columnNames[:], name)
+		if column < 0 {
+			return nil, fmt.Errorf(`Unrecognized keys in match_on: "%s"`, name)
+		}
+		columns = append(columns, column)
+	}
+	return f.entries(func(r row) bool { return r.agrees(wanted, columns...) }), nil
+}
+
+// set leaves one line for the wanted row. With keep, lines that differ are left as they are.
+func (f *fstab) set(wanted row, matchOn []string, keep bool) (outcome string, err error) {
+	if !f.file.Exists() {
+		return "", fmt.Errorf(`Bad config file "%s"`, f.file.Path)
+	}
+	if column := slices.Index(wanted[:], ""); column >= 0 {
+		return "", fmt.Errorf("the %s of a line of fstab must not be empty", columnNames[column])
+	}
+	found, err := f.matching(wanted, matchOn)
+	switch {
+	case err != nil:
+		return "", err
+	case len(found) == 0:
+		f.lines = textfile.Lines(textfile.Append(f.text(), wanted.String()))
+		return lineAdded, nil
+	}
+	right := slices.IndexFunc(found, func(e entry) bool { return e.plain() == wanted.plain() })
+	if keep || right >= 0 && len(found) == 1 {
+		return linePresent, nil
+	}
+	for i, e := range found {
+		if i != max(right, 0) {
+			f.lines[e.line] = ""
+		} else if right < 0 {
+			f.lines[e.line] = wanted.String() + e.comment + textfile.Ending(f.lines[e.line])
+		}
+	}
+	return lineChanged, nil
+}
+
+// editFstab reads the file and sets a line in memory.
+func editFstab(env *states.Env, path string, wanted row, matchOn []string, keep bool) (*fstab, string, error) {
+	f, err := readFstab(env, path)
 	if err != nil {
 		return nil, "", err
 	}
-	if f, err = readFstab(env, path); err != nil {
-		return nil, "", err
-	} else if !f.file.Exists() {
-		return nil, "", fmt.Errorf(`Bad config file "%s"`, path)
-	}
-	for i, line := range f.lines {
-		if have, ok := parseRow(line); !ok || !have.agrees(wanted, columns...) {
-			continue
-		} else if keep || have.agrees(wanted, deviceColumn, nameColumn, typeColumn, optionsColumn, dumpColumn, passColumn) {
-			outcome = cmp.Or(outcome, linePresent)
-		} else {
-			f.lines[i], outcome = wanted.String()+textfile.Ending(line), lineChanged
-		}
-	}
-	if outcome == "" {
-		f.lines, outcome = textfile.Lines(textfile.Append(f.file.Text, wanted.String())), lineAdded
-	}
-	return f, outcome, nil
+	outcome, err := f.set(wanted, matchOn, keep)
+	return f, outcome, err
 }
 
 // remove drops the lines of a mount point, of any device if that is "".
 func (f *fstab) remove(name, device string) (removed bool) {
-	before := len(f.lines)
-	f.lines = slices.DeleteFunc(f.lines, func(line string) bool {
-		have, ok := parseRow(line)
-		return ok && have.agrees(row{cmp.Or(unescape(device), have[deviceColumn]), name}, deviceColumn, nameColumn)
-	})
-	return len(f.lines) < before
+	unwanted := row{unescape(device), unescape(name)}
+	found := f.entries(func(r row) bool { return f.samePoint(r, unwanted) && (device == "" || f.sameDevice(r, unwanted)) })
+	for _, e := range found {
+		f.lines[e.line] = ""
+	}
+	return len(found) > 0
 }
 
-func (f *fstab) save(w host.Writer) error { return f.file.Save(w, strings.Join(f.lines, "")) }
+func (f *fstab) text() string { return strings.Join(f.lines, "") }
+
+func (f *fstab) save(w host.Writer) error { return f.file.Save(w, f.text()) }

@@ -44,18 +44,43 @@ type fstabPresentState struct {
 }
 
 func init() {
-	states.Register(states.Spec[unmountedState]{Name: "mount.unmounted", Doc: "Unmounts a file system.", Check: checkUnmounted})
-	states.Register(states.Spec[swapState]{Name: "mount.swap", Doc: "Activates a swap device, and lists it in fstab.", Check: checkSwap})
-	states.Register(states.Spec[fstabPresentState]{Name: "mount.fstab_present", Doc: "Lists a device in fstab.", Check: checkFstabPresent})
-	states.Register(states.Spec[fstabLine]{Name: "mount.fstab_absent", Doc: "Removes a device from fstab.", Check: checkFstabAbsent})
+	states.Register(states.Spec[unmountedState]{
+		Name:    "mount.unmounted",
+		Doc:     "Unmounts a file system.",
+		Check:   checkUnmounted,
+		Manages: manages[*unmountedState],
+	})
+	states.Register(states.Spec[swapState]{
+		Name:    "mount.swap",
+		Doc:     "Activates a swap device, and lists it in fstab.",
+		Check:   checkSwap,
+		Manages: manages[*swapState],
+	})
+	states.Register(states.Spec[fstabPresentState]{
+		Name:    "mount.fstab_present",
+		Doc:     "Lists a device in fstab.",
+		Check:   checkFstabPresent,
+		Manages: manages[*fstabPresentState],
+	})
+	states.Register(states.Spec[fstabLine]{
+		Name:    "mount.fstab_absent",
+		Doc:     "Removes a device from fstab.",
+		Check:   checkFstabAbsent,
+		Manages: manages[*fstabLine],
+	})
 }
 
 func checkUnmounted(env *states.Env, a *unmountedState) (states.Plan, error) {
-	current, err := mountAt(a.Name)
+	current, err := mountAt(env.Host, a.Name)
 	detach := remark("Target was already unmounted")
 	if current != nil {
-		detach = step{predicted: "Mount point " + a.Name + " is mounted but should not be", done: "Target was successfully unmounted",
-			key: "umount", change: true, act: func(host.Writer) error { return unmount(env, a.User, current.path) }}
+		detach = step{
+			predicted: "Mount point " + a.Name + " is mounted but should not be",
+			done:      "Target was successfully unmounted",
+			key:       "umount",
+			change:    true,
+			act:       func(w host.Writer) error { return unmount(env, w, a.User, current.path) },
+		}
 	}
 	if err != nil || !a.Persist {
 		return planSteps(detach), err
@@ -64,8 +89,8 @@ func checkUnmounted(env *states.Env, a *unmountedState) (states.Plan, error) {
 	if err != nil || !f.remove(a.Name, a.Device) {
 		return planSteps(detach, remark("fstab entry not found")), err
 	}
-	return planSteps(detach, step{predicted: "It needs to be purged from " + a.Config, done: "Removed target from fstab",
-		key: "persist", change: "purged", act: f.save}), nil
+	purge := f.saveStep("It needs to be purged from "+a.Config, "Removed target from fstab", "purged")
+	return planSteps(detach, purge), nil
 }
 
 func checkSwap(env *states.Env, a *swapState) (states.Plan, error) {
@@ -73,20 +98,33 @@ func checkSwap(env *states.Env, a *swapState) (states.Plan, error) {
 	if err != nil {
 		return states.Plan{}, err
 	}
-	swaps, err := activeSwaps()
+	swaps, err := activeSwaps(env.Host)
+	if err != nil {
+		return states.Plan{}, err
+	}
 	var stats *value.Dict
 	steps := []step{remark("Swap %s already active", a.Name)}
 	if !swaps.Has(device) {
-		steps[0] = step{predicted: "Swap " + a.Name + " is set to be activated", done: "Swap " + a.Name + " activated", act: func(host.Writer) (err error) {
-			if stats, _, err = swapOn(env, device); err != nil {
-				err = fmt.Errorf("Swap %s failed to activate: %w", a.Name, err)
-			}
-			return err
-		}}
+		steps[0] = step{
+			predicted: "Swap " + a.Name + " is set to be activated",
+			done:      "Swap " + a.Name + " activated",
+			act: func(w host.Writer) (err error) {
+				stats, _, err = swapOn(env, w, device)
+				if err != nil {
+					return fmt.Errorf("Swap %s failed to activate: %w", a.Name, err)
+				}
+				return nil
+			},
+		}
 	}
-	if err == nil && a.Persist {
-		var persist step
-		if persist, err = persistStep(env, a.Config, row{a.Name, "none", "swap", "defaults", "0", "0"}, nil); persist.act != nil {
+	if a.Persist {
+		// The state names no options, so a swap line that has some, such as a priority, keeps them.
+		wanted := row{a.Name, "none", "swap", "defaults", "0", "0"}
+		persist, err := persistStep(env, a.Config, wanted, nil, listsSwap(env, a.Config, wanted))
+		if err != nil {
+			return states.Plan{}, err
+		}
+		if persist.act != nil {
 			steps = append(steps, persist)
 		}
 	}
@@ -98,7 +136,12 @@ func checkSwap(env *states.Env, a *swapState) (states.Plan, error) {
 			return result, err
 		}
 	}
-	return plan, err
+	return plan, nil
+}
+
+func listsSwap(env *states.Env, config string, wanted row) bool {
+	f, err := readFstab(env, config) // the step that writes it reports the error
+	return err == nil && len(f.entries(func(r row) bool { return r[typeColumn] == "swap" && f.sameDevice(r, wanted) })) > 0
 }
 
 // device is the name as mount_by wants it spelled: as a path, or as a tag such as UUID=.
@@ -112,7 +155,8 @@ func (a *fstabLine) device(env *states.Env) (string, error) {
 		return path, err
 	}
 	id, err := env.Host.Output(env.Context, "blkid", "-s", tag, "-o", "value", "--", path)
-	if id = strings.TrimSpace(id); err != nil || id == "" {
+	id = strings.TrimSpace(id)
+	if err != nil || id == "" {
 		return "", fmt.Errorf("Device %s cannot be converted to %s", a.Name, a.MountBy)
 	}
 	return tag + "=" + id, nil
@@ -123,20 +167,29 @@ func checkFstabPresent(env *states.Env, a *fstabPresentState) (states.Plan, erro
 	if err != nil {
 		return states.Plan{}, err
 	}
-	wanted := (&filesystem{Name: a.FSFile, Device: device, Fstype: a.FSVfstype, Opts: a.FSMntops, Dump: a.FSFreq, PassNum: a.FSPassno}).row()
+	described := filesystem{
+		Name: a.FSFile, Device: device, Fstype: a.FSVfstype, Opts: a.FSMntops, Dump: a.FSFreq, PassNum: a.FSPassno,
+	}
+	wanted := described.row()
 	f, outcome, err := editFstab(env, a.Config, wanted, a.MatchOn, a.NotChange)
 	if err != nil || outcome == linePresent {
 		return states.Settled("%s entry was already in %s.", wanted[nameColumn], a.Config), err
 	}
 	say := func(verb string) string { return fmt.Sprintf("%s entry %s in %s", wanted[nameColumn], verb, a.Config) }
 	if outcome == lineChanged {
-		return planSteps(step{predicted: say("will be updated"), done: say("updated"), key: "persist", change: outcome, act: f.save}), nil
+		return planSteps(f.saveStep(say("will be updated"), say("updated"), outcome)), nil
 	}
-	steps := []step{{predicted: say("will be written"), done: say("added"), key: "persist", change: outcome, act: f.save}}
-	if place := a.Name + " on " + wanted[nameColumn]; a.Mount && a.FSVfstype != "swap" {
-		steps = append(steps, step{predicted: "Will mount " + place, done: "Mounted " + place, act: func(host.Writer) error { return wanted.mount(env, "") }})
+	write := f.saveStep(say("will be written"), say("added"), outcome)
+	current, err := mountAt(env.Host, wanted[nameColumn])
+	if !a.Mount || !wanted.hasMountPoint() || current != nil { // mounting again would hide the files that are there
+		return planSteps(write), err
 	}
-	return planSteps(steps...), nil
+	place := a.Name + " on " + wanted[nameColumn]
+	return planSteps(write, step{
+		predicted: "Will mount " + place,
+		done:      "Mounted " + place,
+		act:       func(w host.Writer) error { return wanted.mount(env, w, "") },
+	}), err
 }
 
 func checkFstabAbsent(env *states.Env, a *fstabLine) (states.Plan, error) {
@@ -148,6 +201,6 @@ func checkFstabAbsent(env *states.Env, a *fstabLine) (states.Plan, error) {
 	if err != nil || !f.remove(a.FSFile, device) {
 		return states.Settled("%s entry is already missing in %s.", a.FSFile, a.Config), err
 	}
-	return planSteps(step{predicted: fmt.Sprintf("%s entry will be removed from %s.", a.FSFile, a.Config),
-		done: fmt.Sprintf("%s entry removed from %s.", a.FSFile, a.Config), key: "persist", change: "removed", act: f.save}), nil
+	say := func(verb string) string { return fmt.Sprintf("%s entry %s from %s.", a.FSFile, verb, a.Config) }
+	return planSteps(f.saveStep(say("will be removed"), say("removed"), "removed")), nil
 }

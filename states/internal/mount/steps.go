@@ -44,7 +44,8 @@ func planSteps(steps ...step) states.Plan {
 					return result, err
 				}
 			}
-			if result.Comment = sentences(result.Comment, s.done); s.key != "" {
+			result.Comment = sentences(result.Comment, s.done)
+			if s.key != "" {
 				result.Changes.Set(s.key, s.change)
 			}
 		}
@@ -53,14 +54,18 @@ func planSteps(steps ...step) states.Plan {
 }
 
 // persistStep makes fstab list a mount or a swap device.
-func persistStep(env *states.Env, config string, wanted row, matchOn []string) (step, error) {
-	f, outcome, err := editFstab(env, config, wanted, matchOn, false)
-	switch {
-	case err != nil || outcome == linePresent:
+func persistStep(env *states.Env, config string, wanted row, matchOn []string, keep bool) (step, error) {
+	f, outcome, err := editFstab(env, config, wanted, matchOn, keep)
+	if err != nil || outcome == linePresent {
 		return remark("Entry already exists in the fstab."), err
-	case outcome == lineAdded:
-		return step{predicted: "It needs to be written to the fstab in order to be made persistent.",
-			done: "Added new entry to the fstab.", key: "persist", change: "new", act: f.save}, nil
 	}
-	return step{predicted: "Its fstab entry must be updated.", done: "Updated the entry in the fstab.", key: "persist", change: "update", act: f.save}, nil
+	if outcome == lineAdded {
+		return f.saveStep("It needs to be written to the fstab in order to be made persistent.",
+			"Added new entry to the fstab.", "new"), nil
+	}
+	return f.saveStep("Its fstab entry must be updated.", "Updated the entry in the fstab.", "update"), nil
+}
+
+func (f *fstab) saveStep(predicted, done, change string) step {
+	return step{predicted: predicted, done: done, key: "persist", change: change, act: f.save}
 }
