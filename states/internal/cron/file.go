@@ -3,7 +3,6 @@ package cron
 import (
 	"cmp"
 	"fmt"
-	"os"
 
 	"formula/jinja/bind"
 	"formula/jinja/value"
@@ -24,11 +23,22 @@ type fileState struct {
 }
 
 func init() {
-	states.Register(states.Spec[fileState]{Name: "cron.file", Doc: "Replaces a user's whole crontab with a source file.", Check: checkFile})
+	states.Register(states.Spec[fileState]{
+		Name:    "cron.file",
+		Doc:     "Replaces a user's whole crontab with a source file.",
+		Check:   checkFile,
+		Manages: manages[*fileState],
+	})
+}
+
+func (a *fileState) managed() states.Managed {
+	managed := a.inTable.managed()
+	managed.Sources = append([]states.Source{a.Templating.Declare(a.Name, a.variables())}, a.Verification.Declare()...)
+	return managed
 }
 
 func checkFile(env *states.Env, a *fileState) (states.Plan, error) {
-	owner, err := host.LookupUser(a.User)
+	owner, err := env.Host.LookupUser(a.User)
 	if err != nil {
 		return states.Plan{}, fmt.Errorf("Could not identify group for user %s", a.User)
 	}
@@ -41,23 +51,31 @@ func checkFile(env *states.Env, a *fileState) (states.Plan, error) {
 		return states.Settled("Crontab for user %s is in the correct state", a.User), err
 	}
 	diff := textdiff.Files(cmp.Or(current, "\n"), wanted) // Salt shows no table as one empty line
-	changes := value.NewDict("diff", diff)
-	if groups, _ := owner.GroupNames(); owner.UID != os.Geteuid() && len(groups) > 0 {
-		changes.Update(value.NewDict("user", a.User, "group", groups[0])) // Salt reports whose table it is, unless it is its own
-	}
-	return states.Predict("The following values are set to be changed:\ndiff: "+diff+"\n", nil, func(host.Writer) (states.Result, error) {
-		if err := writeCrontab(env, a.User, wanted); err != nil {
-			return states.Result{}, fmt.Errorf("Unable to update user %s crontab. Error: %w", a.User, err)
+	for _, option := range []string{"show_changes", "show_diff"} {
+		if a.Extra.Has(option) && !value.Truth(a.Extra.Get(option)) {
+			diff = "<show_changes=False>"
 		}
-		return states.Changed(changes, "Crontab for user %s was updated", a.User), nil
+	}
+	changes := value.NewDict("diff", diff)
+	// Salt reports whose table it is, unless it is its own.
+	if groups, _ := env.Host.GroupNames(owner); owner.UID != env.Host.UID() && len(groups) > 0 {
+		changes.Update(value.NewDict("user", a.User, "group", groups[0]))
+	}
+	prediction := "The following values are set to be changed:\ndiff: " + diff + "\n"
+	return states.Predict(prediction, nil, func(w host.Writer) (states.Result, error) {
+		return replaceCrontab(env, w, a.User, current, wanted, changes)
 	}), nil
+}
+
+func (a *fileState) variables() *value.Dict {
+	variables := source.Variables(a.Name, a.Name)
+	variables.Update(a.Extra)
+	variables.Set("user", a.User)
+	return variables
 }
 
 // content has plain line endings and a final newline, which cron needs.
 func (a *fileState) content(env *states.Env) (string, error) {
-	variables := source.Variables(a.Name, a.Name)
-	variables.Update(a.Extra)
-	variables.Set("user", a.User)
-	content, err := source.ReadRendered(env, a.Name, a.Verification, a.Templating, variables)
+	content, err := source.ReadRendered(env, a.Name, a.Verification, a.Templating, a.variables())
 	return textfile.Ended(textfile.Decode(string(content)).Text), err
 }

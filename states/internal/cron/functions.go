@@ -1,11 +1,11 @@
 package cron
 
 import (
-	"os"
 	"slices"
 
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/host"
 	"formula/states/internal/shared/textfile"
 )
 
@@ -64,51 +64,66 @@ type writeCall struct {
 }
 
 func init() {
-	states.RegisterFunction("cron.raw_cron", "Returns a user's crontab as text.", func(env *states.Env, a *userCall) (any, error) {
-		return readCrontab(env, a.User)
-	})
+	states.RegisterFunction("cron.raw_cron", "Returns a user's crontab as text.", rawTable)
 	for _, name := range []string{"cron.list_tab", "cron.ls"} {
 		states.RegisterFunction(name, "Returns a user's crontab as data.", listTable)
 	}
 	states.RegisterFunction("cron.get_entry", "Returns the job of an identifier or a command, or False.", getEntry)
-	states.RegisterFunction("cron.write_cron_file", "Installs a file as a user's crontab.", func(env *states.Env, a *writeCall) (any, error) {
-		content, err := os.ReadFile(env.Host.Path(a.Path))
-		return err == nil && writeCrontab(env, a.User, string(content)) == nil, nil
-	})
-	registerEdit("cron.set_job", "Adds or corrects a timed job.", func(t *table, a setJobCall) (outcome, error) {
-		return t.setJob(a.job(a.Minute, a.Hour, a.Daymonth, a.Month, a.Dayweek))
-	})
-	registerEdit("cron.set_special", "Adds or corrects a job with a schedule such as @daily.", func(t *table, a setSpecialCall) (outcome, error) {
-		return t.setJob(a.job(a.Special))
-	})
+	states.RegisterAction("cron.write_cron_file", "Installs a file as a user's crontab.", installFile)
+	registerEdit("cron.set_job", "Adds or corrects a timed job.", setJobCall.edit)
+	registerEdit("cron.set_special", "Adds or corrects a job with a schedule such as @daily.", setSpecialCall.edit)
 	for _, name := range []string{"cron.rm_job", "cron.rm"} {
-		registerEdit(name, "Removes a timed job.", func(t *table, a removeJobCall) (outcome, error) {
-			return t.removeJob(a.Cmd, a.Identifier, []string{a.Minute, a.Hour, a.Daymonth, a.Month, a.Dayweek}), nil
-		})
+		registerEdit(name, "Removes a timed job.", removeJobCall.edit)
 	}
-	registerEdit("cron.rm_special", "Removes a job with a schedule such as @daily.", func(t *table, a removeSpecialCall) (outcome, error) {
-		return t.removeJob(a.Cmd, a.Identifier, []string{a.Special}), nil
-	})
-	registerEdit("cron.set_env", "Sets a variable.", func(t *table, a variableCall) (outcome, error) { return t.setVariable(a.Name, a.Value) })
-	registerEdit("cron.rm_env", "Removes a variable.", func(t *table, a variableCall) (outcome, error) { return t.removeVariable(a.Name), nil })
+	registerEdit("cron.rm_special", "Removes a job with a schedule such as @daily.", removeSpecialCall.edit)
+	registerEdit("cron.set_env", "Sets a variable.", variableCall.set)
+	registerEdit("cron.rm_env", "Removes a variable.", variableCall.remove)
 }
 
-func registerEdit[A interface{ owner() string }](name, doc string, edit func(*table, A) (outcome, error)) {
-	states.RegisterFunction(name, doc, func(env *states.Env, a *A) (any, error) {
+func rawTable(env *states.Env, a *userCall) (any, error) { return readCrontab(env, a.User) }
+
+func installFile(env *states.Env, w host.Writer, a *writeCall) (any, error) {
+	content, err := w.ReadFile(a.Path)
+	return err == nil && writeCrontab(env, w, a.User, string(content)) == nil, nil
+}
+
+func (a setJobCall) edit(t *table) (outcome, error) {
+	return t.setJob(a.job(a.Minute, a.Hour, a.Daymonth, a.Month, a.Dayweek))
+}
+
+func (a setSpecialCall) edit(t *table) (outcome, error) { return t.setJob(a.job(a.Special)) }
+
+func (a removeJobCall) edit(t *table) (outcome, error) {
+	return t.removeJob(a.Cmd, a.Identifier, []string{a.Minute, a.Hour, a.Daymonth, a.Month, a.Dayweek}), nil
+}
+
+func (a removeSpecialCall) edit(t *table) (outcome, error) {
+	return t.removeJob(a.Cmd, a.Identifier, []string{a.Special}), nil
+}
+
+func (a variableCall) set(t *table) (outcome, error) { return t.setVariable(a.Name, a.Value) }
+
+func (a variableCall) remove(t *table) (outcome, error) { return t.removeVariable(a.Name), nil }
+
+// registerEdit adds a function that edits a user's table, and installs it if that changed it.
+func registerEdit[A interface{ owner() string }](name, doc string, edit func(A, *table) (outcome, error)) {
+	states.RegisterAction(name, doc, func(env *states.Env, w host.Writer, a *A) (any, error) {
 		t, err := open(env, (*a).owner())
 		if err != nil {
 			return nil, err
 		}
-		result, err := edit(t, *a)
+		result, err := edit(*a, t)
 		if err == nil && result.changed() {
-			err = writeCrontab(env, (*a).owner(), t.String())
+			err = writeCrontab(env, w, (*a).owner(), t.String())
 		}
 		return string(result), err
 	})
 }
 
 func (d jobDetails) job(schedule ...string) entry {
-	return entry{schedule: schedule, command: d.Cmd, comment: d.Comment, identifier: d.Identifier, disabled: d.Commented}
+	return entry{
+		schedule: schedule, command: d.Cmd, comment: d.Comment, identifier: d.Identifier, disabled: d.Commented,
+	}
 }
 
 func (e entry) info() *value.Dict {
@@ -124,7 +139,8 @@ func (e entry) info() *value.Dict {
 		return value.NewDict("minute", at[0], "hour", at[1], "daymonth", at[2], "month", at[3], "dayweek", at[4],
 			"identifier", identifier, "cmd", e.command, "comment", comment, "commented", e.disabled)
 	case special:
-		return value.NewDict("spec", at[0], "cmd", e.command, "identifier", identifier, "comment", comment, "commented", e.disabled)
+		return value.NewDict("spec", at[0], "cmd", e.command,
+			"identifier", identifier, "comment", comment, "commented", e.disabled)
 	}
 	return value.NewDict("name", e.name, "value", e.value)
 }
@@ -135,7 +151,8 @@ func listTable(env *states.Env, a *userCall) (any, error) {
 	for _, e := range t.entries {
 		byKind[e.kind].Append(e.info())
 	}
-	return value.NewDict("pre", value.ListOf(textfile.Bodies(t.before)), "crons", &byKind[timed], "special", &byKind[special], "env", &byKind[variable]), err
+	return value.NewDict("pre", value.ListOf(textfile.Bodies(t.before)),
+		"crons", &byKind[timed], "special", &byKind[special], "env", &byKind[variable]), err
 }
 
 func getEntry(env *states.Env, a *entryCall) (any, error) {

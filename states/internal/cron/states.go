@@ -39,16 +39,44 @@ type variableState struct {
 }
 
 func init() {
-	states.Register(states.Spec[presentState]{Name: "cron.present", Doc: "Schedules a command in a user's crontab.", Check: checkPresent})
-	states.Register(states.Spec[absentState]{Name: "cron.absent", Doc: "Removes a job from a user's crontab.", Check: checkAbsent})
-	states.Register(states.Spec[variableState]{Name: "cron.env_present", Doc: "Sets a variable in a user's crontab.",
-		Check: func(env *states.Env, a *variableState) (states.Plan, error) {
-			return a.check(env, "Cron env", func(t *table) (outcome, error) { return t.setVariable(a.Name, a.Value) })
-		}})
-	states.Register(states.Spec[inTable]{Name: "cron.env_absent", Doc: "Removes a variable from a user's crontab.",
-		Check: func(env *states.Env, a *inTable) (states.Plan, error) {
-			return a.check(env, "Cron env", func(t *table) (outcome, error) { return t.removeVariable(a.Name), nil })
-		}})
+	states.Register(states.Spec[presentState]{
+		Name:    "cron.present",
+		Doc:     "Schedules a command in a user's crontab.",
+		Check:   checkPresent,
+		Manages: manages[*presentState],
+	})
+	states.Register(states.Spec[absentState]{
+		Name:    "cron.absent",
+		Doc:     "Removes a job from a user's crontab.",
+		Check:   checkAbsent,
+		Manages: manages[*absentState],
+	})
+	states.Register(states.Spec[variableState]{
+		Name:    "cron.env_present",
+		Doc:     "Sets a variable in a user's crontab.",
+		Check:   checkVariablePresent,
+		Manages: manages[*variableState],
+	})
+	states.Register(states.Spec[inTable]{
+		Name:    "cron.env_absent",
+		Doc:     "Removes a variable from a user's crontab.",
+		Check:   checkVariableAbsent,
+		Manages: manages[*inTable],
+	})
+}
+
+func (a *inTable) managed() states.Managed { return states.ManagesResource(resourceOf(a.User)) }
+
+func manages[A interface{ managed() states.Managed }](_ *states.Env, args A) states.Managed {
+	return args.managed()
+}
+
+func checkVariablePresent(env *states.Env, a *variableState) (states.Plan, error) {
+	return a.check(env, "Cron env", func(t *table) (outcome, error) { return t.setVariable(a.Name, a.Value) })
+}
+
+func checkVariableAbsent(env *states.Env, a *inTable) (states.Plan, error) {
+	return a.check(env, "Cron env", func(t *table) (outcome, error) { return t.removeVariable(a.Name), nil })
 }
 
 // identifier is the command itself unless one is given.
@@ -69,42 +97,50 @@ func checkPresent(env *states.Env, a *presentState) (states.Plan, error) {
 		schedule = []string{a.Special}
 	}
 	return a.check(env, "Cron", func(t *table) (outcome, error) {
-		return t.setJob(entry{schedule: schedule, command: a.Name, comment: a.Comment, identifier: a.identifier(), disabled: a.Commented})
+		return t.setJob(entry{
+			schedule: schedule, command: a.Name, comment: a.Comment, identifier: a.identifier(), disabled: a.Commented,
+		})
 	})
 }
 
 func checkAbsent(env *states.Env, a *absentState) (states.Plan, error) {
-	schedule := make([]string, len(randomSpans))
+	var schedule []string
 	if a.Special != "" {
 		schedule = []string{a.Special}
 	}
-	return a.check(env, "Cron", func(t *table) (outcome, error) { return t.removeJob(a.Name, a.identifier(), schedule), nil })
+	return a.check(env, "Cron", func(t *table) (outcome, error) {
+		return t.removeJob(a.Name, a.identifier(), schedule), nil
+	})
 }
 
+// check plans an edit of the table. The noun starts its comments.
 func (a *inTable) check(env *states.Env, noun string, edit func(*table) (outcome, error)) (states.Plan, error) {
 	a.Name = strings.TrimSpace(a.Name)
-	t, err := open(env, a.User)
+	t, result, err := plannedEdit(env, a.User, edit)
 	if err != nil {
 		return states.Plan{}, err
 	}
-	result, err := edit(t)
 	subject := noun + " " + a.Name
 	if result == absent && env.Test {
 		return states.Settled("%s is absent", subject), nil
-	} else if err != nil || !result.changed() {
-		return states.Settled("%s already %s", subject, result), err
+	} else if !result.changed() {
+		return states.Settled("%s already %s", subject, result), nil
 	}
-	verb, place := string(result), ""
+	verb := string(result)
+	place := ""
 	switch result {
 	case added:
-		verb, place = "added", " to "+a.User+"'s crontab"
+		verb = "added"
+		place = " to " + a.User + "'s crontab"
 	case removed:
 		place = " from " + a.User + "'s crontab"
 	}
-	return states.Predict(subject+" is set to be "+verb, nil, func(host.Writer) (states.Result, error) {
-		if err := writeCrontab(env, a.User, t.String()); err != nil {
+	return states.Predict(subject+" is set to be "+verb, nil, func(w host.Writer) (states.Result, error) {
+		if err := writeCrontab(env, w, a.User, t.String()); err != nil {
 			return states.Result{}, fmt.Errorf("%s for user %s failed to commit with error \n%w", subject, a.User, err)
 		}
-		return states.Changed(value.NewDict(a.User, a.Name), "%s %s%s", subject, verb, place), nil
+		done := states.Changed(value.NewDict(a.User, a.Name), "%s %s%s", subject, verb, place)
+		done.Reversals = reversal(a.User, t.original, t.String())
+		return done, nil
 	}), nil
 }

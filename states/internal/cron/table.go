@@ -2,8 +2,10 @@ package cron
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"formula/states/internal/shared/textfile"
@@ -25,7 +27,8 @@ const (
 	unknown
 )
 
-// entry is a managed line with the comments above it. Its text is written back as it is.
+// entry is a job with the comments above it, a variable, or other lines.
+// Its text is written back as it is.
 type entry struct {
 	text string
 	kind kind
@@ -39,31 +42,78 @@ type entry struct {
 	disabled   bool
 }
 
+// table is a crontab. Only the lines below the mark are ever changed.
 type table struct {
-	before  string // the user's own lines, above the mark
-	entries []entry
+	original string // as it was read
+	before   string // the user's own lines, above the mark
+	entries  []entry
 }
 
 func parse(text string) *table {
-	t := &table{}
-	lines := textfile.Lines(textfile.Ended(text))
-	mark := slices.IndexFunc(lines, func(line string) bool { return textfile.Body(line) == managedMark })
+	t := &table{original: text, before: textfile.Ended(text)}
+	lines := textfile.Lines(t.before)
+	mark := slices.IndexFunc(lines, isMark)
 	if mark < 0 {
-		return &table{before: strings.Join(lines, "")}
+		return t
 	}
-	t.before, lines = strings.Join(lines[:mark], ""), lines[mark+1:]
-	start := 0
-	for i, line := range lines {
-		if isComment := strings.HasPrefix(line, "#") && !strings.HasPrefix(line, disabledMark); i == len(lines)-1 || !isComment && strings.TrimSpace(line) != "" {
-			t.entries, start = append(t.entries, parseEntry(lines[start:i+1])), i+1
+	t.before = strings.Join(lines[:mark], "")
+	var pending []string // comments, which may turn out to be those of a job
+	keepApart := func() {
+		if len(pending) > 0 {
+			t.entries = append(t.entries, entry{text: strings.Join(pending, ""), kind: unknown})
+		}
+		pending = nil
+	}
+	for _, line := range lines[mark+1:] {
+		identified := slices.ContainsFunc(pending, hasIdentifier)
+		isBlank := strings.TrimSpace(line) == ""
+		switch {
+		case hasIdentifier(line) && identified: // the first has lost its job
+			keepApart()
+			pending = append(pending, line)
+		case isMark(line) || isCommentedJob(line) || isBlank && !identified:
+			pending = append(pending, line)
+			keepApart()
+		case isBlank || isComment(line):
+			pending = append(pending, line)
+		default:
+			if !parseEntry([]string{line}).isJob() {
+				keepApart()
+			}
+			t.entries = append(t.entries, parseEntry(append(pending, line)))
+			pending = nil
 		}
 	}
+	keepApart()
 	return t
 }
 
+func isMark(line string) bool { return strings.TrimSpace(line) == managedMark }
+
+func isComment(line string) bool {
+	line = strings.TrimSpace(line)
+	return strings.HasPrefix(line, "#") && !strings.HasPrefix(line, disabledMark)
+}
+
+func hasIdentifier(line string) bool {
+	return isComment(line) && strings.Contains(line, identifierMark)
+}
+
+var scheduleAfterHash = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*#\s*(@(reboot|[a-z]+ly|midnight)|([-*/,\d]+\s+){3}[-*/,\w]+\s+[-*/,\w]+)\s+\S`)
+})
+
+// isCommentedJob recognises a job that someone switched off by hand. It is no comment on the job below it.
+func isCommentedJob(line string) bool {
+	return !hasIdentifier(line) && scheduleAfterHash().MatchString(line)
+}
+
+func (e entry) isJob() bool { return e.kind == timed || e.kind == special }
+
 func parseEntry(lines []string) entry {
 	e := entry{text: strings.Join(lines, ""), kind: unknown}
-	line, disabled := strings.CutPrefix(textfile.Body(lines[len(lines)-1]), disabledMark)
+	line := strings.TrimLeft(textfile.Body(lines[len(lines)-1]), " \t")
+	line, disabled := strings.CutPrefix(line, disabledMark)
 	name, setting, assigns := strings.Cut(line, "=")
 	fields := 5
 	switch {
@@ -72,7 +122,9 @@ func parseEntry(lines []string) entry {
 	case strings.HasPrefix(line, "@"):
 		fields = 1
 	case assigns && len(strings.Fields(name)) == 1 && !disabled:
-		e.kind, e.name, e.value = variable, strings.TrimSpace(name), setting
+		e.kind = variable
+		e.name = strings.TrimSpace(name)
+		e.value = setting
 		return e
 	}
 	for range fields {
@@ -81,9 +133,12 @@ func parseEntry(lines []string) entry {
 		if end < 0 {
 			return e
 		}
-		e.schedule, line = append(e.schedule, line[:end]), line[end:]
+		e.schedule = append(e.schedule, line[:end])
+		line = line[end:]
 	}
-	e.kind, e.command, e.disabled = kindOf(e.schedule), strings.TrimSpace(line), disabled
+	e.kind = kindOf(e.schedule)
+	e.command = strings.TrimSpace(line)
+	e.disabled = disabled
 	e.readComments(lines[:len(lines)-1])
 	return e
 }
@@ -98,9 +153,10 @@ func kindOf(schedule []string) kind {
 func (e *entry) readComments(lines []string) {
 	var comments []string
 	for _, line := range lines {
-		if strings.HasPrefix(line, "#") {
-			comment, identifier, _ := strings.Cut(strings.TrimLeft(textfile.Body(line), "# "), identifierMark)
-			comments, e.identifier = append(comments, strings.TrimSpace(comment)), cmp.Or(identifier, e.identifier)
+		if isComment(line) {
+			comment, identifier, _ := strings.Cut(strings.TrimLeft(textfile.Body(line), "# \t"), identifierMark)
+			comments = append(comments, strings.TrimSpace(comment))
+			e.identifier = cmp.Or(strings.TrimSpace(identifier), e.identifier)
 		}
 	}
 	if len(comments) > 0 {
@@ -112,7 +168,14 @@ func (e *entry) readComments(lines []string) {
 func (e entry) rendered() entry {
 	text := ""
 	if e.comment != nil && *e.comment != "" {
-		text = " " + strings.ReplaceAll(*e.comment, "\n", "\n# ")
+		for line := range strings.SplitSeq(*e.comment, "\n") {
+			// A line that looks like a job gets a second mark, so that it is read back as part of the comment.
+			if isCommentedJob("#" + line) {
+				line = "# " + line
+			}
+			text += "\n# " + line
+		}
+		text = strings.TrimPrefix(text, "\n#")
 	}
 	if e.identifier != "" {
 		text += " " + identifierMark + e.identifier
@@ -143,11 +206,9 @@ func (t *table) add(e entry) {
 	t.entries = slices.Insert(t.entries, at, e)
 }
 
-// removeFirst says whether any entry was chosen.
-func (t *table) removeFirst(chosen func(entry) bool) bool {
-	at := slices.IndexFunc(t.entries, chosen)
-	if at >= 0 {
-		t.entries = slices.Delete(t.entries, at, at+1)
-	}
-	return at >= 0
+// remove says whether any entry was chosen.
+func (t *table) remove(chosen func(entry) bool) bool {
+	count := len(t.entries)
+	t.entries = slices.DeleteFunc(t.entries, chosen)
+	return len(t.entries) < count
 }

@@ -6,6 +6,7 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/host"
 )
 
 type hostCall struct {
@@ -34,50 +35,66 @@ type commentCall struct {
 }
 
 func init() {
-	register("hosts.list_hosts", "Returns the hosts file by address.", func(t *table, _ *states.NoArgs) any { return t.listing() })
-	register("hosts.get_ip", "Returns the first address of a name, or nothing.", func(t *table, a *hostCall) any {
+	registerQuery("hosts.list_hosts", "Returns the hosts file by address.", func(t *table, _ *states.NoArgs) any {
+		return t.listing()
+	})
+	registerQuery("hosts.get_ip", "Returns the first address of a name, or nothing.", func(t *table, a *hostCall) any {
 		return append(t.addresses(a.Host), "")[0]
 	})
-	register("hosts.get_alias", "Returns the names of an address.", func(t *table, a *addressCall) any { return value.ListOf(t.aliases(a.IP)) })
-	register("hosts.has_pair", "Says whether an address has a name, or all of a list.", func(t *table, a *pairCall) any {
-		return len(t.linesOf(a.IP)) > 0 && len(t.lacking(a.IP, a.names())) == 0
+	registerQuery("hosts.get_alias", "Returns the names of an address.", func(t *table, a *addressCall) any {
+		return value.ListOf(t.aliases(a.IP))
 	})
-	register("hosts.add_host", "Gives an address one more name.", func(t *table, a *pairCall) any {
+	registerQuery("hosts.has_pair", "Says whether an address has a name, or all of a list.", hasPair)
+	registerEdit("hosts.add_host", "Gives an address one more name.", func(t *table, a *pairCall) (any, error) {
 		t.add(a.IP, a.names())
-		return true
+		return true, validate(a.IP, a.names())
 	})
-	register("hosts.rm_host", "Takes a name from an address.", func(t *table, a *pairCall) any {
+	registerEdit("hosts.rm_host", "Takes a name from an address.", func(t *table, a *pairCall) (any, error) {
 		t.remove(a.IP, a.names())
-		return true
+		return true, nil
 	})
-	register("hosts.set_host", "Replaces the names of an address.", func(t *table, a *setCall) any {
+	registerEdit("hosts.set_host", "Replaces the names of an address.", func(t *table, a *setCall) (any, error) {
 		t.set(a.IP, a.names(), a.Comment)
-		return true
+		return true, validate(a.IP, a.names())
 	})
-	register("hosts.set_comment", "Sets the comment of an address.", func(t *table, a *commentCall) any {
+	registerEdit("hosts.set_comment", "Sets the comment of an address.", func(t *table, a *commentCall) (any, error) {
 		t.annotate(a.IP, a.Comment)
-		return len(t.linesOf(a.IP)) > 0
+		return len(t.linesOf(a.IP)) > 0, nil
 	})
 }
 
-// register adds a function of the table, which is saved if the function changed it.
-func register[P any](name, doc string, use func(*table, P) any) {
+func hasPair(t *table, a *pairCall) any {
+	return len(t.linesOf(a.IP)) > 0 && len(t.lacking(a.IP, a.names())) == 0
+}
+
+func registerQuery[P any](name, doc string, ask func(*table, P) any) {
 	states.RegisterFunction(name, doc, func(env *states.Env, a P) (any, error) {
 		t, err := open(env)
 		if err != nil {
 			return nil, err
 		}
-		result := use(t, a)
-		if !t.file.Differs(t.String()) {
-			return result, nil
+		return ask(t, a), nil
+	})
+}
+
+// registerEdit adds a function of the table, which is saved if the function changed it without an error.
+func registerEdit[P any](name, doc string, edit func(*table, P) (any, error)) {
+	states.RegisterAction(name, doc, func(env *states.Env, w host.Writer, a P) (any, error) {
+		t, err := open(env)
+		if err != nil {
+			return nil, err
 		}
-		defer env.Run.HostChanged()
-		return result, t.save(env.Writer())
+		result, err := edit(t, a)
+		if err != nil || !t.file.Differs(t.String()) {
+			return result, err
+		}
+		return result, t.save(w)
 	})
 }
 
 func (t *table) listing() *value.Dict {
-	listing, comments := value.NewDict(), 0
+	listing := value.NewDict()
+	comments := 0
 	for _, l := range t.lines {
 		if l.address == "" {
 			if text := strings.TrimSpace(l.text); text != "" {

@@ -3,7 +3,6 @@ package hosts
 import (
 	"fmt"
 	"net/netip"
-	"slices"
 	"strings"
 
 	"formula/jinja/value"
@@ -28,9 +27,28 @@ type onlyState struct {
 }
 
 func init() {
-	states.Register(states.Spec[presentState]{Name: "host.present", Doc: "Gives a name its addresses in the hosts file.", Check: checkPresent})
-	states.Register(states.Spec[absentState]{Name: "host.absent", Doc: "Takes a name from addresses in the hosts file.", Check: checkAbsent})
-	states.Register(states.Spec[onlyState]{Name: "host.only", Doc: "Sets all the names of an address in the hosts file.", Check: checkOnly})
+	states.Register(states.Spec[presentState]{
+		Name:    "host.present",
+		Doc:     "Gives a name its addresses in the hosts file.",
+		Check:   checkPresent,
+		Manages: manages[presentState],
+	})
+	states.Register(states.Spec[absentState]{
+		Name:    "host.absent",
+		Doc:     "Takes a name from addresses in the hosts file.",
+		Check:   checkAbsent,
+		Manages: manages[absentState],
+	})
+	states.Register(states.Spec[onlyState]{
+		Name:    "host.only",
+		Doc:     "Sets all the names of an address in the hosts file.",
+		Check:   checkOnly,
+		Manages: manages[onlyState],
+	})
+}
+
+func manages[A any](env *states.Env, _ *A) states.Managed {
+	return states.ManagesPath(pathOf(env), states.EditedFile)
 }
 
 // report is what a state says in test mode, and what it says otherwise.
@@ -40,7 +58,8 @@ type report struct {
 }
 
 func (r *report) say(predicted, done string, args ...any) {
-	r.predicted, r.done = append(r.predicted, fmt.Sprintf(predicted, args...)), append(r.done, fmt.Sprintf(done, args...))
+	r.predicted = append(r.predicted, fmt.Sprintf(predicted, args...))
+	r.done = append(r.done, fmt.Sprintf(done, args...))
 }
 
 func (r *report) record(kind, address, item string) {
@@ -77,20 +96,18 @@ func checkPresent(env *states.Env, a *presentState) (states.Plan, error) {
 	warnings := value.NewList()
 	for _, address := range t.addresses(a.Name) {
 		switch {
-		case slices.Contains(a.IP, address):
+		case hasAddress(a.IP, address):
 		case a.Clean:
 			t.remove(address, a.Name)
 			r.record("removed", address, a.Name)
 			r.say("Host %s (%s) would be removed", "Removed host %s (%s)", a.Name, address)
 		default:
-			warnings.Append(fmt.Sprintf("Host %s present for IP address %s. Add that address to 'ip' to keep it, or set 'clean' to remove it.", a.Name, address))
+			const advice = "Add that address to 'ip' to keep it, or set 'clean' to remove it."
+			warnings.Append(fmt.Sprintf("Host %s present for IP address %s. %s", a.Name, address, advice))
 		}
 	}
 	plan := r.plan(t)
 	plan.Changes = &r.changes
-	if plan.Status == states.Pending && !r.changes.Has("added") && !r.changes.Has("removed") {
-		plan.Status = states.Succeeded // as Salt predicts a new comment
-	}
 	return withWarnings(plan, warnings), nil
 }
 
@@ -98,6 +115,9 @@ func (a *presentState) place(t *table, r *report, address string) error {
 	added := t.add(address, a.Name)
 	if _, err := netip.ParseAddr(address); err != nil && added {
 		return fmt.Errorf("Invalid IP Address for %s (%s)", a.Name, address)
+	}
+	if err := validate(address, a.Name); err != nil {
+		return err
 	}
 	if added {
 		r.record("added", address, a.Name)
@@ -151,9 +171,13 @@ func checkOnly(env *states.Env, a *onlyState) (states.Plan, error) {
 	if err != nil {
 		return states.Plan{}, err
 	}
-	before, after := strings.Join(t.aliases(a.Name), " "), strings.Join(strings.Fields(strings.Join(a.Hostnames, " ")), " ")
+	before := strings.Join(t.aliases(a.Name), " ")
+	after := strings.Join(strings.Fields(strings.Join(a.Hostnames, " ")), " ")
 	if before == after {
 		return states.Settled(`IP address %s already set to "%s"`, a.Name, after), nil
+	}
+	if err := validate(a.Name, after); err != nil {
+		return states.Plan{}, err
 	}
 	t.set(a.Name, after, "")
 	r := &report{}

@@ -2,6 +2,8 @@ package hosts
 
 import (
 	"cmp"
+	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -31,18 +33,50 @@ func (l *line) rewrite() {
 	l.text = text + cmp.Or(textfile.Ending(l.text), "\n")
 }
 
+// table is the hosts file, as it is being edited in memory.
 type table struct {
 	file  *textfile.File
 	lines []*line
 }
 
-func open(env *states.Env) (*table, error) {
+func pathOf(env *states.Env) string {
 	const option = "hosts.file"
-	file, err := textfile.Read(env.Host, cmp.Or(env.Opts.Text(option), env.Grains.Text(option), env.Pillar.Text(option), "/etc/hosts"))
+	return cmp.Or(env.Opts.Text(option), env.Grains.Text(option), env.Pillar.Text(option), "/etc/hosts")
+}
+
+func open(env *states.Env) (*table, error) {
+	file, err := textfile.Read(env.Host, pathOf(env))
 	if err != nil {
 		return nil, err
 	}
 	return parse(file), nil
+}
+
+// sameAddress allows for the many spellings of an IPv6 address.
+func sameAddress(a, b string) bool {
+	if a == b || !strings.Contains(a, ":") || !strings.Contains(b, ":") {
+		return a == b
+	}
+	first, err := netip.ParseAddr(a)
+	second, _ := netip.ParseAddr(b) // what is no address equals none
+	return err == nil && first == second
+}
+
+func hasAddress(addresses []string, address string) bool {
+	return slices.ContainsFunc(addresses, func(other string) bool { return sameAddress(other, address) })
+}
+
+// hasName ignores case, as the resolver does.
+func hasName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
+// validate refuses an address or names that would not be read back as they are.
+func validate(address, names string) error {
+	if len(strings.Fields(address)) != 1 || strings.Contains(address+names, "#") {
+		return fmt.Errorf("%q with %q is no line of a hosts file", address, names)
+	}
+	return nil
 }
 
 func parse(file *textfile.File) *table {
@@ -51,7 +85,8 @@ func parse(file *textfile.File) *table {
 		names, comment, _ := strings.Cut(text, "#")
 		l := &line{text: text, comment: strings.TrimSpace(comment)}
 		if fields := strings.Fields(names); len(fields) > 0 {
-			l.address, l.aliases = fields[0], fields[1:]
+			l.address = fields[0]
+			l.aliases = fields[1:]
 		}
 		t.lines = append(t.lines, l)
 	}
@@ -70,7 +105,7 @@ func (t *table) save(w host.Writer) error { return t.file.Save(w, t.String()) }
 
 func (t *table) linesOf(address string) (found []*line) {
 	for _, l := range t.lines {
-		if l.address == address && address != "" {
+		if address != "" && sameAddress(l.address, address) {
 			found = append(found, l)
 		}
 	}
@@ -87,7 +122,7 @@ func (t *table) aliases(address string) (aliases []string) {
 // addresses lists, once each, those that have the alias.
 func (t *table) addresses(alias string) (found []string) {
 	for _, l := range t.lines {
-		if slices.Contains(l.aliases, alias) && !slices.Contains(found, l.address) {
+		if hasName(l.aliases, alias) && !hasAddress(found, l.address) {
 			found = append(found, l.address)
 		}
 	}
@@ -97,7 +132,7 @@ func (t *table) addresses(alias string) (found []string) {
 // lacking gives those of the space-separated names that the address does not have.
 func (t *table) lacking(address, names string) []string {
 	have := t.aliases(address)
-	return slices.DeleteFunc(strings.Fields(names), func(name string) bool { return slices.Contains(have, name) })
+	return slices.DeleteFunc(strings.Fields(names), func(name string) bool { return hasName(have, name) })
 }
 
 func (t *table) appendLine(address string) *line {
@@ -124,11 +159,13 @@ func (t *table) add(address, names string) (changed bool) {
 	return true
 }
 
-func (t *table) remove(address, alias string) (changed bool) {
+func (t *table) remove(address, names string) (changed bool) {
+	isUnwanted := func(name string) bool { return hasName(strings.Fields(names), name) }
 	for _, l := range t.linesOf(address) {
-		if slices.Contains(l.aliases, alias) {
-			l.aliases, changed = slices.DeleteFunc(l.aliases, func(name string) bool { return name == alias }), true
+		if slices.ContainsFunc(l.aliases, isUnwanted) {
+			l.aliases = slices.DeleteFunc(l.aliases, isUnwanted)
 			l.rewrite()
+			changed = true
 		}
 	}
 	return changed
@@ -143,7 +180,8 @@ func (t *table) set(address, names, comment string) {
 	for _, extra := range lines[1:] {
 		*extra = line{}
 	}
-	lines[0].aliases, lines[0].comment = strings.Fields(names), cmp.Or(oneLine(comment), lines[0].comment)
+	lines[0].aliases = strings.Fields(names)
+	lines[0].comment = cmp.Or(oneLine(comment), lines[0].comment)
 	lines[0].rewrite()
 }
 

@@ -1,6 +1,7 @@
 package ini
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -8,11 +9,15 @@ import (
 	"pgregory.net/rapid"
 
 	"formula/jinja/value"
+	"formula/states/internal/shared/edittest"
 	"formula/states/internal/shared/textfile"
 )
 
 func drawText(t *rapid.T) string {
-	lines := []string{"[a]", "[b]", "load = x", "load=y", "port = 1", "  more", "\tdeep = 2", "#port = 0", "# note", "; caf\xe9", "", "bare"}
+	lines := []string{
+		"[a]", "[b]", "load = x", "load=y", "port = 1", "  more", "\tdeep", "#port = 0", "# note", "; caf\xe9", "",
+		"bare",
+	}
 	return strings.Join(rapid.SliceOf(rapid.SampledFrom(lines)).Draw(t, "lines"), "\n")
 }
 
@@ -41,7 +46,8 @@ func TestSettingAnOptionChangesNoOther(t *testing.T) {
 			want.Set("a", value.NewDict())
 		}
 		want.Child("a").Set("port", "9")
-		if got := d.String(); !value.Equal(parse(got, "=").tree(), want) || !slices.Equal(others(got), others(text)) {
+		got := d.String()
+		if !value.Equal(parse(got, "=").tree(), want) || !slices.Equal(others(got), others(text)) {
 			t.Fatalf("%q became %q", text, got)
 		}
 	})
@@ -49,7 +55,8 @@ func TestSettingAnOptionChangesNoOther(t *testing.T) {
 
 func TestAnOptionDoesNotSwallowTheLineBelowItsComment(t *testing.T) {
 	d := parse("[a]\n#port = 0\n  more\n", "=")
-	if d.set("a", "port", "9"); d.String() != "[a]\n#port = 0\n  more\nport = 9\n" {
+	d.set("a", "port", "9")
+	if d.String() != "[a]\n#port = 0\n  more\nport = 9\n" {
 		t.Errorf("got %q", d.String())
 	}
 }
@@ -60,4 +67,26 @@ func TestRemovingASectionKeepsTheCommentOfTheNext(t *testing.T) {
 	if got, want := d.String(), "[a]\nx = 1\n\n# about c\n[c]\nz = 3\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+func TestUntidyINIFiles(t *testing.T) {
+	editor := func(state string, sections any) edittest.Editor {
+		return edittest.Editor{
+			State:  state,
+			Args:   func(path string) *value.Dict { return value.NewDict("name", path, "sections", sections) },
+			Others: []string{"[a]", "[a] ; first", "[b]", "load = x", "load=y", "\tdeep = 2", "; caf\xe9", "# port", "bare"},
+			Named:  []string{"", "port = 1", "port=9", "  port = 3", "#port = 0", "port"},
+		}
+	}
+	present := editor("ini.options_present", value.NewDict("a", value.NewDict("port", 9)))
+	present.Done = regexp.MustCompile(`(?s)\[a\].*port ?= ?9`).MatchString
+	present.Run(t, "present")
+	lines := editor("ini.options_present", value.NewDict("c", value.NewDict("list", "one\ntwo = 2\n")))
+	lines.Run(t, "a value of several lines")
+	editor("ini.options_absent", value.NewDict("a", value.NewList("port"))).Run(t, "absent")
+	editor("ini.sections_present", value.NewList("a", "c")).Run(t, "sections")
+	remove := editor("ini.sections_absent", value.NewList("c"))
+	remove.Named = []string{"[c] # old\nport = 1\n[b]", "[ c ]\n\n[b]"}
+	remove.Done = func(text string) bool { return !strings.Contains(text, "c]") && !strings.Contains(text, "[ c") }
+	remove.Run(t, "no section")
 }

@@ -7,9 +7,11 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/host"
 	"formula/states/internal/shared/textfile"
 )
 
+// syntax holds the arguments that say how a file is written.
 type syntax struct {
 	Separator string `default:"="`
 	Encoding  string
@@ -23,7 +25,8 @@ type file struct {
 
 func (s syntax) open(env *states.Env, path string) (*file, error) {
 	if !slices.Contains([]string{"", "utf-8", "utf8", "utf-8-sig", "ascii"}, strings.ToLower(s.Encoding)) {
-		return nil, fmt.Errorf("formula does not support the argument 'encoding' with '%s': it writes new text as UTF-8", s.Encoding)
+		return nil, fmt.Errorf(
+			"formula does not support the argument 'encoding' with '%s': it writes new text as UTF-8", s.Encoding)
 	}
 	source, err := textfile.Read(env.Host, path)
 	if err != nil {
@@ -32,11 +35,7 @@ func (s syntax) open(env *states.Env, path string) (*file, error) {
 	return &file{document: parse(source.Text, s.Separator), source: source}, nil
 }
 
-// commit saves on behalf of a function.
-func (f *file) commit(env *states.Env) error {
-	defer env.Run.HostChanged()
-	return f.source.Save(env.Writer(), f.String())
-}
+func (f *file) save(w host.Writer) error { return f.source.Save(w, f.String()) }
 
 func transition(before, after any) *value.Dict {
 	return value.NewDict("before", before, "after", after)
@@ -52,11 +51,14 @@ func (d *document) update(wanted *value.Dict, tell note) (*value.Dict, error) {
 		name := value.Str(key)
 		body, isSection := v.(*value.Dict)
 		if !isSection {
-			name, body = "", value.NewDict(name, v)
+			body = value.NewDict(name, v)
+			name = ""
 		}
 		isNew := !d.has(name)
 		if isNew {
-			d.addSection(name)
+			if err := d.addSection(name); err != nil {
+				return nil, err
+			}
 		}
 		changed, err := d.setAll(name, body, tell)
 		switch {
@@ -76,12 +78,19 @@ func (d *document) update(wanted *value.Dict, tell note) (*value.Dict, error) {
 func (d *document) setAll(section string, options *value.Dict, tell note) (*value.Dict, error) {
 	changes := value.NewDict()
 	for option, v := range options.All() {
-		key, text := value.Str(option), value.Str(v)
+		key := value.Str(option)
+		text := value.Str(v)
 		if _, nested := v.(*value.Dict); nested {
-			return nil, fmt.Errorf("the option '%s' of section '%s' is a dict, and INI sections do not nest", key, section)
+			return nil, fmt.Errorf(
+				"the option '%s' of section '%s' is a dict, and INI sections do not nest", key, section)
 		}
-		if read, _ := d.split(d.format(key, "x")); read != key || strings.Contains(key, "\n") {
+		read := parse(d.option("", key, text, "\n").text, d.separator).options("")
+		if !read.Has(key) {
 			return nil, fmt.Errorf("the option name %q could not be read back from an INI file", key)
+		}
+		if !sameValue(read.Text(key), text) {
+			return nil, fmt.Errorf(
+				"the value of %q could not be read back from an INI file: a blank line, comment or header ends it", key)
 		}
 		before, changed := d.set(section, key, text)
 		if changed {

@@ -3,6 +3,7 @@ package ini
 import (
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/host"
 )
 
 type fileCall struct {
@@ -34,9 +35,9 @@ func init() {
 	states.RegisterFunction("ini.get_ini", "Returns all the options of an INI file.", getINI)
 	states.RegisterFunction("ini.get_section", "Returns the options of a section.", getSection)
 	states.RegisterFunction("ini.get_option", "Returns the value of an option, or None.", getOption)
-	states.RegisterFunction("ini.set_option", "Sets options, and returns what changed.", setOption)
-	states.RegisterFunction("ini.remove_option", "Removes an option, and returns the value it had.", removeOption)
-	states.RegisterFunction("ini.remove_section", "Removes a section, and returns the options it had.", removeSection)
+	states.RegisterAction("ini.set_option", "Sets options, and returns what changed.", setOption)
+	states.RegisterAction("ini.remove_option", "Removes an option, and returns the value it had.", removeOption)
+	states.RegisterAction("ini.remove_section", "Removes a section, and returns the options it had.", removeSection)
 }
 
 func getINI(env *states.Env, a *fileCall) (any, error) {
@@ -63,7 +64,7 @@ func getOption(env *states.Env, a *optionCall) (any, error) {
 	return f.options(a.Section).Get(a.Option), nil
 }
 
-func setOption(env *states.Env, a *setCall) (any, error) {
+func setOption(env *states.Env, w host.Writer, a *setCall) (any, error) {
 	f, err := a.open(env, a.FileName)
 	if err != nil {
 		return nil, err
@@ -73,26 +74,26 @@ func setOption(env *states.Env, a *setCall) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return changes, f.commit(env)
+	return changes, f.save(w)
 }
 
-func removeOption(env *states.Env, a *optionCall) (any, error) {
+func removeOption(env *states.Env, w host.Writer, a *optionCall) (any, error) {
 	f, err := a.open(env, a.FileName)
 	if err != nil {
 		return nil, err
 	}
 	if before := f.remove(a.Section, a.Option); before != nil {
-		return before, f.commit(env)
+		return before, f.save(w)
 	}
 	return nil, nil
 }
 
-func removeSection(env *states.Env, a *sectionCall) (any, error) {
+func removeSection(env *states.Env, w host.Writer, a *sectionCall) (any, error) {
 	f, err := a.open(env, a.FileName)
 	if err != nil || !f.has(a.Section) {
 		return nil, err
 	}
 	options := f.options(a.Section)
 	f.removeSection(a.Section)
-	return options, f.commit(env)
+	return options, f.save(w)
 }

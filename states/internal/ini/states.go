@@ -11,8 +11,13 @@ import (
 	"formula/states/host"
 )
 
+// target is the argument that names the file of a state.
+type target struct {
+	Name string `arg:",required"`
+}
+
 type optionsState struct {
-	Name     string `arg:",required"`
+	target
 	Sections *value.Dict
 	syntax
 }
@@ -24,16 +29,42 @@ type optionsPresentState struct {
 }
 
 type sectionsState struct {
-	Name     string `arg:",required"`
+	target
 	Sections any
 	syntax
 }
 
 func init() {
-	states.Register(states.Spec[optionsPresentState]{Name: "ini.options_present", Doc: "Sets options in an INI file.", Check: checkOptionsPresent})
-	states.Register(states.Spec[optionsState]{Name: "ini.options_absent", Doc: "Removes options from an INI file.", Check: checkOptionsAbsent})
-	states.Register(states.Spec[sectionsState]{Name: "ini.sections_present", Doc: "Adds empty sections to an INI file.", Check: checkSectionsPresent})
-	states.Register(states.Spec[sectionsState]{Name: "ini.sections_absent", Doc: "Removes sections from an INI file.", Check: checkSectionsAbsent})
+	states.Register(states.Spec[optionsPresentState]{
+		Name:    "ini.options_present",
+		Doc:     "Sets options in an INI file.",
+		Check:   checkOptionsPresent,
+		Manages: manages[*optionsPresentState],
+	})
+	states.Register(states.Spec[optionsState]{
+		Name:    "ini.options_absent",
+		Doc:     "Removes options from an INI file.",
+		Check:   checkOptionsAbsent,
+		Manages: manages[*optionsState],
+	})
+	states.Register(states.Spec[sectionsState]{
+		Name:    "ini.sections_present",
+		Doc:     "Adds empty sections to an INI file.",
+		Check:   checkSectionsPresent,
+		Manages: manages[*sectionsState],
+	})
+	states.Register(states.Spec[sectionsState]{
+		Name:    "ini.sections_absent",
+		Doc:     "Removes sections from an INI file.",
+		Check:   checkSectionsAbsent,
+		Manages: manages[*sectionsState],
+	})
+}
+
+func (t target) path() string { return t.Name }
+
+func manages[A interface{ path() string }](_ *states.Env, args A) states.Managed {
+	return states.ManagesPath(args.path(), states.EditedFile)
 }
 
 // review is an edit under way: its changes, and the comment of test mode.
@@ -77,7 +108,7 @@ func (r *review) plan(env *states.Env) states.Plan {
 		return states.Settled("No anomaly detected")
 	}
 	return states.Predict(prediction, nil, func(w host.Writer) (states.Result, error) {
-		if err := r.source.Save(w, r.String()); err != nil {
+		if err := r.save(w); err != nil {
 			return states.Result{}, err
 		}
 		return states.Changed(r.changes, "Changes take effect"), nil
@@ -127,11 +158,13 @@ func checkOptionsAbsent(env *states.Env, a *optionsState) (states.Plan, error) {
 		return states.Plan{}, err
 	}
 	for name, listed := range a.Sections.All() {
-		section, keys := value.Str(name), namesIn(listed)
+		section := value.Str(name)
+		keys := namesIn(listed)
 		if name == nil {
 			section = ""
 		} else if !r.has(section) && r.options("").Has(section) {
-			section, keys = "", []string{section}
+			keys = []string{section}
+			section = ""
 		}
 		for _, key := range keys {
 			if before := r.remove(section, key); before != nil {
@@ -162,7 +195,9 @@ func checkSectionsPresent(env *states.Env, a *sectionsState) (states.Plan, error
 			r.say("Section unchanged %s", name)
 			continue
 		}
-		r.addSection(name)
+		if err := r.addSection(name); err != nil {
+			return states.Plan{}, err
+		}
 		r.changes.Set(name, transition(nil, value.NewDict()))
 		r.say("Created new section %s", name)
 	}

@@ -3,7 +3,6 @@ package kmod
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,32 +31,45 @@ type listCall struct{ OnlyPersist bool }
 
 func init() {
 	states.RegisterFunction("kmod.lsmod", "Returns the loaded modules with their sizes and users.", describeLoaded)
-	states.RegisterFunction("kmod.mod_list", "Returns the names of the loaded modules, or of those loaded at boot.", func(env *states.Env, a *listCall) (any, error) {
-		list := loaded
-		if a.OnlyPersist {
-			list = persistent
-		}
-		names, err := list(env)
-		return value.ListOf(names), err
-	})
-	states.RegisterFunction("kmod.is_loaded", "Says whether a module is loaded.", func(env *states.Env, a *moduleCall) (any, error) {
-		names, err := loaded(env)
-		return slices.Contains(names, nameOf(a.Mod)), err
-	})
-	states.RegisterFunction("kmod.available", "Returns the names of the running kernel's modules.", func(env *states.Env, _ *states.NoArgs) (any, error) {
-		return value.ListOf(available(env)), nil
-	})
-	states.RegisterFunction("kmod.check_available", "Says whether the running kernel has a module.", func(env *states.Env, a *moduleCall) (any, error) {
-		return slices.Contains(available(env), nameOf(a.Mod)), nil
-	})
-	states.RegisterFunction("kmod.load", "Loads a module, and returns those that it brought in.", func(env *states.Env, a *loadCall) (any, error) {
-		names, err := load(env, a.Mod, a.Persist)
-		return value.ListOf(names), err
-	})
-	states.RegisterFunction("kmod.remove", "Removes a module, and returns those that went.", func(env *states.Env, a *removeCall) (any, error) {
-		names, err := remove(env, a.Mod, a.Persist, a.Comment)
-		return value.ListOf(names), err
-	})
+	states.RegisterFunction("kmod.mod_list", "Returns the names of the loaded modules, or of those loaded at boot.",
+		listModules)
+	states.RegisterFunction("kmod.is_loaded", "Says whether a module is loaded.", isLoaded)
+	states.RegisterFunction("kmod.available", "Returns the names of the running kernel's modules.", listAvailable)
+	states.RegisterFunction("kmod.check_available", "Says whether the running kernel has a module.", isAvailable)
+	states.RegisterAction("kmod.load", "Loads a module, and returns those that it brought in.", callLoad)
+	states.RegisterAction("kmod.remove", "Removes a module, and returns those that went.", callRemove)
+}
+
+func listModules(env *states.Env, a *listCall) (any, error) {
+	list := loaded
+	if a.OnlyPersist {
+		list = persistent
+	}
+	names, err := list(env)
+	return value.ListOf(names), err
+}
+
+func isLoaded(env *states.Env, a *moduleCall) (any, error) {
+	names, err := loaded(env)
+	return slices.Contains(names, nameOf(a.Mod)), err
+}
+
+func listAvailable(env *states.Env, _ *states.NoArgs) (any, error) {
+	return value.ListOf(available(env)), nil
+}
+
+func isAvailable(env *states.Env, a *moduleCall) (any, error) {
+	return slices.Contains(available(env), nameOf(a.Mod)), nil
+}
+
+func callLoad(env *states.Env, w host.Writer, a *loadCall) (any, error) {
+	names, err := load(env, w, a.Mod, a.Persist)
+	return value.ListOf(names), err
+}
+
+func callRemove(env *states.Env, w host.Writer, a *removeCall) (any, error) {
+	names, err := remove(env, w, a.Mod, a.Persist, a.Comment)
+	return value.ListOf(names), err
 }
 
 // nameOf drops a module's parameters, and spells its name as the kernel does.
@@ -102,7 +114,7 @@ func modulesFolder(env *states.Env) string {
 }
 
 func builtIn(env *states.Env) (names []string) {
-	listing, _ := os.ReadFile(filepath.Join(modulesFolder(env), "modules.builtin")) // a kernel may have none
+	listing, _ := env.Host.ReadFile(filepath.Join(modulesFolder(env), "modules.builtin")) // a kernel may have none
 	for _, path := range strings.Fields(string(listing)) {
 		names = append(names, nameOf(strings.TrimSuffix(filepath.Base(path), ".ko")))
 	}
@@ -111,7 +123,8 @@ func builtIn(env *states.Env) (names []string) {
 
 func available(env *states.Env) []string {
 	names := builtIn(env)
-	_ = filepath.WalkDir(modulesFolder(env), func(path string, _ fs.DirEntry, _ error) error { // what cannot be read is not available
+	// What cannot be read is not available.
+	_ = env.Host.Walk(modulesFolder(env), func(path string, _ fs.DirEntry, _ error) error {
 		if name, _, isModule := strings.Cut(filepath.Base(path), ".ko"); isModule {
 			names = append(names, nameOf(name))
 		}
@@ -120,11 +133,15 @@ func available(env *states.Env) []string {
 	return sortedSet(names)
 }
 
-func bootList(env *states.Env) (*textfile.File, error) {
+func bootListPath(env *states.Env) string {
 	if env.Grains.Has("systemd") {
-		return textfile.Read(env.Host, "/etc/modules-load.d/salt_managed.conf")
+		return "/etc/modules-load.d/salt_managed.conf"
 	}
-	return textfile.Read(env.Host, "/etc/modules")
+	return "/etc/modules"
+}
+
+func bootList(env *states.Env) (*textfile.File, error) {
+	return textfile.Read(env.Host, bootListPath(env))
 }
 
 func persistent(env *states.Env) (names []string, err error) {
@@ -133,20 +150,23 @@ func persistent(env *states.Env) (names []string, err error) {
 		return nil, err
 	}
 	for line := range strings.Lines(file.Text) {
-		if name := nameOf(line); name != "" && name[0] != '#' {
+		if name := nameOf(line); name != "" && name[0] != '#' && name[0] != ';' {
 			names = append(names, name)
 		}
 	}
 	return sortedSet(names), nil
 }
 
+// listEdit changes the lines of the list of modules that are loaded at boot.
+type listEdit func(lines []string) []string
+
 // editBootList says whether edit changed anything.
-func editBootList(env *states.Env, edit func(lines []string) []string) (bool, error) {
+func editBootList(env *states.Env, w host.Writer, edit listEdit) (bool, error) {
 	file, err := bootList(env)
 	if err != nil {
 		return false, err
 	}
-	text, w := strings.Join(edit(textfile.Lines(file.Text)), ""), env.Writer()
+	text := strings.Join(edit(textfile.Lines(file.Text)), "")
 	if !file.Differs(text) {
 		return false, nil
 	}
@@ -156,52 +176,56 @@ func editBootList(env *states.Env, edit func(lines []string) []string) (bool, er
 	return true, file.Save(w, text)
 }
 
-// change runs a program and gives the modules that came or went. With edit, it then counts the module if the boot list changed.
-func change(env *states.Env, module string, argv []string, edit func([]string) []string) (changed []string, err error) {
-	defer env.Run.HostChanged()
+// change runs a program, and gives the modules that came or went. With edit, it then counts the module if the boot
+// list changed.
+func change(env *states.Env, w host.Writer, module string, argv []string, edit listEdit) (changed []string, err error) {
 	before, err := loaded(env)
 	if err == nil && argv != nil {
-		_, err = env.Host.Output(env.Context, argv...)
+		_, err = w.Do(env.Context, argv...)
 	}
 	if err != nil {
 		return nil, err
 	}
 	after, err := loaded(env)
-	changed = slices.DeleteFunc(slices.Concat(before, after), func(name string) bool { return slices.Contains(before, name) == slices.Contains(after, name) })
+	changed = slices.DeleteFunc(slices.Concat(before, after), func(name string) bool {
+		return slices.Contains(before, name) == slices.Contains(after, name)
+	})
 	if edit != nil && err == nil {
 		var listed bool
-		if listed, err = editBootList(env, edit); listed {
+		listed, err = editBootList(env, w, edit)
+		if listed {
 			changed = append(changed, nameOf(module))
 		}
 	}
 	return sortedSet(changed), err
 }
 
-func load(env *states.Env, module string, persist bool) ([]string, error) {
+func load(env *states.Env, w host.Writer, module string, persist bool) ([]string, error) {
 	argv := append([]string{"modprobe"}, strings.Fields(module)...)
 	if !persist {
-		return change(env, module, argv, nil)
+		return change(env, w, module, argv, nil)
 	}
-	return change(env, module, argv, func(lines []string) []string {
+	return change(env, w, module, argv, func(lines []string) []string {
 		if slices.ContainsFunc(lines, func(line string) bool { return nameOf(line) == nameOf(module) }) {
 			return lines
 		}
-		if at := slices.IndexFunc(lines, func(line string) bool { return strings.Trim(line, "# \t\r\n") == module }); at >= 0 {
+		at := slices.IndexFunc(lines, func(line string) bool { return strings.Trim(line, "# \t\r\n") == module })
+		if at >= 0 {
 			return slices.Replace(lines, at, at+1, strings.TrimLeft(lines[at], "# \t"))
 		}
 		return []string{textfile.Append(strings.Join(lines, ""), module)}
 	})
 }
 
-func remove(env *states.Env, module string, persist, comment bool) ([]string, error) {
+func remove(env *states.Env, w host.Writer, module string, persist, comment bool) ([]string, error) {
 	var argv []string
 	if names, _ := loaded(env); slices.Contains(names, nameOf(module)) { // change reports a failure to list them
 		argv = []string{"rmmod", nameOf(module)}
 	}
 	if !persist {
-		return change(env, module, argv, nil)
+		return change(env, w, module, argv, nil)
 	}
-	return change(env, module, argv, func(lines []string) (kept []string) {
+	return change(env, w, module, argv, func(lines []string) (kept []string) {
 		for _, line := range lines {
 			if nameOf(line) != nameOf(module) {
 				kept = append(kept, line)

@@ -4,7 +4,6 @@ package locale
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -13,6 +12,8 @@ import (
 	"formula/states/host"
 	"formula/states/internal/shared/textfile"
 )
+
+const generationList = "/etc/locale.gen"
 
 type nameState struct {
 	Name string `arg:",required"`
@@ -23,42 +24,70 @@ type localeCall struct {
 }
 
 func init() {
-	states.Register(states.Spec[nameState]{Name: "locale.system", Doc: "Sets the system's default locale.", Check: checkSystem})
-	states.Register(states.Spec[nameState]{Name: "locale.present", Doc: "Generates a locale.", Check: checkPresent})
-	states.RegisterFunction("locale.get_locale", "Returns the system's default locale.", func(env *states.Env, _ *states.NoArgs) (any, error) {
-		return current(env)
+	states.Register(states.Spec[nameState]{
+		Name:  "locale.system",
+		Doc:   "Sets the system's default locale.",
+		Check: checkSystem,
+		Manages: func(env *states.Env, _ *nameState) states.Managed {
+			return states.ManagesPath(settingsPath(env), states.EditedFile)
+		},
 	})
-	states.RegisterFunction("locale.set_locale", "Sets the system's default locale.", func(env *states.Env, a *localeCall) (any, error) {
-		return true, setDefault(env, env.Writer(), a.Locale)
+	states.Register(states.Spec[nameState]{
+		Name:  "locale.present",
+		Doc:   "Generates a locale.",
+		Check: checkPresent,
+		Manages: func(*states.Env, *nameState) states.Managed {
+			return states.ManagesPath(generationList, states.EditedFile)
+		},
 	})
-	states.RegisterFunction("locale.list_avail", "Returns the locales that are generated.", func(env *states.Env, _ *states.NoArgs) (any, error) {
-		names, err := generated(env)
-		return value.ListOf(names), err
-	})
-	states.RegisterFunction("locale.avail", "Says whether a locale is generated.", func(env *states.Env, a *localeCall) (any, error) {
-		return isGenerated(env, a.Locale)
-	})
-	states.RegisterFunction("locale.gen_locale", "Generates a locale.", func(env *states.Env, a *localeCall) (any, error) {
-		return true, generate(env, env.Writer(), a.Locale)
-	})
+	states.RegisterFunction("locale.get_locale", "Returns the system's default locale.", getLocale)
+	states.RegisterFunction("locale.list_avail", "Returns the locales that are generated.", listGenerated)
+	states.RegisterFunction("locale.avail", "Says whether a locale is generated.", callIsGenerated)
+	states.RegisterAction("locale.set_locale", "Sets the system's default locale.", setLocale)
+	states.RegisterAction("locale.gen_locale", "Generates a locale.", callGenerate)
 }
 
-// settings is the file that localectl edits too.
-func settings(env *states.Env) (*textfile.File, error) {
+func getLocale(env *states.Env, _ *states.NoArgs) (any, error) { return current(env) }
+
+func listGenerated(env *states.Env, _ *states.NoArgs) (any, error) {
+	names, err := generated(env)
+	return value.ListOf(names), err
+}
+
+func callIsGenerated(env *states.Env, a *localeCall) (any, error) { return isGenerated(env, a.Locale) }
+
+func setLocale(env *states.Env, w host.Writer, a *localeCall) (any, error) {
+	return true, setDefault(env, w, a.Locale)
+}
+
+func callGenerate(env *states.Env, w host.Writer, a *localeCall) (any, error) {
+	return true, generate(env, w, a.Locale)
+}
+
+// settingsPath is the file that localectl edits too.
+func settingsPath(env *states.Env) string {
 	if env.Grains.Text("os_family") == "Debian" {
-		return textfile.Read(env.Host, "/etc/default/locale")
+		return "/etc/default/locale"
 	}
-	return textfile.Read(env.Host, "/etc/locale.conf")
+	return "/etc/locale.conf"
+}
+
+// langOf gives the locale that a line of the settings assigns to LANG.
+func langOf(line string) (name string, ok bool) {
+	line = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), "export "))
+	setting, ok := strings.CutPrefix(line, "LANG=")
+	setting, _, _ = strings.Cut(setting, " #")
+	return strings.Trim(setting, `"' `), ok
 }
 
 func current(env *states.Env) (name string, err error) {
-	file, err := settings(env)
+	file, err := textfile.Read(env.Host, settingsPath(env))
 	if err != nil {
 		return "", err
 	}
 	for _, line := range textfile.Bodies(file.Text) {
-		if setting, ok := strings.CutPrefix(line, "LANG="); ok {
-			name = strings.Trim(setting, `"' `)
+		if setting, ok := langOf(line); ok {
+			name = setting
 		}
 	}
 	return name, nil
@@ -68,11 +97,14 @@ func setDefault(env *states.Env, w host.Writer, name string) error {
 	if strings.ContainsAny(name, "\"'$`\\\n") { // shells read this file
 		return fmt.Errorf("%q is not the name of a locale", name)
 	}
-	file, err := settings(env)
+	file, err := textfile.Read(env.Host, settingsPath(env))
 	if err != nil {
 		return err
 	}
-	return file.Save(w, withLine(file.Text, `LANG="`+name+`"`, func(line string) bool { return strings.HasPrefix(line, "LANG=") }))
+	return file.Save(w, withLine(file.Text, `LANG="`+name+`"`, func(line string) bool {
+		_, ok := langOf(line)
+		return ok
+	}))
 }
 
 // withLine puts wanted in the place of each line that it supersedes, or else last.
@@ -105,35 +137,37 @@ func isGenerated(env *states.Env, name string) (bool, error) {
 }
 
 func generate(env *states.Env, w host.Writer, name string) error {
-	list, err := textfile.Read(env.Host, "/etc/locale.gen")
+	list, err := textfile.Read(w, generationList)
 	if err != nil {
 		return err
 	} else if !list.Exists() {
-		return define(env, name)
+		return define(env, w, name)
 	}
-	supported, err := os.ReadFile("/usr/share/i18n/SUPPORTED")
+	supported, err := w.ReadFile("/usr/share/i18n/SUPPORTED")
 	entries := textfile.Bodies(string(supported))
 	at := slices.IndexFunc(entries, func(entry string) bool { return canonical(entry) == canonical(name) })
 	if at < 0 {
 		return cmp.Or(err, fmt.Errorf("%s is not in /usr/share/i18n/SUPPORTED", name))
 	}
-	text := withLine(list.Text, entries[at], func(line string) bool { return strings.Trim(line, "# \t\r\n") == entries[at] })
+	text := withLine(list.Text, entries[at], func(line string) bool {
+		return slices.Equal(strings.Fields(strings.TrimLeft(line, "# \t")), strings.Fields(entries[at]))
+	})
 	if err := list.Save(w, text); err != nil {
 		return err
 	}
-	_, err = env.Host.Output(env.Context, "locale-gen")
+	_, err = w.Do(env.Context, "locale-gen")
 	return err
 }
 
 // define compiles one locale, on a system that keeps no list of them.
-func define(env *states.Env, name string) error {
+func define(env *states.Env, w host.Writer, name string) error {
 	name, charmap, _ := strings.Cut(name, " ")
 	base, modifier, modified := strings.Cut(name, "@")
 	input, codeset, _ := strings.Cut(base, ".")
 	if modified {
 		input += "@" + modifier
 	}
-	_, err := env.Host.Output(env.Context, "localedef", "-i", input, "-f", cmp.Or(charmap, codeset, "UTF-8"), "--", name)
+	_, err := w.Do(env.Context, "localedef", "-i", input, "-f", cmp.Or(charmap, codeset, "UTF-8"), "--", name)
 	return err
 }
 
@@ -141,7 +175,8 @@ func checkSystem(env *states.Env, a *nameState) (states.Plan, error) {
 	if name, err := current(env); err != nil || name == a.Name {
 		return states.Settled("System locale %s already set", a.Name), err
 	}
-	return states.Predict("System locale "+a.Name+" needs to be set", nil, func(w host.Writer) (states.Result, error) {
+	prediction := "System locale " + a.Name + " needs to be set"
+	return states.Predict(prediction, nil, func(w host.Writer) (states.Result, error) {
 		if err := setDefault(env, w, a.Name); err != nil {
 			return states.Result{}, fmt.Errorf("Failed to set system locale: %w", err)
 		}
@@ -153,7 +188,8 @@ func checkPresent(env *states.Env, a *nameState) (states.Plan, error) {
 	if present, err := isGenerated(env, a.Name); err != nil || present {
 		return states.Settled("Locale %s is already present", a.Name), err
 	}
-	return states.Predict("Locale "+a.Name+" needs to be generated", nil, func(w host.Writer) (states.Result, error) {
+	prediction := "Locale " + a.Name + " needs to be generated"
+	return states.Predict(prediction, nil, func(w host.Writer) (states.Result, error) {
 		if err := generate(env, w, a.Name); err != nil {
 			return states.Result{}, fmt.Errorf("Failed to generate locale %s: %w", a.Name, err)
 		}

@@ -41,14 +41,38 @@ type authManage struct {
 }
 
 func init() {
-	states.Register(states.Spec[authPresent]{Name: "ssh_auth.present", Doc: "Authorizes a public key for a user.", Check: checkAuthPresent})
-	states.Register(states.Spec[authAbsent]{Name: "ssh_auth.absent", Doc: "Removes an authorized key of a user.", Check: checkAuthAbsent})
-	states.Register(states.Spec[authManage]{Name: "ssh_auth.manage", Doc: "Makes a list of keys the only ones authorized for a user.", Check: checkAuthManage})
+	states.Register(states.Spec[authPresent]{
+		Name:    "ssh_auth.present",
+		Doc:     "Authorizes a public key for a user.",
+		Check:   checkAuthPresent,
+		Manages: func(_ *states.Env, a *authPresent) states.Managed { return a.managed() },
+	})
+	states.Register(states.Spec[authAbsent]{
+		Name:    "ssh_auth.absent",
+		Doc:     "Removes an authorized key of a user.",
+		Check:   checkAuthAbsent,
+		Manages: func(_ *states.Env, a *authAbsent) states.Managed { return a.managed() },
+	})
+	states.Register(states.Spec[authManage]{
+		Name:    "ssh_auth.manage",
+		Doc:     "Makes a list of keys the only ones authorized for a user.",
+		Check:   checkAuthManage,
+		Manages: func(_ *states.Env, a *authManage) states.Managed { return managesKeyFile(a.Config) },
+	})
+}
+
+func (a *authAbsent) managed() states.Managed {
+	managed := managesKeyFile(a.Config)
+	if a.Source != "" {
+		managed.Sources = []states.Source{{URLs: []string{a.Source}}}
+	}
+	return managed
 }
 
 // open reads the file, and the keys that the state is about. Reports call them by label.
 func (a *authAbsent) open(env *states.Env) (f *keyFile, keys []publicKey, label string, err error) {
-	if f, err = openKeyFile(env, a.User, a.Config); err != nil {
+	f, err = openKeyFile(env, a.User, a.Config)
+	if err != nil {
 		return nil, nil, "", err
 	}
 	if a.Source == "" {
@@ -72,9 +96,10 @@ func checkAuthPresent(env *states.Env, a *authPresent) (states.Plan, error) {
 	if err != nil {
 		return states.Plan{}, err
 	}
-	outcome, prediction := exists, ""
+	outcome := exists
+	prediction := ""
 	for _, key := range keys {
-		if needs := f.authorize(key); needs != exists {
+		if needs := f.authorize(key, keys...); needs != exists {
 			outcome = max(outcome, needs)
 			prediction += fmt.Sprintf("Set to %s: %s\n", needs, key.key)
 		}
@@ -87,7 +112,8 @@ func checkAuthPresent(env *states.Env, a *authPresent) (states.Plan, error) {
 	case a.Source == "":
 		prediction = fmt.Sprintf("Key %s for user %s is set to be %s", label, a.User, pastTense[outcome])
 	}
-	result := states.Changed(value.NewDict(label, changeOf[outcome]), "The authorized host key %s for user %s was %s", label, a.User, pastTense[outcome])
+	result := states.Changed(value.NewDict(label, changeOf[outcome]),
+		"The authorized host key %s for user %s was %s", label, a.User, pastTense[outcome])
 	return refusingInvalid(f.plan(prediction, result), keys), nil
 }
 
@@ -106,7 +132,7 @@ func checkAuthAbsent(env *states.Env, a *authAbsent) (states.Plan, error) {
 	}
 	prediction := ""
 	for _, key := range keys {
-		if f.revoke(key.key) {
+		if f.revoke(key) {
 			prediction += fmt.Sprintf("Set to remove: %s\n", key.key)
 		}
 	}
@@ -131,21 +157,25 @@ func checkAuthManage(env *states.Env, a *authManage) (states.Plan, error) {
 	}
 	wanted := make([]publicKey, len(a.SSHKeys))
 	for i, given := range a.SSHKeys {
-		if wanted[i], err = a.complete(given); err != nil {
+		wanted[i], err = a.complete(given)
+		if err != nil {
 			return states.Plan{}, err
 		}
 	}
 	changes := value.NewDict()
 	var predicted, unchanged []string
 	for _, have := range parseKeys(f.text()) {
-		if !slices.ContainsFunc(wanted, func(k publicKey) bool { return k.key == have.key }) && f.revoke(have.key) {
+		isListed := slices.ContainsFunc(wanted, func(k publicKey) bool {
+			return k.key == have.key && k.principals() == have.principals()
+		})
+		if !isListed && f.removeKeys(have.equals) {
 			changes.Set(have.key, "Key removed")
 			predicted = append(predicted, have.key+" Key set for removal")
 		}
 	}
 	for _, key := range wanted {
 		comment := fmt.Sprintf(alreadyPresent, key.key, a.User)
-		if needs := f.authorize(key); needs == exists {
+		if needs := f.authorize(key, wanted...); needs == exists {
 			unchanged = append(unchanged, comment)
 		} else {
 			changes.Set(key.key, changeOf[needs])

@@ -3,6 +3,7 @@ package ssh
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,7 +19,28 @@ type publicKey struct {
 }
 
 func isKeyType(word string) bool {
-	return slices.ContainsFunc([]string{"ssh-", "ecdsa-", "sk-", "rsa-sha2-"}, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
+	starts := func(prefix string) bool { return strings.HasPrefix(word, prefix) }
+	return slices.ContainsFunc([]string{"ssh-", "ecdsa-", "sk-", "rsa-sha2-"}, starts)
+}
+
+// typeOf gives the type that a key names in its first field, since OpenSSH takes no line that calls it otherwise.
+// For what is no whole key, and for the other names of RSA, it gives the type that was stated.
+func typeOf(key, stated string) string {
+	raw, err := base64.StdEncoding.DecodeString(key)
+	const lengthSize = 4
+	if err != nil || len(raw) < lengthSize {
+		return stated
+	}
+	length := uint64(binary.BigEndian.Uint32(raw))
+	if length >= uint64(len(raw)-lengthSize) {
+		return stated
+	}
+	named := string(raw[lengthSize : lengthSize+length])
+	full, err := fullType(named)
+	if err != nil || full != named || named == "ssh-rsa" && strings.HasPrefix(stated, "rsa-sha2-") {
+		return stated
+	}
+	return named
 }
 
 // fullType spells out a key type that may be abbreviated.
@@ -59,7 +81,8 @@ func parseKey(line string) (k publicKey, ok bool) {
 	line = strings.TrimSpace(line)
 	for rest := line; rest != "" && line[0] != '#'; {
 		k.options = strings.TrimSpace(line[:len(line)-len(rest)])
-		if k.enc, rest = cutWord(rest); isKeyType(k.enc) {
+		k.enc, rest = cutWord(rest)
+		if isKeyType(k.enc) {
 			k.key, k.comment = cutWord(rest)
 			return k, k.key != ""
 		}
@@ -82,7 +105,16 @@ func (k publicKey) String() string {
 }
 
 func (k publicKey) equals(other publicKey) bool {
-	return k.options == other.options && k.enc == other.enc && slices.Equal(strings.Fields(k.comment), strings.Fields(other.comment))
+	return k.key == other.key && k.enc == other.enc && k.options == other.options &&
+		slices.Equal(strings.Fields(k.comment), strings.Fields(other.comment))
+}
+
+// principals gives the names that a certificate authority's line admits, or "" if it names none. One authority may have
+// several lines, and these tell them apart.
+func (k publicKey) principals() string {
+	_, rest, _ := strings.Cut(","+k.options, `,principals="`)
+	names, _, _ := strings.Cut(rest, `"`)
+	return strings.Join(slices.Sorted(strings.SplitSeq(names, ",")), ",")
 }
 
 func isBase64(key string) bool {
@@ -115,7 +147,8 @@ func describeKeys(keys []publicKey, hashType string) (*value.Dict, error) {
 			return nil, err
 		}
 		options := strings.FieldsFunc(k.options, func(r rune) bool { return r == ',' })
-		described.Set(k.key, value.NewDict("enc", k.enc, "comment", k.comment, "options", value.ListOf(options), "fingerprint", digest))
+		described.Set(k.key, value.NewDict(
+			"enc", k.enc, "comment", k.comment, "options", value.ListOf(options), "fingerprint", digest))
 	}
 	return described, nil
 }

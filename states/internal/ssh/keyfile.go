@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"formula/states"
@@ -24,9 +24,10 @@ type keyFile struct {
 
 // openKeyFile reads config, which may hold sshd's tokens and is relative to the user's home.
 func openKeyFile(env *states.Env, user, config string) (*keyFile, error) {
-	f, path := &keyFile{file: &textfile.File{}}, config
+	f := &keyFile{file: &textfile.File{}}
+	path := config
 	if user != "" {
-		owner, err := host.LookupUser(user)
+		owner, err := env.Host.LookupUser(user)
 		if errors.Is(err, host.ErrNoAccount) {
 			f.unknown = fmt.Errorf("User '%s' does not exist", user)
 			return f, nil
@@ -34,29 +35,32 @@ func openKeyFile(env *states.Env, user, config string) (*keyFile, error) {
 			return nil, err
 		}
 		f.owner = &owner
-		if path, err = expandTokens(config, owner); err != nil {
+		path, err = expandTokens(config, owner)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if !filepath.IsAbs(path) {
 		return nil, errors.New(`If not specifying a "user", specify an absolute "config".`)
 	}
-	if err := errors.Join(checkLink(path), checkLink(filepath.Dir(path))); err != nil {
+	if err := errors.Join(checkLink(env.Host, path), checkLink(env.Host, filepath.Dir(path))); err != nil {
 		return nil, err
 	}
 	file, err := textfile.Read(env.Host, path)
 	if err != nil {
 		return nil, err
 	}
-	f.file, f.lines = file, textfile.Lines(file.Text)
+	f.file = file
+	f.lines = textfile.Lines(file.Text)
 	return f, nil
 }
 
 func expandTokens(config string, user host.User) (string, error) {
-	if strings.Contains(strings.NewReplacer("%%", "", "%u", "", "%h", "").Replace(config), "%") {
-		return "", fmt.Errorf("AuthorizedKeysFile path: unknown token in '%s'; use %%h, %%u or %%%%", config)
+	if strings.Contains(strings.NewReplacer("%%", "", "%u", "", "%U", "", "%h", "").Replace(config), "%") {
+		return "", fmt.Errorf("AuthorizedKeysFile path: unknown token in '%s'; use %%h, %%u, %%U or %%%%", config)
 	}
-	path := strings.NewReplacer("%%", "%", "%u", user.Name, "%h", user.Home).Replace(config)
+	tokens := strings.NewReplacer("%%", "%", "%u", user.Name, "%U", strconv.Itoa(user.UID), "%h", user.Home)
+	path := tokens.Replace(config)
 	if filepath.IsAbs(path) {
 		return path, nil
 	}
@@ -64,16 +68,16 @@ func expandTokens(config string, user host.User) (string, error) {
 }
 
 // checkLink keeps a user from aiming root's edit at a file of someone else's.
-func checkLink(path string) error {
-	link, err := os.Lstat(path)
+func checkLink(r host.Reader, path string) error {
+	link, err := r.Lstat(path)
 	if err != nil || link.Mode()&fs.ModeSymlink == 0 {
 		return nil
 	}
 	linkOwner, _ := host.Owner(link)
-	if linkOwner == 0 || linkOwner == os.Geteuid() {
+	if linkOwner == 0 || linkOwner == r.UID() {
 		return nil
 	}
-	if target, err := os.Stat(path); err == nil {
+	if target, err := r.Stat(path); err == nil {
 		if targetOwner, _ := host.Owner(target); targetOwner == linkOwner {
 			return nil
 		}
@@ -97,16 +101,19 @@ func (f *keyFile) save(w host.Writer) error {
 	} else if f.file.Exists() {
 		return f.file.Save(w, f.text())
 	}
-	file, folder := host.Attributes{Mode: new(fs.FileMode(0o644))}, host.Attributes{}
+	file := host.Attributes{Mode: new(fs.FileMode(0o644))}
+	var folder host.Attributes
 	if f.owner != nil {
-		if _, err := os.Stat(f.owner.Home); err != nil && strings.HasPrefix(f.file.Path, f.owner.Home+"/") {
+		if _, err := w.Stat(f.owner.Home); err != nil && strings.HasPrefix(f.file.Path, f.owner.Home+"/") {
 			return fmt.Errorf("the home directory %s does not exist", f.owner.Home)
 		}
-		if os.Geteuid() == 0 {
-			file.UID, file.GID = &f.owner.UID, &f.owner.GID
+		if w.UID() == 0 {
+			file.UID = &f.owner.UID
+			file.GID = &f.owner.GID
 		}
 		folder = file
-		file.Mode, folder.Mode = new(fs.FileMode(0o600)), new(fs.FileMode(0o700))
+		file.Mode = new(fs.FileMode(0o600))
+		folder.Mode = new(fs.FileMode(0o700))
 	}
 	dir := filepath.Dir(f.file.Path)
 	if err := errors.Join(w.MakeDirs(filepath.Dir(dir), host.Attributes{}), w.MakeDirs(dir, folder)); err != nil {
@@ -115,10 +122,13 @@ func (f *keyFile) save(w host.Writer) error {
 	return f.file.SaveWith(w, f.text(), file)
 }
 
-// commit saves on behalf of a function.
-func (f *keyFile) commit(env *states.Env) error {
-	defer env.Run.HostChanged()
-	return f.save(env.Writer())
+// managesKeyFile declares a file of keys. Where a user's home is, only the host knows, so all such states take turns.
+func managesKeyFile(config string) states.Managed {
+	managed := states.ManagesResource("ssh keys")
+	if filepath.IsAbs(config) && !strings.Contains(config, "%") {
+		managed.Paths = []states.Path{{Name: config, Use: states.EditedFile}}
+	}
+	return managed
 }
 
 // plan predicts a comment and no changes, and saves the file when it is applied.

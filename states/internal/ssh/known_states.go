@@ -1,10 +1,12 @@
 package ssh
 
 import (
+	"cmp"
 	"fmt"
 
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/host"
 )
 
 type knownPresent struct {
@@ -19,25 +21,43 @@ type knownAbsent struct {
 }
 
 func init() {
-	states.Register(states.Spec[knownPresent]{Name: "ssh_known_hosts.present", Doc: "Records a host's key, given or scanned.", Check: checkKnownPresent})
-	states.Register(states.Spec[knownAbsent]{Name: "ssh_known_hosts.absent", Doc: "Removes a host's keys.", Check: checkKnownAbsent})
+	states.Register(states.Spec[knownPresent]{
+		Name:  "ssh_known_hosts.present",
+		Doc:   "Records a host's key, given or scanned.",
+		Check: checkKnownPresent,
+		Manages: func(_ *states.Env, a *knownPresent) states.Managed {
+			return managesKeyFile(knownHostsPath(a.User, a.Config))
+		},
+	})
+	states.Register(states.Spec[knownAbsent]{
+		Name:  "ssh_known_hosts.absent",
+		Doc:   "Removes a host's keys.",
+		Check: checkKnownAbsent,
+		Manages: func(_ *states.Env, a *knownAbsent) states.Managed {
+			return managesKeyFile(knownHostsPath(a.User, a.Config))
+		},
+	})
 }
 
+// checkKnownPresent goes by the file alone. The host is contacted only when the plan is applied.
 func checkKnownPresent(env *states.Env, a *knownPresent) (states.Plan, error) {
 	config := knownHostsPath(a.User, a.Config)
 	f, err := openKeyFile(env, a.User, config)
-	if err == nil {
-		err = a.validate(a.Name)
-	}
-	if err != nil {
+	if err := cmp.Or(err, a.validate(a.Name)); err != nil {
 		return states.Plan{}, err
 	}
-	if env.Test {
-		return a.predict(f, config), nil
-	}
+	plan := a.predict(f, config)
+	plan.Apply = func(w host.Writer) (states.Result, error) { return a.apply(env, w, f, config) }
+	return plan, nil
+}
+
+func (a *knownPresent) apply(env *states.Env, w host.Writer, f *keyFile, config string) (states.Result, error) {
 	changes, err := a.store(env, f, a.Name)
 	if changes == nil || err != nil {
-		return states.Settled("%s already exists in %s", a.Name, config), err
+		return states.Changed(nil, "%s already exists in %s", a.Name, config), err
+	}
+	if err := f.save(w); err != nil {
+		return states.Result{}, err
 	}
 	first := changes.Get("new").(*value.List).Items[0].(*value.Dict)
 	comment := fmt.Sprintf("%s's key(s) saved to %s", a.Name, config)
@@ -49,13 +69,13 @@ func checkKnownPresent(env *states.Env, a *knownPresent) (states.Plan, error) {
 	case a.Enc != "":
 		comment = fmt.Sprintf("%s's %s key saved to %s (key: %s)", a.Name, a.Enc, config, first.Text("key"))
 	}
-	return f.plan("", states.Result{Comment: comment, Changes: changes}), nil
+	return states.Result{Comment: comment, Changes: changes}, nil
 }
 
-// predict goes by the file alone: test mode contacts no host.
 func (a *knownPresent) predict(f *keyFile, config string) states.Plan {
 	if a.Key != "" && a.Fingerprint != "" { // Salt objects only here, and a real run stores the key
-		return states.Plan{Result: states.Result{Status: states.Failed, Comment: `Specify either "key" or "fingerprint", not both.`}}
+		const both = `Specify either "key" or "fingerprint", not both.`
+		return states.Plan{Result: states.Result{Status: states.Failed, Comment: both}}
 	}
 	switch a.needs(f.hostKeys(addressOf(a.Name, a.Port))) {
 	case add:

@@ -1,14 +1,12 @@
 package ssh
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/host"
 )
 
 type hostKeysCall struct {
@@ -25,13 +23,14 @@ func init() {
 }
 
 func ownHostKeys(env *states.Env, a *hostKeysCall) (any, error) {
-	entries, err := os.ReadDir(a.Keydir)
+	entries, err := env.Host.ReadDir(a.Keydir)
 	keys := value.NewDict()
 	for _, entry := range entries {
 		rest, isHostKey := strings.CutPrefix(entry.Name(), "ssh_host_")
 		kind, suffix, isKey := strings.Cut(rest, "_key")
-		if wanted := suffix == ".pub" || suffix == "" && a.Private || suffix == "-cert.pub" && a.Certs; isHostKey && isKey && wanted {
-			content, _ := os.ReadFile(filepath.Join(a.Keydir, entry.Name())) // one that we may not read is empty
+		wanted := suffix == ".pub" || suffix == "" && a.Private || suffix == "-cert.pub" && a.Certs
+		if isHostKey && isKey && wanted {
+			content, _ := env.Host.ReadFile(filepath.Join(a.Keydir, entry.Name())) // one that we may not read is empty
 			keys.Set(kind+suffix, strings.TrimSpace(string(content)))
 		}
 	}
@@ -52,7 +51,7 @@ func ownUserKeys(env *states.Env, a *userKeysCall) (any, error) {
 	users, err := usersIn(env, a.User)
 	byUser := value.NewDict()
 	for _, name := range users {
-		user, err := host.LookupUser(name)
+		user, err := env.Host.LookupUser(name)
 		if err != nil {
 			continue
 		}
@@ -61,7 +60,7 @@ func ownUserKeys(env *states.Env, a *userKeysCall) (any, error) {
 			if !filepath.IsAbs(path) {
 				path = filepath.Join(user.Home, ".ssh", path)
 			}
-			if content, err := os.ReadFile(path); err == nil {
+			if content, err := env.Host.ReadFile(path); err == nil {
 				keys.Set(filepath.Base(path), strings.TrimSpace(string(content)))
 				byUser.Set(name, keys)
 			}

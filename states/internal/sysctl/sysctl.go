@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"formula/jinja/value"
@@ -16,6 +15,8 @@ import (
 )
 
 const newFileHeading = "#\n# Kernel sysctl configuration\n#\n"
+
+var errBadName = errors.New("a kernel parameter's name cannot start with - or hold =")
 
 type getCall struct {
 	Name string `arg:",required"`
@@ -31,60 +32,83 @@ type persistence struct {
 	Config string
 }
 
+type presentState struct {
+	persistence
+	Persist bool `default:"true"` // Salt has no such argument; without it, no file is written
+}
+
 type showCall struct{ ConfigFile any }
 
 func init() {
-	states.Register(states.Spec[persistence]{Name: "sysctl.present", Doc: "Sets a kernel parameter now and in a configuration file.", Check: checkPresent})
-	states.RegisterFunction("sysctl.get", "Returns a kernel parameter.", func(env *states.Env, a *getCall) (any, error) {
-		setting, err := get(env, a.Name)
-		if err != nil {
-			return err.Error(), nil // templates probe for parameters that may not exist
-		}
-		return setting, nil
+	states.Register(states.Spec[presentState]{
+		Name:    "sysctl.present",
+		Doc:     "Sets a kernel parameter now and in a configuration file.",
+		Check:   checkPresent,
+		Manages: manages,
 	})
+	states.RegisterFunction("sysctl.get", "Returns a kernel parameter.", callGet)
 	states.RegisterFunction("sysctl.show", "Returns all kernel parameters, or those of a file.", show)
-	states.RegisterFunction("sysctl.default_config", "Returns the file that parameters are kept in.", func(*states.Env, *states.NoArgs) (any, error) {
-		return defaultConfig(), nil
-	})
-	states.RegisterFunction("sysctl.assign", "Sets a kernel parameter until the next restart.", func(env *states.Env, a *assignment) (any, error) {
-		return value.NewDict(a.Name, value.Str(a.Value)), a.assign(env)
-	})
-	states.RegisterFunction("sysctl.persist", "Sets a kernel parameter now and in a configuration file.", func(env *states.Env, a *persistence) (any, error) {
-		plan, err := checkPresent(env, a)
-		if err != nil || plan.Apply == nil {
-			return "Already set", err
-		}
-		_, err = plan.Apply(env.Writer())
-		return "Updated", err
-	})
+	states.RegisterFunction("sysctl.default_config", "Returns the file that parameters are kept in.", callDefaultConfig)
+	states.RegisterAction("sysctl.assign", "Sets a kernel parameter until the next restart.", callAssign)
+	states.RegisterAction("sysctl.persist", "Sets a kernel parameter now and in a configuration file.", callPersist)
 }
 
-func defaultConfig() string {
-	if host.BootedWithSystemd() {
+// manages leaves out the default file, since only the host knows which that is.
+func manages(_ *states.Env, a *presentState) states.Managed {
+	managed := states.ManagesResource("kernel parameters")
+	if a.Config != "" {
+		managed.Paths = []states.Path{{Name: a.Config, Use: states.EditedFile}}
+	}
+	return managed
+}
+
+func callGet(env *states.Env, a *getCall) (any, error) {
+	setting, err := get(env, a.Name)
+	if err != nil {
+		return err.Error(), nil // templates probe for parameters that may not exist
+	}
+	return setting, nil
+}
+
+func callDefaultConfig(env *states.Env, _ *states.NoArgs) (any, error) {
+	return defaultConfig(env), nil
+}
+
+func callAssign(env *states.Env, w host.Writer, a *assignment) (any, error) {
+	return value.NewDict(a.Name, value.Str(a.Value)), a.assign(env, w)
+}
+
+func callPersist(env *states.Env, w host.Writer, a *persistence) (any, error) {
+	plan, err := checkPresent(env, &presentState{persistence: *a, Persist: true})
+	if err != nil || plan.Apply == nil {
+		return "Already set", err
+	}
+	_, err = plan.Apply(w)
+	return "Updated", err
+}
+
+func defaultConfig(env *states.Env) string {
+	if env.Host.BootedWithSystemd() {
 		return "/etc/sysctl.d/99-salt.conf"
 	}
 	return "/etc/sysctl.conf"
 }
 
 func get(env *states.Env, name string) (string, error) {
+	if strings.HasPrefix(name, "-") || strings.Contains(name, "=") { // sysctl would take it for an order to write
+		return "", errBadName
+	}
 	out, err := env.Host.Output(env.Context, "sysctl", "-n", name)
 	return strings.TrimSpace(out), err
 }
 
-func (a *assignment) assign(env *states.Env) error {
-	defer env.Run.HostChanged()
-	exit, err := env.Host.Ask(env.Context, host.Command{Argv: []string{"sysctl", "-w", a.Name + "=" + value.Str(a.Value)}})
+func (a *assignment) assign(env *states.Env, w host.Writer) error {
+	exit, err := w.Run(env.Context, host.Command{Argv: []string{"sysctl", "-w", a.Name + "=" + value.Str(a.Value)}})
 	// Some versions exit with 0 after refusing a value. None echoes a value that it refused without a complaint.
 	if err == nil && (exit.Code != 0 || exit.Stderr != "" || !strings.Contains(exit.Stdout, "=")) {
 		err = fmt.Errorf("sysctl -w failed: %s", strings.TrimSpace(cmp.Or(exit.Stderr, exit.Stdout)))
 	}
 	return err
-}
-
-func splitSetting(line string) (name, setting string, ok bool) {
-	name, setting, ok = strings.Cut(line, "=")
-	name = strings.TrimSpace(name)
-	return name, strings.TrimSpace(setting), ok && name != "" && name[0] != '#' && name[0] != ';'
 }
 
 func show(env *states.Env, a *showCall) (any, error) {
@@ -112,30 +136,15 @@ func show(env *states.Env, a *showCall) (any, error) {
 	return settings, nil
 }
 
-func sameWords(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
-
-// withSetting corrects each line of the parameter, or else adds one.
-func withSetting(text, name, setting string) (edited string, listed bool) {
-	lines := textfile.Lines(text)
-	for i, line := range lines {
-		if key, current, ok := splitSetting(line); ok && key == name {
-			if listed = true; !sameWords(current, setting) {
-				lines[i] = name + " = " + setting + textfile.Ending(line)
-			}
-		}
-	}
-	if !listed {
-		return textfile.Append(text, name+" = "+setting), false
-	}
-	return strings.Join(lines, ""), true
-}
-
-func checkPresent(env *states.Env, a *persistence) (states.Plan, error) {
+func checkPresent(env *states.Env, a *presentState) (states.Plan, error) {
 	setting := value.Str(a.Value)
-	if strings.HasPrefix(a.Name, "-") || strings.ContainsAny(a.Name, "=\n") || strings.Contains(setting, "\n") {
-		return states.Plan{}, errors.New("a kernel parameter's name cannot start with - or hold =, and its value must be one line")
+	if strings.HasPrefix(a.Name, "-") || strings.ContainsAny(a.Name, "=\n") {
+		return states.Plan{}, errBadName
 	}
-	file, err := textfile.Read(env.Host, cmp.Or(a.Config, defaultConfig()))
+	if a.Persist && strings.Contains(setting, "\n") {
+		return states.Plan{}, errors.New("a kernel parameter's value must be one line")
+	}
+	file, err := textfile.Read(env.Host, cmp.Or(a.Config, defaultConfig(env)))
 	if err != nil {
 		return states.Plan{}, err
 	}
@@ -143,25 +152,47 @@ func checkPresent(env *states.Env, a *persistence) (states.Plan, error) {
 	if !file.Exists() {
 		text = newFileHeading + text
 	}
+	mustSave := a.Persist && file.Differs(text)
 	running, unknown := get(env, a.Name)
-	inEffect := unknown == nil && sameWords(running, setting)
+	inEffect := unknown == nil && sameValue(running, setting)
 	prediction := "Sysctl option %s would be changed to %s"
 	switch {
-	case inEffect && !file.Differs(text):
+	case inEffect && !mustSave:
 		return states.Settled("Sysctl value %s = %s is already set", a.Name, setting), nil
 	case inEffect && !listed:
-		prediction = "Sysctl value is currently set on the running system but not in a config file. Sysctl option %s set to be changed to %s in config file."
+		prediction = "Sysctl value is currently set on the running system but not in a config file. " +
+			"Sysctl option %s set to be changed to %s in config file."
 	case !listed:
 		prediction = "Sysctl option %s set to be changed to %s"
 	}
 	return states.Predict(fmt.Sprintf(prediction, a.Name, setting), nil, func(w host.Writer) (states.Result, error) {
-		err := w.MakeDirs(filepath.Dir(file.Path), host.Attributes{})
-		if err = cmp.Or(err, file.Save(w, text)); err == nil {
-			err = a.assign(env)
+		var err error
+		if mustSave {
+			err = cmp.Or(w.MakeDirs(filepath.Dir(file.Path), host.Attributes{}), file.Save(w, text))
+		}
+		if err == nil {
+			err = a.assign(env, w)
 		}
 		if err != nil {
 			return states.Result{}, fmt.Errorf("Failed to set %s to %s: %w", a.Name, setting, err)
 		}
-		return states.Changed(value.NewDict(a.Name, a.Value), "Updated sysctl value %s = %s", a.Name, setting), nil
+		result := states.Changed(value.NewDict(a.Name, a.Value), "Updated sysctl value %s = %s", a.Name, setting)
+		if unknown == nil {
+			result.Reversals = reversal(a.Name, running, setting)
+		}
+		return result, nil
 	}), nil
+}
+
+// reversal says how to put the running kernel's value back. The file is put back as any other is.
+// A parameter that is a secret, such as tcp_fastopen_key, gets none, since a reversal is stored.
+func reversal(name, before, after string) []states.Reversal {
+	if strings.HasSuffix(name, "_key") || strings.HasSuffix(name, "secret") {
+		return nil
+	}
+	declare := func(setting string) states.Declaration {
+		args := value.NewDict("name", name, "value", setting, "persist", false)
+		return states.Declaration{State: "sysctl.present", Args: args}
+	}
+	return []states.Reversal{{Subject: "kernel parameter " + name, Before: declare(before), After: declare(after)}}
 }

@@ -5,7 +5,6 @@ package timezone
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -36,84 +35,107 @@ type clockCall struct {
 }
 
 func init() {
-	states.Register(states.Spec[systemState]{Name: "timezone.system", Doc: "Sets the system's time zone.", Check: checkSystem})
-	states.RegisterFunction("timezone.get_zone", "Returns the name of the time zone.", func(*states.Env, *states.NoArgs) (any, error) { return zone() })
-	states.RegisterFunction("timezone.zone_compare", "Says whether the system uses a time zone.", func(_ *states.Env, a *zoneCall) (any, error) {
-		return isZone(a.Timezone)
+	states.Register(states.Spec[systemState]{
+		Name:    "timezone.system",
+		Doc:     "Sets the system's time zone.",
+		Check:   checkSystem,
+		Manages: manages,
 	})
-	states.RegisterFunction("timezone.set_zone", "Sets the time zone.", func(env *states.Env, a *zoneCall) (any, error) {
-		return true, setZone(env, env.Writer(), a.Timezone)
-	})
-	states.RegisterFunction("timezone.get_hwclock", "Returns what the hardware clock keeps: UTC or localtime.", func(*states.Env, *states.NoArgs) (any, error) {
-		if keepsUTC() {
-			return "UTC", nil
-		}
-		return "localtime", nil
-	})
-	states.RegisterFunction("timezone.set_hwclock", "Sets what the hardware clock keeps: UTC or localtime.", func(env *states.Env, a *clockCall) (any, error) {
-		return true, setClock(env, env.Writer(), a.Clock != "localtime")
-	})
-	for _, f := range [][3]string{{"get_zonecode", "+%Z", "abbreviation"}, {"get_offset", "+%z", "offset from UTC"}} {
-		states.RegisterFunction("timezone."+f[0], "Returns the time zone's "+f[2]+".", func(env *states.Env, _ *states.NoArgs) (any, error) {
-			out, err := env.Host.Output(env.Context, "date", f[1])
-			return strings.TrimSpace(out), err
-		})
-	}
+	states.RegisterFunction("timezone.get_zone", "Returns the name of the time zone.", getZone)
+	states.RegisterFunction("timezone.zone_compare", "Says whether the system uses a time zone.", compareZone)
+	states.RegisterFunction("timezone.get_zonecode", "Returns the time zone's abbreviation.", askDate("+%Z"))
+	states.RegisterFunction("timezone.get_offset", "Returns the time zone's offset from UTC.", askDate("+%z"))
+	states.RegisterFunction("timezone.get_hwclock", "Returns what the hardware clock keeps: UTC or localtime.", getClock)
+	states.RegisterAction("timezone.set_zone", "Sets the time zone.", callSetZone)
+	states.RegisterAction("timezone.set_hwclock", "Sets what the hardware clock keeps: UTC or localtime.", callSetClock)
 }
 
-func zone() (string, error) {
-	target, _ := os.Readlink(localtime) // where it is a copy, the name is in a file
+func manages(*states.Env, *systemState) states.Managed {
+	return states.Managed{Paths: []states.Path{
+		{Name: localtime, Use: states.Link},
+		{Name: zoneName, Use: states.EditedFile},
+		{Name: adjtime, Use: states.EditedFile},
+	}}
+}
+
+func getZone(env *states.Env, _ *states.NoArgs) (any, error) {
+	target, _ := env.Host.Readlink(localtime) // where it is a copy, the name is in a file
 	if _, name, linked := strings.Cut(target, "zoneinfo/"); linked {
 		return name, nil
 	}
-	name, err := os.ReadFile(zoneName)
+	name, err := env.Host.ReadFile(zoneName)
 	return strings.TrimSpace(string(name)), err
 }
 
-func isZone(name string) (bool, error) {
-	wanted, err := os.ReadFile(zoneFolder + name)
+func compareZone(env *states.Env, a *zoneCall) (any, error) { return isZone(env.Host, a.Timezone) }
+
+func askDate(format string) func(*states.Env, *states.NoArgs) (any, error) {
+	return func(env *states.Env, _ *states.NoArgs) (any, error) {
+		out, err := env.Host.Output(env.Context, "date", format)
+		return strings.TrimSpace(out), err
+	}
+}
+
+func getClock(env *states.Env, _ *states.NoArgs) (any, error) {
+	if keepsUTC(env.Host) {
+		return "UTC", nil
+	}
+	return "localtime", nil
+}
+
+func callSetZone(env *states.Env, w host.Writer, a *zoneCall) (any, error) {
+	return true, setZone(env, w, a.Timezone)
+}
+
+func callSetClock(env *states.Env, w host.Writer, a *clockCall) (any, error) {
+	return true, setClock(env, w, a.Clock != "localtime")
+}
+
+func isZone(r host.Reader, name string) (bool, error) {
+	wanted, err := r.ReadFile(zoneFolder + name)
 	if err != nil || !filepath.IsLocal(name) {
 		return false, fmt.Errorf(`Can't find a local timezone "%s"`, name)
 	}
-	current, _ := os.ReadFile(localtime) // without it, the zone needs to be set
+	current, _ := r.ReadFile(localtime) // without it, the zone needs to be set
 	return bytes.Equal(current, wanted), nil
 }
 
 func setZone(env *states.Env, w host.Writer, name string) error {
-	if _, err := isZone(name); err != nil {
+	if _, err := isZone(w, name); err != nil {
 		return err
 	}
-	if host.BootedWithSystemd() {
+	if w.BootedWithSystemd() {
 		// This tells running services. Without D-Bus it fails, and the link below is enough.
-		_, _ = env.Host.Output(env.Context, "timedatectl", "set-timezone", name)
+		_, _ = w.Do(env.Context, "timedatectl", "set-timezone", name)
 	}
 	if err := w.Symlink(zoneFolder+name, localtime); err != nil {
 		return err
 	}
-	file, err := textfile.Read(env.Host, zoneName)
+	file, err := textfile.Read(w, zoneName)
 	if err != nil || !file.Exists() && env.Grains.Text("os_family") != "Debian" {
 		return err
 	}
 	return file.Save(w, name+"\n")
 }
 
-func keepsUTC() bool {
-	content, _ := os.ReadFile(adjtime) // without it, the clock keeps UTC
+func keepsUTC(r host.Reader) bool {
+	content, _ := r.ReadFile(adjtime) // without it, the clock keeps UTC
 	return !strings.Contains(string(content), "LOCAL")
 }
 
 func setClock(env *states.Env, w host.Writer, utc bool) error {
-	if host.BootedWithSystemd() {
-		_, err := env.Host.Output(env.Context, "timedatectl", "set-local-rtc", fmt.Sprint(!utc))
+	if w.BootedWithSystemd() {
+		_, err := w.Do(env.Context, "timedatectl", "set-local-rtc", fmt.Sprint(!utc))
 		return err
 	}
-	file, err := textfile.Read(env.Host, adjtime)
+	file, err := textfile.Read(w, adjtime)
 	if err != nil {
 		return err
 	}
 	lines := []string{"0.0 0 0.0", "0", ""}
 	copy(lines, textfile.Bodies(file.Text))
-	if lines[2] = "LOCAL"; utc {
+	lines[2] = "LOCAL"
+	if utc {
 		lines[2] = "UTC"
 	}
 	return file.Save(w, textfile.Join(lines...))
@@ -121,7 +143,7 @@ func setClock(env *states.Env, w host.Writer, utc bool) error {
 
 // checkSystem leaves the hardware clock alone when utc is false, as Salt does.
 func checkSystem(env *states.Env, a *systemState) (states.Plan, error) {
-	zoneRight, err := isZone(a.Name)
+	zoneRight, err := isZone(env.Host, a.Name)
 	if err != nil {
 		return states.Plan{}, fmt.Errorf("Unable to compare desired timezone '%s' to system timezone: %w", a.Name, err)
 	}
@@ -129,11 +151,13 @@ func checkSystem(env *states.Env, a *systemState) (states.Plan, error) {
 	changes := value.NewDict()
 	if !zoneRight {
 		changes.Set("timezone", a.Name)
-		predicted, done = append(predicted, "Timezone "+a.Name+" needs to be set"), append(done, "Set timezone "+a.Name)
+		predicted = append(predicted, "Timezone "+a.Name+" needs to be set")
+		done = append(done, "Set timezone "+a.Name)
 	}
-	if a.UTC && !keepsUTC() {
+	if a.UTC && !keepsUTC(env.Host) {
 		changes.Set("utc", true)
-		predicted, done = append(predicted, "UTC needs to be set to True"), append(done, "Set UTC to True")
+		predicted = append(predicted, "UTC needs to be set to True")
+		done = append(done, "Set UTC to True")
 	}
 	if changes.Len() == 0 && a.UTC {
 		return states.Settled("Timezone %s already set, UTC already set to %[1]s", a.Name), nil
