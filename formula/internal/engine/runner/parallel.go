@@ -93,18 +93,20 @@ func (r *run) spawn(n *node, finish func() *outcome) {
 		*n.outcome = *o
 		r.publish(n, n.outcome, runNum)
 	})
-	if changesGrains(n) {
+	if r.changesGrains(n) {
 		<-n.done
 	}
 }
 
 // changesGrains picks out the states whose job is to change the run's own grains. The walk waits for them.
-func changesGrains(n *node) bool { return n.Module == "grains" }
+func (r *run) changesGrains(n *node) bool {
+	return slices.Contains(claimsOf(r.env, n).resources, "grains")
+}
 
 // isolated gives a parallel state grains, pillar and opts of its own, as Salt's fork does,
 // so that it races with no other.
 func (r *run) isolated(n *node) *states.Env {
-	if changesGrains(n) {
+	if r.changesGrains(n) {
 		return r.env
 	}
 	env := *r.env
@@ -122,16 +124,13 @@ type claims struct {
 	resources []string
 }
 
-// unbounded are the modules whose states do whatever their author says. They are what parallel is mostly for.
-var unbounded = []string{"cmd", "module", "test"}
-
 func claimsOf(env *states.Env, n *node) *claims {
 	if n.claims != nil {
 		return n.claims
 	}
 	n.claims = &claims{}
 	state := states.RegisteredState(n.Module + "." + functionOf(n.Chunk))
-	if state == nil || slices.Contains(unbounded, n.Module) {
+	if state == nil { // one in Python cannot say
 		return n.claims
 	}
 	if state.Manages == nil {
