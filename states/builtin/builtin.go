@@ -33,6 +33,7 @@ import (
 	_ "formula/states/internal/pillar"
 	_ "formula/states/internal/pip"
 	_ "formula/states/internal/pkg"
+	_ "formula/states/internal/pkgrepo"
 	_ "formula/states/internal/random"
 	_ "formula/states/internal/saltutil"
 	_ "formula/states/internal/saltversion"

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +18,7 @@ import (
 // lockPatience is how long to wait for another program, such as unattended-upgrades, to release dpkg.
 const lockPatience = 30 * time.Minute
 
+// apt drives apt-get, apt-cache and dpkg.
 type apt struct {
 	env *states.Env
 	*Options
@@ -33,15 +33,24 @@ func silenceDebconf(environ *host.Environ) {
 	environ.Set("UCF_FORCE_CONFFOLD", "1")
 }
 
-// run runs an apt or dpkg program, waiting for the lock. Its error is the program's own words.
-func (a apt) run(stdin string, argv ...string) (string, error) {
+// ask runs an apt or dpkg program that changes nothing.
+func (a apt) ask(argv ...string) (string, error) { return a.run(a.env.Host.Ask, tool.Tool{}, argv) }
+
+// transact runs an apt or dpkg program that changes packages, and so must not be stopped half-way.
+func (a apt) transact(w host.Writer, stdin string, argv ...string) error {
+	_, err := a.run(w.Run, tool.Tool{Stdin: stdin, Transaction: true}, argv)
+	return err
+}
+
+// run waits for dpkg's lock. Its error is the program's own words.
+func (a apt) run(runner host.Runner, program tool.Tool, argv []string) (string, error) {
 	variables, err := tool.EnvPairs(a.Env)
 	if err != nil {
 		return "", err
 	}
-	tool := tool.Tool{Stdin: stdin, Env: variables}
+	program.Env = variables
 	for waited := time.Duration(0); ; waited += time.Second {
-		exit, err := tool.Ask(a.env, argv...)
+		exit, err := program.With(a.env, runner, argv...)
 		if err != nil || exit.Code == 0 {
 			return exit.Stdout, err
 		}
@@ -60,19 +69,22 @@ func (a apt) run(stdin string, argv ...string) (string, error) {
 }
 
 func isLockedOut(exit host.Exit) bool {
-	return strings.Contains(exit.Stderr, "Could not get lock") || strings.Contains(exit.Stderr, "locked by another process")
+	return strings.Contains(exit.Stderr, "Could not get lock") ||
+		strings.Contains(exit.Stderr, "locked by another process")
 }
 
 func (a apt) refresh() (any, error) {
 	report := value.NewDict()
-	if lists, err := os.Stat("/var/lib/apt/lists"); err == nil && time.Since(lists.ModTime()) < time.Duration(a.CacheValidTime)*time.Second {
+	lists, err := a.env.Host.Stat("/var/lib/apt/lists")
+	if err == nil && time.Since(lists.ModTime()) < time.Duration(a.CacheValidTime)*time.Second {
 		return report, nil
 	}
-	out, err := a.run("", "apt-get", "-q", "update")
+	out, err := a.run(a.env.Cache().Refresh, tool.Tool{}, []string{"apt-get", "-q", "update"})
 	var failed []string
 	for line := range strings.Lines(out) {
 		verb, index, _ := strings.Cut(strings.Join(strings.Fields(line), " "), " ")
-		switch verb, _, _ = strings.Cut(verb, ":"); verb {
+		verb, _, _ = strings.Cut(verb, ":")
+		switch verb {
 		case "Get":
 			if size := strings.LastIndex(index, " ["); size >= 0 && strings.HasSuffix(index, "B]") {
 				index = index[:size]
@@ -101,8 +113,9 @@ func (a apt) release() []string {
 }
 
 func (a apt) candidates(names []string) (map[string]string, error) {
-	out, err := a.run("", slices.Concat([]string{"apt-cache", "-q", "policy"}, a.release(), []string{"--"}, names)...)
-	found, name := map[string]string{}, ""
+	out, err := a.ask(slices.Concat([]string{"apt-cache", "-q", "policy"}, a.release(), []string{"--"}, names)...)
+	found := map[string]string{}
+	name := ""
 	for line := range strings.SplitSeq(out, "\n") {
 		if heading, ok := strings.CutSuffix(line, ":"); ok && !strings.HasPrefix(line, " ") {
 			name = heading
@@ -119,7 +132,8 @@ func (a apt) offered(names []string) (map[string][]string, error) {
 		argv = []string{"apt-cache", "dumpavail"}
 	}
 	exit, err := tool.Tool{}.Ask(a.env, argv...) // it exits 100 when it knows none of them
-	found, name := map[string][]string{}, ""
+	found := map[string][]string{}
+	name := ""
 	for line := range strings.SplitSeq(exit.Stdout, "\n") {
 		if heading, ok := strings.CutPrefix(line, "Package: "); ok {
 			name = heading
@@ -138,7 +152,7 @@ func (a apt) upgradeVerb(fullByDefault bool) string {
 }
 
 func (a apt) upgrades() (map[string]string, error) {
-	out, err := a.run("", append([]string{"apt-get", "--just-print", a.upgradeVerb(true)}, a.release()...)...)
+	out, err := a.ask(append([]string{"apt-get", "--just-print", a.upgradeVerb(true)}, a.release()...)...)
 	found := map[string]string{}
 	for line := range strings.Lines(out) {
 		if words := strings.Fields(line); len(words) > 2 && words[0] == "Conf" {
@@ -149,57 +163,67 @@ func (a apt) upgrades() (map[string]string, error) {
 }
 
 // get runs apt-get to change the host. It never asks, and keeps edited configuration files unless told otherwise.
-func (a apt) get(verb string, operands []string, flags ...string) error {
-	argv := []string{"apt-get", "-q", "-y", "-o", "DPkg::Options::=--force-confold", "-o", "DPkg::Options::=--force-confdef"}
+func (a apt) get(w host.Writer, verb string, operands []string, flags ...string) error {
+	conffiles := []string{"-o", "DPkg::Options::=--force-confold", "-o", "DPkg::Options::=--force-confdef"}
 	if a.ForceConfNew {
-		argv = []string{"apt-get", "-q", "-y", "-o", "DPkg::Options::=--force-confnew"}
+		conffiles = []string{"-o", "DPkg::Options::=--force-confnew"}
 	}
-	argv = slices.Concat(argv, flags, a.release(),
+	recommends := fmt.Sprintf("--install-recommends=%t", value.Truth(a.InstallRecommends.Value))
+	argv := slices.Concat([]string{"apt-get", "-q", "-y"}, conffiles, flags, a.release(),
 		tool.FlagIf(a.ForceYes, "--force-yes"),
 		tool.FlagIf(a.SkipVerify, "--allow-unauthenticated"),
 		tool.FlagIf(a.AllowDowngrades, "--allow-downgrades"),
 		tool.FlagIf(a.OnlyUpgrade, "--only-upgrade"),
 		tool.FlagIf(a.Downloadonly, "--download-only"),
-		tool.FlagIf(a.InstallRecommends.Given, fmt.Sprintf("--install-recommends=%t", value.Truth(a.InstallRecommends.Value))),
+		tool.FlagIf(a.InstallRecommends.Given, recommends),
 		[]string{verb, "--"}, operands)
-	_, err := a.run("", argv...)
-	return err
+	return a.transact(w, "", argv...)
 }
 
-func (a apt) install(targets []target, now *inventory) (err error) {
-	var operands []string
+func (a apt) install(w host.Writer, targets []target, now *inventory) (err error) {
+	var operands, damaged []string
 	downgrades := false
+	onDisk := now.onDisk()
 	for _, t := range targets {
 		operands = append(operands, cmp.Or(t.source, t.String()))
-		if have := now.installed[t.name]; t.version != "" && t.source == "" && have != nil {
+		if now.damaged[t.name] {
+			damaged = append(damaged, cmp.Or(t.source, t.String()))
+		}
+		if have := onDisk[t.name]; t.version != "" && t.source == "" && have != nil {
 			downgrades = downgrades || compareDebian(t.version, have[0]) < 0
 		}
 		// A hold is against upgrades that nobody asked for, so it is lifted meanwhile.
 		if now.selected[t.name] == "hold" {
-			if _, err := a.mark(t.name, false); err != nil {
+			if _, err := a.mark(w, t.name, false); err != nil {
 				return err
 			}
-			defer func() { err = errors.Join(err, a.holdAgain(t.name)) }()
+			defer func() { err = errors.Join(err, a.holdAgain(w, t.name)) }()
 		}
 	}
-	return a.get("install", operands, append(tool.FlagIf(downgrades, "--allow-downgrades"), tool.FlagIf(a.Reinstall, "--reinstall")...)...)
+	flags := tool.FlagIf(downgrades, "--allow-downgrades")
+	if damaged != nil { // apt-get would call them installed already
+		if err := a.get(w, "install", damaged, append(flags, "--reinstall")...); err != nil {
+			return err
+		}
+	}
+	return a.get(w, "install", operands, append(flags, tool.FlagIf(a.Reinstall, "--reinstall")...)...)
 }
 
 // holdAgain puts a hold back even when the run is being interrupted.
-func (a apt) holdAgain(name string) error {
+func (a apt) holdAgain(w host.Writer, name string) error {
 	env := *a.env
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(env.Context), time.Minute)
 	defer cancel()
 	env.Context = ctx
-	_, err := apt{&env, a.Options}.mark(name, true)
+	_, err := apt{&env, a.Options}.mark(w, name, true)
 	return err
 }
 
-func (a apt) remove(targets []target, purge bool) error {
-	return a.get("remove", namesOf(targets), tool.FlagIf(purge, "--purge")...)
+func (a apt) remove(w host.Writer, targets []target, purge bool) error {
+	return a.get(w, "remove", namesOf(targets), tool.FlagIf(purge, "--purge")...)
 }
 
 // upgrade takes every package, whatever names says, as Salt does on apt.
-func (a apt) upgrade([]string) error {
-	return a.get(a.upgradeVerb(false), nil, tool.FlagIf(a.DownloadOnly, "--download-only")...)
+func (a apt) upgrade(w host.Writer, _ []string) error {
+	return a.get(w, a.upgradeVerb(false), nil, tool.FlagIf(a.DownloadOnly, "--download-only")...)
 }

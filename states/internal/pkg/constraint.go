@@ -35,7 +35,9 @@ func (m matcher) meets(version, wanted string) bool {
 }
 
 func splitCondition(condition string) (operator, bound string) {
-	operator, bound = cutRun(strings.TrimSpace(condition), func(c byte) bool { return strings.IndexByte("<>=!", c) >= 0 })
+	condition = strings.TrimSpace(condition)
+	bound = strings.TrimLeft(condition, "<>=!")
+	operator = strings.TrimSuffix(condition, bound)
 	if operator == "" || operator == "==" {
 		operator = "="
 	}
@@ -51,7 +53,8 @@ func (m matcher) holds(version, operator, bound string) bool {
 		ignoreEpoch = *m.ignoreEpoch
 	}
 	if ignoreEpoch {
-		version, bound = withoutEpoch(version), withoutEpoch(bound)
+		version = withoutEpoch(version)
+		bound = withoutEpoch(bound)
 	}
 	order := m.compare(version, bound)
 	switch {

@@ -2,6 +2,7 @@ package pkg
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,10 +29,13 @@ func (d dnf) program() string {
 	return "yum"
 }
 
-func (d dnf) repositoryFlags() (flags []string) {
-	disabled, enabled := d.Disablerepo, d.Enablerepo
+// repositoryFlags are the options that every command of the program takes.
+func (d dnf) repositoryFlags(program string) (flags []string) {
+	disabled := d.Disablerepo
+	enabled := d.Enablerepo
 	if only := cmp.Or(d.Fromrepo, d.Repo); only != "" {
-		disabled, enabled = []string{"*"}, []string{only}
+		disabled = []string{"*"}
+		enabled = []string{only}
 	}
 	add := func(flag string, values []string) {
 		for _, v := range values {
@@ -42,35 +46,53 @@ func (d dnf) repositoryFlags() (flags []string) {
 	}
 	add("--disablerepo", disabled)
 	add("--enablerepo", enabled)
-	add("--disableexcludes", []string{d.Disableexcludes})
+	switch {
+	case program != "dnf5":
+		add("--disableexcludes", []string{d.Disableexcludes})
+	case d.Disableexcludes == "all":
+		add("--setopt=disable_excludes", []string{"*"})
+	default:
+		add("--setopt=disable_excludes", []string{d.Disableexcludes})
+	}
 	add("--branch", []string{d.Branch})
 	add("--setopt", tool.CommaList(d.Setopt))
 	return flags
 }
 
 // run refuses an operand that looks like an option, since not every version of dnf understands "--".
-func (d dnf) run(operands []string, words ...string) (host.Exit, error) {
-	if i := slices.IndexFunc(operands, func(operand string) bool { return strings.HasPrefix(operand, "-") }); i >= 0 {
-		return host.Exit{}, fmt.Errorf("%q is not the name of a package", operands[i])
+func (d dnf) run(runner host.Runner, command tool.Tool, operands, words []string) (host.Exit, error) {
+	for _, operand := range operands {
+		if strings.HasPrefix(operand, "-") {
+			return host.Exit{}, fmt.Errorf("%q is not the name of a package", operand)
+		}
 	}
 	variables, err := tool.EnvPairs(d.Env)
 	if err != nil {
 		return host.Exit{}, err
 	}
-	return tool.Tool{Env: variables}.Ask(d.env, slices.Concat([]string{d.program(), "-y"}, d.repositoryFlags(), words, operands)...)
+	command.Env = variables
+	program := d.program()
+	argv := slices.Concat([]string{program, "-y"}, d.repositoryFlags(program), words, operands)
+	return command.With(d.env, runner, argv...)
 }
 
-func (d dnf) must(operands []string, words ...string) (string, error) {
-	exit, err := d.run(operands, words...)
-	return exit.Stdout, cmp.Or(err, exit.Err(d.program()))
+// ask runs a command that changes nothing but dnf's index, which any command may refresh.
+func (d dnf) ask(operands []string, words ...string) (host.Exit, error) {
+	return d.run(d.env.Cache().Refresh, tool.Tool{}, operands, append([]string{"--quiet"}, words...))
+}
+
+// change runs a command that must succeed, and must not be stopped half-way.
+func (d dnf) change(w host.Writer, operands []string, words ...string) error {
+	exit, err := d.run(w.Run, tool.Tool{Transaction: true}, operands, words)
+	return cmp.Or(err, exit.Err(d.program()))
 }
 
 // refresh reports whether there are updates: True, None, or False if the repositories could not be read.
 func (d dnf) refresh() (any, error) {
-	if _, err := d.run(nil, "--quiet", "clean", "expire-cache"); err != nil {
+	if _, err := d.ask(nil, "clean", "expire-cache"); err != nil {
 		return nil, err
 	}
-	exit, err := d.run(nil, "--quiet", "check-update")
+	exit, err := d.ask(nil, "check-update")
 	if exit.Code == 0 {
 		return nil, err
 	}
@@ -79,7 +101,7 @@ func (d dnf) refresh() (any, error) {
 
 // listing reads the table of dnf list, whose long rows wrap, and gives each package's versions from the newest.
 func (d dnf) listing(names []string, words ...string) (map[string][]string, error) {
-	exit, err := d.run(names, append([]string{"--quiet", "list"}, words...)...)
+	exit, err := d.ask(names, append([]string{"list"}, words...)...)
 	if err == nil && !strings.Contains(strings.ToLower(exit.Stderr), "no matching packages") {
 		err = exit.Err(d.program())
 	}
@@ -90,7 +112,8 @@ func (d dnf) listing(names []string, words ...string) (map[string][]string, erro
 		if line[0] != ' ' {
 			row = nil
 		}
-		if row = append(row, cells...); len(row) == 3 && strings.Contains(row[0], ".") && !strings.HasSuffix(row[0], ".src") {
+		row = append(row, cells...)
+		if len(row) == 3 && strings.Contains(row[0], ".") && !strings.HasSuffix(row[0], ".src") {
 			t := d.entry(row[0], row[1])
 			found[t.name] = append(found[t.name], t.version)
 		}
@@ -147,86 +170,114 @@ func (d dnf) verb(t target, have []string) string {
 	return "install"
 }
 
-func (d dnf) install(targets []target, now *inventory) (err error) {
+func (d dnf) install(w host.Writer, targets []target, now *inventory) (err error) {
 	held, _ := d.selections() // without the versionlock plugin nothing is held
 	operands := map[string][]string{}
 	for _, t := range targets {
 		if held[t.name] == "hold" {
 			if !d.UpdateHolds {
-				err = errors.Join(err, fmt.Errorf("%s is being held. Set 'update_holds' to True to update it all the same.", t.name))
+				const refusal = "%s is being held. Set 'update_holds' to True to update it all the same."
+				err = errors.Join(err, fmt.Errorf(refusal, t.name))
 				continue
 			}
-			if _, err := d.mark(t.name, false); err != nil {
+			if _, err := d.mark(w, t.name, false); err != nil {
 				return err
 			}
-			defer func() { _, holdErr := d.mark(t.name, true); err = errors.Join(err, holdErr) }()
+			defer func() { err = errors.Join(err, d.holdAgain(w, t.name)) }()
 		}
 		verb := d.verb(t, now.installed[t.name])
 		operands[verb] = append(operands[verb], d.operand(t))
 	}
 	for _, verb := range []string{"install", "downgrade", "reinstall"} {
 		if operands[verb] != nil {
-			err = errors.Join(err, d.transact(verb, operands[verb]))
+			err = errors.Join(err, d.transact(w, verb, operands[verb]))
 		}
 	}
 	return err
 }
 
-func (d dnf) transact(verb string, operands []string, flags ...string) error {
-	_, err := d.must(operands, slices.Concat([]string{verb}, flags,
-		tool.FlagIf(verb == "install" && d.program() != "yum", "--best", "--allowerasing"),
-		tool.FlagIf(d.SkipVerify, "--nogpgcheck"), tool.FlagIf(d.Downloadonly, "--downloadonly"))...)
+// holdAgain puts a hold back even when the run is being interrupted.
+func (d dnf) holdAgain(w host.Writer, name string) error {
+	env := *d.env
+	env.Context = context.WithoutCancel(env.Context)
+	_, err := dnf{&env, d.Options}.mark(w, name, true)
 	return err
 }
 
-func (d dnf) remove(targets []target, _ bool) error {
+// transact puts its flags after the verb, the only place where dnf5 knows them.
+func (d dnf) transact(w host.Writer, verb string, operands []string, flags ...string) error {
+	return d.change(w, operands, slices.Concat([]string{verb}, flags,
+		tool.FlagIf(verb == "install" && d.program() != "yum", "--best", "--allowerasing"),
+		tool.FlagIf(d.SkipVerify, "--nogpgcheck"),
+		tool.FlagIf(d.Downloadonly && verb != "remove", "--downloadonly"))...)
+}
+
+func (d dnf) remove(w host.Writer, targets []target, _ bool) error {
 	var operands []string
 	for _, t := range targets {
 		operands = append(operands, d.operand(t))
 	}
-	return d.transact("remove", operands)
+	return d.transact(w, "remove", operands)
 }
 
-// upgrade passes any other keyword on as a flag, such as security or exclude.
-func (d dnf) upgrade(names []string) error {
+func (d dnf) upgrade(w host.Writer, names []string) error {
+	flags := d.upgradeFlags(d.program())
+	if d.Minimal {
+		return d.transact(w, "upgrade-minimal", names, flags...)
+	}
+	return d.transact(w, "upgrade", names, flags...)
+}
+
+// upgradeFlags passes any keyword that Options lacks on as a flag, such as security or exclude.
+func (d dnf) upgradeFlags(program string) []string {
 	flags := tool.FlagIf(!d.Obsoletes, "--setopt=obsoletes=False")
 	for _, key := range d.Extra.Names() {
-		switch text, isText := value.AsText(d.Extra.Get(key)); {
+		flag := "--" + strings.ReplaceAll(key, "_", "-")
+		if program == "dnf5" && (flag == "--sec-severity" || flag == "--secseverity") {
+			flag = "--advisory-severities"
+		}
+		text, isText := value.AsText(d.Extra.Get(key))
+		switch {
 		case key == "name" || strings.HasPrefix(key, "__"):
+		case program == "dnf5" && flag == "--skip-broken": // it has no effect on an upgrade, and dnf5 refuses it
 		case isText:
-			flags = append(flags, "--"+key+"="+text)
+			flags = append(flags, flag+"="+text)
 		case d.Extra.Get(key) == true:
-			flags = append(flags, "--"+key)
+			flags = append(flags, flag)
 		}
 	}
-	if d.Minimal {
-		return d.transact("upgrade-minimal", names, flags...)
-	}
-	return d.transact("upgrade", names, flags...)
+	return flags
 }
 
 // selections reads locks, which are NAME-EPOCH:VERSION-RELEASE.* to dnf and EPOCH:NAME-VERSION-RELEASE.* to yum.
 func (d dnf) selections() (map[string]string, error) {
-	out, err := d.must(nil, "--quiet", "versionlock", "list")
-	if err != nil {
+	exit, err := d.ask(nil, "versionlock", "list")
+	if err := cmp.Or(err, exit.Err(d.program())); err != nil {
 		return nil, fmt.Errorf("holding packages needs the versionlock plugin: %w", err)
 	}
+	return parseLocks(exit.Stdout), nil
+}
+
+func parseLocks(listing string) map[string]string {
 	held := map[string]string{}
-	for line := range strings.SplitSeq(out, "\n") {
-		if name, ok := strings.CutPrefix(line, "Package name: "); ok { // dnf5
-			held[name] = "hold"
-		} else if parts := strings.Split(line, "-"); len(parts) > 2 && !strings.ContainsAny(line, " !") {
+	named := "" // dnf5 gives a package's name, and then its conditions
+	for line := range strings.SplitSeq(listing, "\n") {
+		parts := strings.Split(line, "-")
+		switch {
+		case strings.HasPrefix(line, "Package name: "):
+			named = strings.TrimPrefix(line, "Package name: ")
+		case named != "" && strings.HasPrefix(line, "evr = "): // with != it is an exclusion
+			held[named] = "hold"
+		case len(parts) > 2 && !strings.ContainsAny(line, " !"):
 			held[withoutEpoch(strings.Join(parts[:len(parts)-2], "-"))] = "hold"
 		}
 	}
-	return held, nil
+	return held
 }
 
-func (d dnf) mark(name string, held bool) (string, error) {
-	verb, selection := "delete", ""
+func (d dnf) mark(w host.Writer, name string, held bool) (string, error) {
 	if held {
-		verb, selection = "add", "hold"
+		return "hold", d.change(w, []string{name}, "versionlock", "add")
 	}
-	_, err := d.must([]string{name}, "versionlock", verb)
-	return selection, err
+	return "", d.change(w, []string{name}, "versionlock", "delete")
 }

@@ -1,2 +1,2 @@
-// Package pkg manages packages and their repositories.
+// Package pkg manages the system's packages, with apt or with dnf.
 package pkg

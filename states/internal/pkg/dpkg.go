@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"strings"
 
+	"formula/states/host"
 	"formula/states/internal/shared/tool"
 )
+
+const aptCache = "/var/cache/apt"
 
 func (apt) compare(a, b string) int { return compareDebian(a, b) }
 
@@ -18,26 +21,39 @@ func (a apt) normalize(name string) string {
 }
 
 func (a apt) list() (*inventory, error) {
-	out, err := a.run("", "dpkg-query", "--showformat", "${Status} ${Package} ${Version} ${Architecture}\n", "-W")
-	now := &inventory{installed: map[string][]string{}, removed: map[string][]string{}, selected: map[string]string{}}
+	out, err := a.ask("dpkg-query", "--showformat", "${Status} ${Package} ${Version} ${Architecture}\n", "-W")
+	now := &inventory{
+		installed:  map[string][]string{},
+		unfinished: map[string][]string{},
+		damaged:    map[string]bool{},
+		removed:    map[string][]string{},
+		selected:   map[string]string{},
+	}
 	for line := range strings.Lines(out) {
 		words := strings.Fields(line)
-		if len(words) != 6 {
+		if len(words) != 6 { // a package that dpkg only knows of has no version
 			continue
 		}
-		selection, status, name, version := words[0], words[2], a.normalize(words[3]+":"+words[5]), words[4]
+		selection, flag, status := words[0], words[1], words[2]
+		name := a.normalize(words[3] + ":" + words[5])
+		version := words[4]
 		now.selected[name] = selection
-		if status == "installed" {
+		switch status {
+		case "installed":
 			now.installed[name] = append(now.installed[name], version)
-		} else if selection == "deinstall" || status == "config-files" {
+		case "config-files":
 			now.removed[name] = append(now.removed[name], version)
+		case "not-installed":
+		default: // half-installed, unpacked, half-configured, or waiting for triggers
+			now.unfinished[name] = append(now.unfinished[name], version)
+			now.damaged[name] = status == "half-installed" || flag == "reinstreq"
 		}
 	}
 	return now, err
 }
 
 func (a apt) describe(path string) (target, error) {
-	out, err := a.run("", "dpkg-deb", "--showformat", "${Package}:${Architecture} ${Version}", "--show", "--", path)
+	out, err := a.ask("dpkg-deb", "--showformat", "${Package}:${Architecture} ${Version}", "--show", "--", path)
 	name, version, _ := strings.Cut(out, " ")
 	return target{name: a.normalize(name), version: version}, err
 }
@@ -49,12 +65,12 @@ func (a apt) owner(path string) (string, error) {
 }
 
 func (a apt) files(name string) ([]string, error) {
-	out, err := a.run("", "dpkg-query", "--listfiles", "--", name)
+	out, err := a.ask("dpkg-query", "--listfiles", "--", name)
 	return strings.Split(out, "\n"), err
 }
 
 func (a apt) selections() (map[string]string, error) {
-	out, err := a.run("", "dpkg", "--get-selections", "*")
+	out, err := a.ask("dpkg", "--get-selections", "*")
 	found := map[string]string{}
 	for line := range strings.Lines(out) {
 		if words := strings.Fields(line); len(words) == 2 && words[1] != "unknown" {
@@ -64,7 +80,7 @@ func (a apt) selections() (map[string]string, error) {
 	return found, err
 }
 
-func (a apt) mark(name string, held bool) (string, error) {
+func (a apt) mark(w host.Writer, name string, held bool) (string, error) {
 	if strings.ContainsAny(name, " \t\r\n") {
 		return "", fmt.Errorf("%q is not the name of a package", name)
 	}
@@ -72,8 +88,9 @@ func (a apt) mark(name string, held bool) (string, error) {
 	if held {
 		selection = "hold"
 	}
-	_, err := a.run(name+" "+selection+"\n", "dpkg", "--set-selections")
-	// apt trusts its cache while dpkg's file keeps its size and second, which two quick marks can do. It rebuilds a missing one.
-	_ = a.env.Writer().Remove("/var/cache/apt/pkgcache.bin")
+	err := a.transact(w, name+" "+selection+"\n", "dpkg", "--set-selections")
+	// apt trusts its cache while dpkg's file keeps its size and second, which two quick marks can do.
+	// It rebuilds a cache that is missing.
+	_ = host.NewCache(w, aptCache).Remove(aptCache + "/pkgcache.bin")
 	return selection, err
 }

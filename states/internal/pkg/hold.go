@@ -25,10 +25,10 @@ type unheldArgs struct {
 }
 
 func init() {
-	register("pkg.hold", "Holds packages at their version.", func(s *session, a *namedArgs) (any, error) { return setHolds(s, a.Name, true) })
-	register("pkg.unhold", "Lifts the hold on packages.", func(s *session, a *namedArgs) (any, error) { return setHolds(s, a.Name, false) })
-	states.Register(states.Spec[heldArgs]{Name: "pkg.held", Doc: "Keeps packages held at their version.", Check: withSession(checkHeld)})
-	states.Register(states.Spec[unheldArgs]{Name: "pkg.unheld", Doc: "Keeps packages free of holds.", Check: withSession(checkUnheld)})
+	registerAction("pkg.hold", "Holds packages at their version.", setHolds(true))
+	registerAction("pkg.unhold", "Lifts the hold on packages.", setHolds(false))
+	states.Register(spec("pkg.held", "Keeps packages held at their version.", checkHeld))
+	states.Register(spec("pkg.unheld", "Keeps packages free of holds.", checkUnheld))
 }
 
 // holdMark is one package's hold: as wanted already, pending, or done once it has changes.
@@ -46,29 +46,37 @@ func (s *session) newMark(name, selection string, wanted bool) *holdMark {
 func (m *holdMark) pending() bool { return m.changes == nil && (m.selection == "hold") != m.wanted }
 
 func (m *holdMark) comment() string {
-	already, would, did := "is already set not to be held", "is set not to be held", "is no longer being held"
+	type wording struct{ already, would, did string }
+	words := wording{"is already set not to be held", "is set not to be held", "is no longer being held"}
 	if m.wanted {
-		already, would, did = "is already set to be held", "is set to be held", "is now being held"
+		words = wording{"is already set to be held", "is set to be held", "is now being held"}
 	} else if m.onDnf {
-		already, would, did = "is not being held", "is set to be unheld", "is no longer held"
+		words = wording{"is not being held", "is set to be unheld", "is no longer held"}
 	}
 	switch {
 	case m.changes != nil:
-		return fmt.Sprintf("Package %s %s.", m.name, did)
+		return fmt.Sprintf("Package %s %s.", m.name, words.did)
 	case m.pending():
-		return fmt.Sprintf("Package %s %s.", m.name, would)
+		return fmt.Sprintf("Package %s %s.", m.name, words.would)
 	}
-	return fmt.Sprintf("Package %s %s.", m.name, already)
+	return fmt.Sprintf("Package %s %s.", m.name, words.already)
 }
 
 type holdMarks []*holdMark
 
 func (s *session) planHolds(names []string, wanted bool) (marks holdMarks, err error) {
-	selections, err := s.selections()
+	selections, err := s.currentSelections()
 	for _, name := range names {
 		marks = append(marks, s.newMark(name, selections[name], wanted))
 	}
 	return marks, err
+}
+
+type selectionsKey struct{}
+
+// currentSelections asks once for all the states that change nothing.
+func (s *session) currentSelections() (map[string]string, error) {
+	return states.Fact(s.env.Run, selectionsKey{}, s.selections)
 }
 
 func (marks holdMarks) pending() bool { return slices.ContainsFunc(marks, (*holdMark).pending) }
@@ -88,11 +96,10 @@ func (marks holdMarks) comments() (lines []string) {
 	return lines
 }
 
-func (marks holdMarks) apply(s *session) error {
-	defer s.env.Run.HostChanged()
+func (marks holdMarks) apply(s *session, w host.Writer) error {
 	for _, m := range marks {
 		if m.pending() {
-			selection, err := s.mark(m.name, m.wanted)
+			selection, err := s.mark(w, m.name, m.wanted)
 			if err != nil {
 				return err
 			}
@@ -112,24 +119,29 @@ func (marks holdMarks) report() *value.Dict {
 		}
 		changes := value.NewDict()
 		changes.Update(m.changes)
-		report.Set(m.name, value.NewDict("name", m.name, "changes", changes, "result", status.Value(), "comment", m.comment()))
+		report.Set(m.name,
+			value.NewDict("name", m.name, "changes", changes, "result", status.Value(), "comment", m.comment()))
 	}
 	return report
 }
 
-func setHolds(s *session, name string, held bool) (any, error) {
-	targets, err := s.targets(name)
-	if err != nil {
-		return nil, err
+// setHolds is pkg.hold or pkg.unhold. Unlike most functions, Salt's heed test mode, so these settle a plan.
+func setHolds(held bool) func(*session, host.Writer, *namedArgs) (any, error) {
+	return func(s *session, _ host.Writer, a *namedArgs) (any, error) {
+		targets, err := s.targets(a.Name)
+		if err != nil {
+			return nil, err
+		}
+		if targets == nil {
+			return nil, errors.New("One of name, pkgs, or sources must be specified.")
+		}
+		marks, err := s.planHolds(namesOf(targets), held)
+		plan := states.Plan{Apply: func(w host.Writer) (states.Result, error) { return states.Result{}, marks.apply(s, w) }}
+		if result := states.Settle(s.env, plan, err); result.Status == states.Failed {
+			return nil, errors.New(result.Comment)
+		}
+		return marks.report(), nil
 	}
-	if targets == nil {
-		return nil, errors.New("One of name, pkgs, or sources must be specified.")
-	}
-	marks, err := s.planHolds(namesOf(targets), held)
-	if err == nil && !s.env.Test {
-		err = marks.apply(s)
-	}
-	return marks.report(), err
 }
 
 func checkHeld(s *session, a *heldArgs) (states.Plan, error) {
@@ -155,7 +167,7 @@ func (s *session) holdState(name string, held, freeOthers bool) (plan states.Pla
 	if err != nil {
 		return plan, err
 	}
-	selections, err := s.selections()
+	selections, err := s.currentSelections()
 	if err != nil {
 		return plan, err
 	}
@@ -170,7 +182,11 @@ func (s *session) holdState(name string, held, freeOthers bool) (plan states.Pla
 		m := s.newMark(name, selections[name], held && i < len(targets))
 		if !seen[name] && m.pending() {
 			marks = append(marks, m)
-			lines = append(lines, "The following package would be "+map[bool]string{true: "held", false: "unheld"}[m.wanted]+": "+name)
+			participle := "unheld"
+			if m.wanted {
+				participle = "held"
+			}
+			lines = append(lines, fmt.Sprintf("The following package would be %s: %s", participle, name))
 		}
 		seen[name] = true
 	}
@@ -178,8 +194,8 @@ func (s *session) holdState(name string, held, freeOthers bool) (plan states.Pla
 		return states.Settled("No changes made"), nil
 	}
 	plan.Comment = strings.Join(lines, "\n")
-	plan.Apply = func(host.Writer) (states.Result, error) {
-		err := marks.apply(s)
+	plan.Apply = func(w host.Writer) (states.Result, error) {
+		err := marks.apply(s, w)
 		comment := strings.ReplaceAll(strings.Join(marks.comments(), "\n"), "now being held.", "now being held")
 		return states.Changed(marks.done().report(), "%s", comment), err
 	}

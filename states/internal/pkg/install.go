@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"formula/jinja/value"
-	"formula/states"
+	"formula/states/host"
 )
 
 type namedArgs struct {
@@ -17,45 +17,19 @@ type namedArgs struct {
 }
 
 func init() {
-	register("pkg.install", "Installs packages, and returns the old and new version of each that changed.",
-		func(s *session, a *namedArgs) (any, error) {
-			targets, err := s.targets(strings.Split(a.Name, ",")...)
-			if err != nil || targets == nil {
-				return value.NewDict(), err
-			}
-			return s.installAll(targets, a.refreshOr(false))
-		})
+	registerAction("pkg.install", "Installs packages, and returns the old and new version of each that changed.", install)
 }
 
-// withOptions is a pointer to arguments that embed Options.
-type withOptions[A any] interface {
-	*A
-	options() *Options
-}
-
-func (o *Options) options() *Options { return o }
-
-func withSession[R, A any, P withOptions[A]](call func(*session, P) (R, error)) func(*states.Env, *A) (R, error) {
-	return func(env *states.Env, args *A) (result R, err error) {
-		s, err := open(env, P(args).options())
-		if err != nil {
-			return result, err
-		}
-		return call(s, args)
+func install(s *session, w host.Writer, a *namedArgs) (any, error) {
+	targets, err := s.targets(strings.Split(a.Name, ",")...)
+	if err != nil || targets == nil {
+		return value.NewDict(), err
 	}
-}
-
-func register[A any, P withOptions[A]](name, doc string, call func(*session, P) (any, error)) {
-	states.RegisterFunction(name, doc, withSession(call))
-}
-
-// registerState adds a state that is simply checked again when something that it watches has changed.
-func registerState[A any, P withOptions[A]](name, doc string, check func(*session, P) (states.Plan, error)) {
-	states.Register(states.Spec[A]{Name: name, Doc: doc, Check: withSession(check), Watch: withSession(check)})
+	return s.installAll(w, targets, a.refreshOr(false))
 }
 
 // installAll installs targets, and returns what changed even if it fails.
-func (s *session) installAll(targets []target, refresh bool) (*value.Dict, error) {
+func (s *session) installAll(w host.Writer, targets []target, refresh bool) (*value.Dict, error) {
 	if s.options.Debconf != "" {
 		if _, err := s.env.Call("debconf.set_file", value.Positional(s.options.Debconf, s.env.Saltenv)); err != nil {
 			return nil, err
@@ -69,7 +43,7 @@ func (s *session) installAll(targets []target, refresh bool) (*value.Dict, error
 		if exact == nil {
 			return nil
 		}
-		return s.install(exact, now)
+		return s.install(w, exact, now)
 	})
 	changes := difference(before.installed, after.installed)
 	if s.options.Reinstall && err == nil {
@@ -89,11 +63,13 @@ func (s *session) alreadyIndexed(targets []target) bool {
 	return err == nil && !slices.ContainsFunc(targets, func(t target) bool { return found[t.name] != t.version })
 }
 
-// resolve fetches files, and turns ranges and wildcards into the newest version that fits. It leaves out what it cannot.
+// resolve fetches files, and turns ranges and wildcards into the newest version that fits.
+// It leaves out the targets for which that fails.
 func (s *session) resolve(targets []target) (exact []target, failures error) {
 	for _, t := range targets {
 		var err error
-		switch t.version = strings.TrimLeft(t.version, "="); {
+		t.version = strings.TrimLeft(t.version, "=")
+		switch {
 		case t.source != "":
 			t, err = s.fetched(t)
 		case t.version == "latest":
@@ -101,7 +77,8 @@ func (s *session) resolve(targets []target) (exact []target, failures error) {
 		case isRange(t.version) || strings.Contains(t.version, "*"):
 			t.version, err = s.bestOffer(t)
 		}
-		if failures = errors.Join(failures, err); err == nil {
+		failures = errors.Join(failures, err)
+		if err == nil {
 			exact = append(exact, t)
 		}
 	}
@@ -118,5 +95,6 @@ func (s *session) bestOffer(t target) (string, error) {
 			return version, nil
 		}
 	}
-	return "", cmp.Or(err, fmt.Errorf("No version matching '%s' could be found (available: %s)", t, cmp.Or(listed(versions), "None")))
+	available := cmp.Or(listed(versions), "None")
+	return "", cmp.Or(err, fmt.Errorf("No version matching '%s' could be found (available: %s)", t, available))
 }

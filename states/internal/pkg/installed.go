@@ -27,11 +27,14 @@ func init() {
 // installation sorts the packages that a state asks for by what they need.
 type installation struct {
 	*session
-	hold                    bind.Optional
-	desired                 []target
-	missing, again, present []target
-	purging                 []string // installed, but marked for dpkg to purge
-	pinned, refreshFirst    bool
+	hold         bind.Optional
+	desired      []target
+	missing      []target
+	again        []target // to be reinstalled
+	present      []target
+	purging      []string // installed, but marked for dpkg to purge
+	pinned       bool     // some that are present were asked for at a version
+	refreshFirst bool
 }
 
 func checkInstalled(s *session, a *installedArgs) (plan states.Plan, err error) {
@@ -39,7 +42,8 @@ func checkInstalled(s *session, a *installedArgs) (plan states.Plan, err error) 
 	if a.noPackages() {
 		return states.Settled("No packages to install provided"), nil
 	}
-	if in.desired, err = s.targets(a.Name); err != nil {
+	in.desired, err = s.targets(a.Name)
+	if err != nil {
 		return plan, err
 	}
 	if err := in.pinLatest(); err != nil {
@@ -88,10 +92,13 @@ func (in *installation) survey(allowUpdates bool) error {
 		return err
 	}
 	for _, t := range in.desired {
-		have, wanted, m := now.installed[t.name], t, in.matcher()
+		have := now.installed[t.name]
+		wanted := t
+		m := in.matcher()
 		m.allowUpdates = allowUpdates && t.source == ""
 		if have != nil && t.source != "" {
-			if wanted, err = in.fetched(t); err != nil {
+			wanted, err = in.fetched(t)
+			if err != nil {
 				return err
 			}
 		}
@@ -99,7 +106,8 @@ func (in *installation) survey(allowUpdates bool) error {
 		case have != nil && in.options.Reinstall:
 			in.again = append(in.again, t)
 		case m.anyMeets(have, wanted.version):
-			in.present, in.pinned = append(in.present, t), in.pinned || t.version != ""
+			in.present = append(in.present, t)
+			in.pinned = in.pinned || t.version != ""
 		default:
 			in.missing = append(in.missing, t)
 		}
@@ -123,8 +131,8 @@ func (in *installation) holdsOnly() (states.Plan, error) {
 	if err != nil || !marks.pending() {
 		return states.Settled("%s", comment()), err
 	}
-	return states.Predict(comment(), nil, func(host.Writer) (states.Result, error) {
-		err := marks.apply(in.session)
+	return states.Predict(comment(), nil, func(w host.Writer) (states.Result, error) {
+		err := marks.apply(in.session, w)
 		changes := value.NewDict()
 		for _, m := range marks.done() {
 			changes.Set(m.name, m.changes)
@@ -136,7 +144,7 @@ func (in *installation) holdsOnly() (states.Plan, error) {
 func (in *installation) prediction() (string, *value.Dict) {
 	var lines []string
 	changes := value.NewDict()
-	foresee := func(sentence string, names []string) {
+	expect := func(sentence string, names []string) {
 		if len(names) > 0 {
 			lines = append(lines, sentence+listed(names))
 		}
@@ -144,20 +152,21 @@ func (in *installation) prediction() (string, *value.Dict) {
 			changes.Set(name, value.NewDict("new", "installed", "old", ""))
 		}
 	}
-	foresee("The following packages would be installed/updated: ", namesOf(in.missing))
-	foresee("The following packages would have their selection status changed from 'purge' to 'install': ", in.purging)
-	foresee("The following packages would be reinstalled: ", textsOf(in.again))
+	expect("The following packages would be installed/updated: ", namesOf(in.missing))
+	expect("The following packages would have their selection status changed from 'purge' to 'install': ", in.purging)
+	expect("The following packages would be reinstalled: ", textsOf(in.again))
 	return strings.Join(lines, "\n"), changes
 }
 
-func (in *installation) apply(host.Writer) (result states.Result, err error) {
+func (in *installation) apply(w host.Writer) (result states.Result, err error) {
 	result.Changes = value.NewDict()
 	if wanted := slices.Concat(in.missing, in.again); len(wanted) > 0 {
-		if result.Changes, err = in.installAll(wanted, in.refreshFirst); err != nil {
+		result.Changes, err = in.installAll(w, wanted, in.refreshFirst)
+		if err != nil {
 			return result, err
 		}
 	}
-	if err := in.unpurge(result.Changes); err != nil {
+	if err := in.unpurge(w, result.Changes); err != nil {
 		return result, err
 	}
 	now, err := in.inventory()
@@ -167,23 +176,28 @@ func (in *installation) apply(host.Writer) (result states.Result, err error) {
 	var done, failed []target
 	for _, t := range in.missing {
 		name, _, _ := strings.Cut(t.name, "=") // apt takes NAME=VERSION as a name
-		if t.source == "" && in.matcher().anyMeets(now.installed[name], t.version) || t.source != "" && result.Changes.Has(name) {
+		isDone := result.Changes.Has(name)
+		if t.source == "" {
+			isDone = in.matcher().anyMeets(now.installed[name], t.version)
+		}
+		if isDone {
 			done = append(done, t)
 		} else {
 			failed = append(failed, t)
 		}
 	}
-	marks, err := in.applyHolds(result.Changes)
-	if result.Comment = strings.Join(in.summary(done, failed, marks), "\n"); failed != nil {
+	marks, err := in.applyHolds(w, result.Changes)
+	result.Comment = strings.Join(in.summary(done, failed, marks), "\n")
+	if failed != nil {
 		result.Status = states.Failed
 	}
 	return result, err
 }
 
-func (in *installation) unpurge(changes *value.Dict) error {
+func (in *installation) unpurge(w host.Writer, changes *value.Dict) error {
 	marked := value.NewDict()
 	for _, name := range in.purging {
-		if _, err := in.mark(name, false); err != nil {
+		if _, err := in.mark(w, name, false); err != nil {
 			return err
 		}
 		marked.Set(name, change("purge", "install"))
@@ -193,13 +207,13 @@ func (in *installation) unpurge(changes *value.Dict) error {
 }
 
 // applyHolds adds each new mark to the package's changes as a second line, as Salt does.
-func (in *installation) applyHolds(changes *value.Dict) (holdMarks, error) {
+func (in *installation) applyHolds(w host.Writer, changes *value.Dict) (holdMarks, error) {
 	if !in.hold.Given {
 		return nil, nil
 	}
 	marks, err := in.planHolds(namesOf(in.desired), value.Truth(in.hold.Value))
 	if err == nil {
-		err = marks.apply(in.session)
+		err = marks.apply(in.session, w)
 	}
 	for _, m := range marks.done() {
 		entry := changes.Child(m.name)
@@ -217,7 +231,8 @@ func (in *installation) summary(done, failed []target, marks holdMarks) (lines [
 	if failed != nil {
 		lines = append(lines, "The following packages failed to install/update: "+listed(textsOf(failed)))
 	}
-	switch names := listed(textsOf(done)); {
+	names := listed(textsOf(done))
+	switch {
 	case len(names) >= 20 && len(done) == 1:
 		lines = append(lines, "1 targeted package was installed/updated.")
 	case len(names) >= 20:

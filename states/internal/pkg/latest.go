@@ -44,11 +44,13 @@ func checkLatest(s *session, a *changeArgs) (plan states.Plan, err error) {
 		return plan, err
 	}
 	var newer map[string]string
-	if err = s.refreshIf(refresh); err == nil {
+	err = s.refreshIf(refresh)
+	if err == nil {
 		newer, err = s.newer(namesOf(targets))
 	}
 	if err != nil {
-		return plan, fmt.Errorf("An error was encountered while checking the newest available version of package(s): %w", err)
+		return plan, fmt.Errorf(
+			"An error was encountered while checking the newest available version of package(s): %w", err)
 	}
 	now, err := s.inventory()
 	if err != nil {
@@ -61,7 +63,8 @@ func checkLatest(s *session, a *changeArgs) (plan states.Plan, err error) {
 		case newer[name] != "":
 			stale = append(stale, target{name: name})
 		case now.installed[name] != nil:
-			current, currentVersions = append(current, name), append(currentVersions, name+" ("+joined(now.installed[name])+")")
+			current = append(current, name)
+			currentVersions = append(currentVersions, name+" ("+joined(now.installed[name])+")")
 		default:
 			unknown = append(unknown, fmt.Sprintf("No information found for '%s'.", name))
 		}
@@ -72,9 +75,10 @@ func checkLatest(s *session, a *changeArgs) (plan states.Plan, err error) {
 	if stale == nil {
 		return allCurrent(current), nil
 	}
-	comment := "The following packages would be installed/upgraded: " + listedSorted(namesOf(stale)) + alsoCurrent("\n", "are", currentVersions)
-	return states.Predict(comment, nil, func(host.Writer) (states.Result, error) {
-		result, err := s.bringUpTo(stale, newer)
+	comment := "The following packages would be installed/upgraded: " + listedSorted(namesOf(stale))
+	comment += alsoCurrent("\n", "are", currentVersions)
+	return states.Predict(comment, nil, func(w host.Writer) (states.Result, error) {
+		result, err := s.bringUpTo(w, stale, newer)
 		result.Comment += alsoCurrent(" ", "were", current)
 		return result, err
 	}), nil
@@ -100,8 +104,9 @@ func alsoCurrent(separator, verb string, names []string) string {
 	return ""
 }
 
-func (s *session) bringUpTo(stale []target, newer map[string]string) (result states.Result, err error) {
-	if result.Changes, err = s.installAll(stale, false); err != nil {
+func (s *session) bringUpTo(w host.Writer, stale []target, newer map[string]string) (result states.Result, err error) {
+	result.Changes, err = s.installAll(w, stale, false)
+	if err != nil {
 		return result, fmt.Errorf("An error was encountered while installing package(s): %w", err)
 	}
 	var done, failed, sentences []string
@@ -113,7 +118,8 @@ func (s *session) bringUpTo(stale []target, newer map[string]string) (result sta
 		}
 	}
 	if failed != nil {
-		result.Status, sentences = states.Failed, []string{"The following packages failed to update: " + listedSorted(failed)}
+		result.Status = states.Failed
+		sentences = append(sentences, "The following packages failed to update: "+listedSorted(failed))
 	}
 	if done != nil {
 		sentences = append(sentences, "The following packages were successfully installed/upgraded: "+listedSorted(done))

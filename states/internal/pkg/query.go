@@ -40,34 +40,42 @@ type selectionArgs struct {
 }
 
 func init() {
-	states.RegisterFunction("pkg.version_cmp", "Compares two versions as the package manager does, giving -1, 0 or 1.", versionCmp)
-	register("pkg.list_pkgs", "Returns the version of every installed package.", listPkgs)
-	register("pkg.version", "Returns the installed version of packages, which is empty for one that is not installed.", version)
-	register("pkg.latest_version", "Returns the version that packages would be installed or upgraded to, if any.", latestVersion)
-	register("pkg.available_version", "Is another name for pkg.latest_version.", latestVersion)
-	register("pkg.upgrade_available", "Says whether a package has a newer version on offer.", func(s *session, a *stateArgs) (any, error) {
-		found, err := latestVersion(s, &namesArgs{Names: []any{a.Name}, Options: a.Options})
-		return value.Truth(found), err
-	})
-	register("pkg.list_repo_pkgs", "Returns every version on offer of packages.", func(s *session, a *namesArgs) (any, error) {
-		found, err := s.offered(value.Strs(a.Names))
-		return sortedDict(found, versionsAs(true)), err
-	})
-	register("pkg.normalize_name", "Drops the host's own architecture from a package's name.",
+	states.RegisterFunction("pkg.version_cmp",
+		"Compares two versions as the package manager does, giving -1, 0 or 1.", versionCmp)
+	registerQuery("pkg.list_pkgs", "Returns the version of every installed package.", listPkgs)
+	registerQuery("pkg.version",
+		"Returns the installed version of packages, which is empty for one that is not installed.", version)
+	registerQuery("pkg.latest_version",
+		"Returns the version that packages would be installed or upgraded to, if any.", latestVersion)
+	registerQuery("pkg.available_version", "Is another name for pkg.latest_version.", latestVersion)
+	registerQuery("pkg.upgrade_available", "Says whether a package has a newer version on offer.", upgradeAvailable)
+	registerQuery("pkg.list_repo_pkgs", "Returns every version on offer of packages.", listRepoPkgs)
+	registerQuery("pkg.normalize_name", "Drops the host's own architecture from a package's name.",
 		func(s *session, a *stateArgs) (any, error) { return s.normalize(a.Name), nil })
-	register("pkg.refresh_db", "Refreshes the index of packages.", func(s *session, _ *Options) (any, error) { return s.refreshNow() })
-	register("pkg.owner", "Returns the package that installed each path.", func(s *session, a *namesArgs) (any, error) {
-		return byName(a.Names, s.owner)
-	})
-	register("pkg.file_list", "Lists the files of installed packages.", fileList)
-	register("pkg.get_selections", "Lists packages by how they are marked, such as install or hold.", getSelections)
+	registerQuery("pkg.refresh_db", "Refreshes the index of packages.",
+		func(s *session, _ *Options) (any, error) { return s.refreshNow() })
+	registerQuery("pkg.owner", "Returns the package that installed each path.",
+		func(s *session, a *namesArgs) (any, error) { return byName(a.Names, s.owner) })
+	registerQuery("pkg.file_list", "Lists the files of installed packages.", fileList)
+	registerQuery("pkg.get_selections", "Lists packages by how they are marked, such as install or hold.", getSelections)
+}
+
+func upgradeAvailable(s *session, a *stateArgs) (any, error) {
+	found, err := latestVersion(s, &namesArgs{Names: []any{a.Name}, Options: a.Options})
+	return value.Truth(found), err
+}
+
+func listRepoPkgs(s *session, a *namesArgs) (any, error) {
+	found, err := s.offered(value.Strs(a.Names))
+	return sortedDict(found, versionsAs(true)), err
 }
 
 func versionCmp(env *states.Env, a *compareArgs) (any, error) {
 	if a.IgnoreEpoch {
-		a.Pkg1, a.Pkg2 = withoutEpoch(a.Pkg1), withoutEpoch(a.Pkg2)
+		a.Pkg1 = withoutEpoch(a.Pkg1)
+		a.Pkg2 = withoutEpoch(a.Pkg2)
 	}
-	if family := family(env); family == "RedHat" || family == "Suse" {
+	if family := Family(env); family == "RedHat" || family == "Suse" {
 		return compareRPM(a.Pkg1, a.Pkg2), nil
 	}
 	return compareDebian(a.Pkg1, a.Pkg2), nil
@@ -100,7 +108,9 @@ func version(s *session, a *namesArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, globbed, shown := value.NewDict(), false, versionsAs(a.VersionsAsList)
+	found := value.NewDict()
+	shown := versionsAs(a.VersionsAsList)
+	globbed := false
 	for _, name := range value.Strs(a.Names) {
 		if !strings.Contains(name, "*") {
 			found.Set(name, shown(now.installed[name]))
@@ -121,13 +131,15 @@ func version(s *session, a *namesArgs) (any, error) {
 
 // byName answers for one name with the answer itself, and for several with a dict.
 func byName(names []any, answer func(name string) (string, error)) (any, error) {
-	answers, last := value.NewDict(), ""
+	answers := value.NewDict()
+	last := ""
 	for _, name := range value.Strs(names) {
-		var err error
-		if last, err = answer(name); err != nil {
+		text, err := answer(name)
+		if err != nil {
 			return nil, err
 		}
-		answers.Set(name, last)
+		answers.Set(name, text)
+		last = text
 	}
 	if len(names) < 2 {
 		return last, nil

@@ -1,6 +1,7 @@
 package pkg
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,9 +18,10 @@ type removal string
 func init() {
 	registerState("pkg.removed", "Keeps packages uninstalled.", removal("remove").check)
 	registerState("pkg.purged", "Keeps packages uninstalled, with their configuration files gone.", removal("purge").check)
-	register("pkg.remove", "Uninstalls packages.", removal("remove").call)
-	register("pkg.purge", "Uninstalls packages and deletes their configuration files.", removal("purge").call)
-	register("pkg.autoremove", "Uninstalls the packages that were installed only for others that are gone.", autoremove)
+	registerAction("pkg.remove", "Uninstalls packages.", removal("remove").call)
+	registerAction("pkg.purge", "Uninstalls packages and deletes their configuration files.", removal("purge").call)
+	registerAction("pkg.autoremove", "Uninstalls the packages that were installed only for others that are gone.",
+		autoremove)
 }
 
 // survey sorts targets into those that the host has, and the names of the rest.
@@ -28,8 +30,9 @@ func (r removal) survey(s *session, targets []target) (present []target, absent 
 	if err != nil {
 		return nil, nil, err
 	}
+	onDisk := now.onDisk()
 	for _, t := range targets {
-		have := now.installed[t.name]
+		have := onDisk[t.name]
 		match := slices.IndexFunc(have, func(version string) bool { return s.matcher().meets(version, t.version) })
 		switch {
 		case match >= 0 && t.version != "":
@@ -43,16 +46,16 @@ func (r removal) survey(s *session, targets []target) (present []target, absent 
 	return present, absent, nil
 }
 
-func (r removal) run(s *session, targets []target) (*value.Dict, error) {
-	before, after, err := s.track(func(*inventory) error { return s.remove(targets, r == "purge") })
-	changes := difference(before.installed, after.installed)
+func (r removal) run(s *session, w host.Writer, targets []target) (*value.Dict, error) {
+	before, after, err := s.track(func(*inventory) error { return s.remove(w, targets, r == "purge") })
+	changes := difference(before.onDisk(), after.onDisk())
 	if r == "purge" && before.removed != nil {
 		changes = value.NewDict("removed", difference(before.removed, after.removed), "installed", changes)
 	}
 	return changes, problem("removing", err)
 }
 
-func (r removal) call(s *session, a *namedArgs) (any, error) {
+func (r removal) call(s *session, w host.Writer, a *namedArgs) (any, error) {
 	targets, err := s.targets(strings.Split(a.Name, ",")...)
 	if err == nil {
 		targets, _, err = r.survey(s, targets)
@@ -60,7 +63,7 @@ func (r removal) call(s *session, a *namedArgs) (any, error) {
 	if err != nil || targets == nil {
 		return value.NewDict(), err
 	}
-	return r.run(s, targets)
+	return r.run(s, w, targets)
 }
 
 func (r removal) check(s *session, a *changeArgs) (plan states.Plan, err error) {
@@ -72,16 +75,18 @@ func (r removal) check(s *session, a *changeArgs) (plan states.Plan, err error) 
 	if err != nil || present == nil {
 		return states.Settled("%s", r.nothingToDo(s, targets)), err
 	}
-	names, expected := slices.Sorted(slices.Values(namesOf(present))), value.NewDict()
+	names := slices.Sorted(slices.Values(namesOf(present)))
+	expected := value.NewDict()
 	for _, name := range names {
 		expected.Set(name, value.NewDict("new", string(r)+"d", "old", ""))
 	}
 	comment := fmt.Sprintf("The following packages will be %sd: %s.", r, listed(names))
-	return states.Predict(comment, expected, func(host.Writer) (states.Result, error) {
-		changes, err := r.run(s, present)
+	return states.Predict(comment, expected, func(w host.Writer) (states.Result, error) {
+		changes, err := r.run(s, w, present)
 		result := states.Changed(changes, "All targeted packages were %sd.", r)
 		if absent != nil {
-			result.Comment = fmt.Sprintf("The following packages were not installed: %s The following packages were %sd: %s.",
+			result.Comment = fmt.Sprintf(
+				"The following packages were not installed: %s The following packages were %sd: %s.",
 				listedSorted(absent), r, listed(names))
 		}
 		if err != nil {
@@ -112,16 +117,18 @@ type autoremoveArgs struct {
 	Options
 }
 
-func autoremove(s *session, a *autoremoveArgs) (any, error) {
-	manager, err := s.onlyApt("pkg.autoremove")
-	if err != nil {
-		return nil, err
+func autoremove(s *session, w host.Writer, a *autoremoveArgs) (any, error) {
+	manager, isApt := s.manager.(apt)
+	if !isApt {
+		return nil, errors.New("'pkg.autoremove' is available only with apt")
 	}
 	if !a.ListOnly {
-		before, after, err := s.track(func(*inventory) error { return manager.get("autoremove", nil, tool.FlagIf(a.Purge, "--purge")...) })
-		return difference(before.installed, after.installed), problem("removing", err)
+		before, after, err := s.track(func(*inventory) error {
+			return manager.get(w, "autoremove", nil, tool.FlagIf(a.Purge, "--purge")...)
+		})
+		return difference(before.onDisk(), after.onDisk()), problem("removing", err)
 	}
-	out, err := manager.run("", "apt-get", "--just-print", "autoremove")
+	out, err := manager.ask("apt-get", "--just-print", "autoremove")
 	var names []string
 	for line := range strings.Lines(out) {
 		if words := strings.Fields(line); len(words) > 1 && words[0] == "Remv" {
@@ -130,12 +137,4 @@ func autoremove(s *session, a *autoremoveArgs) (any, error) {
 	}
 	slices.Sort(names)
 	return value.ListOf(names), err
-}
-
-func (s *session) onlyApt(function string) (apt, error) {
-	manager, ok := s.manager.(apt)
-	if !ok {
-		return manager, fmt.Errorf("'%s' is available only with apt", function)
-	}
-	return manager, nil
 }

@@ -9,7 +9,9 @@ import (
 
 const rpmFormat = "%{NAME}.%{ARCH} %|EPOCH?{%{EPOCH}}:{0}|:%{VERSION}-%{RELEASE}\n"
 
-var rpmArchitectures = []string{"x86_64", "i386", "i486", "i586", "i686", "aarch64", "armv7hl", "ppc64", "ppc64le", "s390x", "riscv64"}
+var rpmArchitectures = []string{
+	"x86_64", "i386", "i486", "i586", "i686", "aarch64", "armv7hl", "ppc64", "ppc64le", "s390x", "riscv64",
+}
 
 // splitArchitecture cuts a known architecture, with its dot, off a name.
 func splitArchitecture(name string) (bare, suffix string) {

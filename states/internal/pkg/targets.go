@@ -99,13 +99,14 @@ func (o *Options) noPackages() bool {
 
 // targets reads pkgs, sources, or else the names given with the version option.
 func (s *session) targets(names ...string) (targets []target, err error) {
-	switch o := s.options; {
+	o := s.options
+	switch {
 	case value.Truth(o.Pkgs) && value.Truth(o.Sources):
 		return nil, errors.New(`Only one of "pkgs" and "sources" is permitted.`)
 	case value.Truth(o.Pkgs):
-		targets, err = readTargets("pkgs", o.Pkgs, func(name, detail string) target { return target{name: name, version: detail} })
+		targets, err = readTargets("pkgs", o.Pkgs)
 	case value.Truth(o.Sources):
-		targets, err = readTargets("sources", o.Sources, func(name, detail string) target { return target{name: name, source: detail} })
+		targets, err = readTargets("sources", o.Sources)
 	default:
 		for _, name := range names {
 			if name != "" {
@@ -124,29 +125,24 @@ func (s *session) targets(names ...string) (targets []target, err error) {
 	return withoutRepeats(targets)
 }
 
-func readTargets(argument string, given any, build func(name, detail string) target) (targets []target, err error) {
+// readTargets reads the argument "pkgs" or "sources": a list of names, each alone or with its version or its file.
+func readTargets(argument string, given any) (targets []target, err error) {
 	if text, ok := value.AsText(given); ok {
-		if given, err = yaml.Load(text, yaml.LoadOptions{File: argument}); err != nil {
+		given, err = yaml.Load(text, yaml.LoadOptions{File: argument})
+		if err != nil {
 			return nil, err
 		}
 	}
 	items, isList := value.AsItems(given)
 	if !isList {
-		return nil, fmt.Errorf("Invalidly formatted '%s' parameter: it must be a list, not %s.", argument, value.TypeName(given))
+		const fault = "Invalidly formatted '%s' parameter: it must be a list, not %s."
+		return nil, fmt.Errorf(fault, argument, value.TypeName(given))
 	}
 	for i, item := range items {
-		var t target
-		switch item := item.(type) {
-		case string, int, float64:
-			t = build(value.Str(item), "")
-		case *value.Dict:
-			if item.Len() == 1 {
-				name := item.Keys()[0]
-				detail, _ := item.Lookup(name)
-				if t = build(value.Str(name), value.Str(detail)); detail == nil {
-					t = build(value.Str(name), "")
-				}
-			}
+		name, detail := readItem(item)
+		t := target{name: name, version: detail}
+		if argument == "sources" {
+			t = target{name: name, source: detail}
 		}
 		if t.name == "" || argument == "sources" && t.source == "" {
 			return nil, fmt.Errorf("Invalidly formatted '%s' parameter: item %d is not a package.", argument, i+1)
@@ -156,13 +152,33 @@ func readTargets(argument string, given any, build func(name, detail string) tar
 	return targets, nil
 }
 
+// readItem gives no name for an item that is neither a name nor a mapping of one.
+func readItem(item any) (name, detail string) {
+	switch item := item.(type) {
+	case string, int, float64:
+		return value.Str(item), ""
+	case *value.Dict:
+		if item.Len() != 1 {
+			return "", ""
+		}
+		key := item.Keys()[0]
+		if given, _ := item.Lookup(key); given != nil {
+			detail = value.Str(given)
+		}
+		return value.Str(key), detail
+	}
+	return "", ""
+}
+
 func withoutRepeats(targets []target) ([]target, error) {
 	var unique []target
 	seen := map[string]target{}
 	for _, t := range targets {
-		switch earlier, repeated := seen[t.name]; {
+		earlier, repeated := seen[t.name]
+		switch {
 		case !repeated:
-			seen[t.name], unique = t, append(unique, t)
+			seen[t.name] = t
+			unique = append(unique, t)
 		case earlier != t:
 			return nil, fmt.Errorf("The package '%s' is listed twice, at different versions. Give each its own state.", t.name)
 		}
@@ -173,7 +189,8 @@ func withoutRepeats(targets []target) ([]target, error) {
 // fetched returns what a target's file holds, with the path of a local copy as its source.
 func (s *session) fetched(t target) (target, error) {
 	if !strings.Contains(t.source, "://") && !filepath.IsAbs(t.source) {
-		return t, fmt.Errorf("Path %s for package %s is either not absolute or an invalid protocol", t.source, t.name)
+		const fault = "Path %s for package %s is either not absolute or an invalid protocol"
+		return t, fmt.Errorf(fault, t.source, t.name)
 	}
 	cached, err := s.env.Call("cp.cache_file", value.Positional(t.source, cmp.Or(s.options.Saltenv, s.env.Saltenv)))
 	if !value.Truth(cached) || err != nil {

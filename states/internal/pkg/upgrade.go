@@ -11,40 +11,40 @@ import (
 )
 
 func init() {
-	states.Register(states.Spec[stateArgs]{Name: "pkg.uptodate", Doc: "Keeps the whole system upgraded.", Check: withSession(checkUptodate)})
-	register("pkg.upgrade", "Upgrades every package, and returns what changed.", func(s *session, a *Options) (any, error) {
-		targets, err := s.targets(a.Extra.Text("name"))
-		if err != nil {
-			return nil, err
-		}
-		if err := s.refreshIf(a.refreshOr(true)); err != nil {
-			return nil, err
-		}
-		return s.upgradeAll(namesOf(targets))
-	})
-	register("pkg.list_upgrades", "Returns the newer version of each package that has one.", func(s *session, a *Options) (any, error) {
-		if err := s.refreshIf(a.refreshOr(true)); err != nil {
-			return nil, err
-		}
-		found, err := s.upgrades()
-		return sortedDict(found, func(version string) any { return version }), err
-	})
+	states.Register(spec("pkg.uptodate", "Keeps the whole system upgraded.", checkUptodate))
+	registerAction("pkg.upgrade", "Upgrades every package, and returns what changed.", upgrade)
+	registerQuery("pkg.list_upgrades", "Returns the newer version of each package that has one.", listUpgrades)
 }
 
-func sortedDict[V any](entries map[string]V, convert func(V) any) *value.Dict {
-	dict := value.WithCapacity(len(entries))
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		dict.Set(name, convert(entries[name]))
+func upgrade(s *session, w host.Writer, a *Options) (any, error) {
+	targets, err := s.targets(a.Extra.Text("name"))
+	if err != nil {
+		return nil, err
 	}
-	return dict
+	if err := s.refreshIf(a.refreshOr(true)); err != nil {
+		return nil, err
+	}
+	return s.upgradeAll(w, namesOf(targets))
 }
 
-func (s *session) upgradeAll(names []string) (*value.Dict, error) {
-	before, after, err := s.track(func(*inventory) error { return s.upgrade(names) })
+func listUpgrades(s *session, a *Options) (any, error) {
+	if err := s.refreshIf(a.refreshOr(true)); err != nil {
+		return nil, err
+	}
+	found, err := s.upgrades()
+	return sortedDict(found, func(version string) any { return version }), err
+}
+
+func (s *session) upgradeAll(w host.Writer, names []string) (*value.Dict, error) {
+	before, after, err := s.track(func(*inventory) error { return s.upgrade(w, names) })
 	return difference(before.installed, after.installed), problem("upgrading", err)
 }
 
 func checkUptodate(s *session, a *stateArgs) (plan states.Plan, err error) {
+	if a.DistUpgrade == nil && a.Pkgs == nil {
+		// Left to their defaults, the list would count packages that the upgrade keeps back, at every run.
+		a.DistUpgrade = new(false)
+	}
 	targets, err := s.targets()
 	if err != nil {
 		return plan, err
@@ -60,7 +60,8 @@ func checkUptodate(s *session, a *stateArgs) (plan states.Plan, err error) {
 	if err != nil {
 		return plan, err
 	}
-	names, expected := namesOf(targets), value.NewDict()
+	names := namesOf(targets)
+	expected := value.NewDict()
 	for _, name := range slices.Sorted(maps.Keys(found)) {
 		if a.Pkgs == nil || slices.Contains(names, name) {
 			expected.Set(name, value.NewDict("new", found[name], "old", joined(now.installed[name])))
@@ -69,8 +70,8 @@ func checkUptodate(s *session, a *stateArgs) (plan states.Plan, err error) {
 	if expected.Len() == 0 {
 		return states.Settled("System is already up-to-date"), nil
 	}
-	return states.Predict("System update will be performed", expected, func(host.Writer) (states.Result, error) {
-		changes, err := s.upgradeAll(names)
+	return states.Predict("System update will be performed", expected, func(w host.Writer) (states.Result, error) {
+		changes, err := s.upgradeAll(w, names)
 		missed := slices.DeleteFunc(expected.Names(), func(name string) bool { return changes.Has(name) })
 		if err == nil && a.Pkgs != nil && len(missed) > 0 {
 			err = fmt.Errorf("The following package(s) failed to update: %s", listed(missed))

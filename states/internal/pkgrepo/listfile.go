@@ -1,9 +1,8 @@
-package pkg
+package pkgrepo
 
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -12,22 +11,28 @@ import (
 
 // listFile is a file of repositories, kept as lines with their endings so that an edit leaves the others as they were.
 type listFile struct {
-	path  string
-	lines []string
+	path     string
+	original string // the content that was read
+	lines    []string
+}
+
+func newListFile(path, content string) *listFile {
+	return &listFile{path: path, original: content, lines: slices.Collect(strings.Lines(content))}
 }
 
 // readListFile reads a missing file as an empty one.
-func readListFile(path string) (*listFile, error) {
-	content, err := os.ReadFile(path)
+func readListFile(r host.Reader, path string) (*listFile, error) {
+	content, err := r.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
-	return &listFile{path: path, lines: slices.Collect(strings.Lines(string(content)))}, err
+	return newListFile(path, string(content)), err
 }
 
-func readListFiles(paths []string) (files []*listFile, err error) {
+func readListFiles(r host.Reader, paths []string) ([]*listFile, error) {
+	var files []*listFile
 	for _, path := range paths {
-		file, err := readListFile(path)
+		file, err := readListFile(r, path)
 		if err != nil {
 			return nil, err
 		}
@@ -39,6 +44,14 @@ func readListFiles(paths []string) (files []*listFile, err error) {
 // text is line i without its ending, or a byte order mark.
 func (f *listFile) text(i int) string {
 	return strings.TrimRight(strings.TrimPrefix(f.lines[i], "\ufeff"), "\r\n")
+}
+
+func (f *listFile) texts(start, end int) []string {
+	var texts []string
+	for i := start; i < end; i++ {
+		texts = append(texts, f.text(i))
+	}
+	return texts
 }
 
 // splice replaces the lines from start up to end with texts, which get the file's own line ending.
@@ -59,8 +72,12 @@ func (f *listFile) splice(start, end int, texts ...string) {
 
 func (f *listFile) add(texts ...string) { f.splice(len(f.lines), len(f.lines), texts...) }
 
-func (f *listFile) isBlank() bool { return strings.TrimSpace(strings.Join(f.lines, "")) == "" }
+func (f *listFile) content() string { return strings.Join(f.lines, "") }
+
+func (f *listFile) isEdited() bool { return f.content() != f.original }
+
+func (f *listFile) isBlank() bool { return strings.TrimSpace(f.content()) == "" }
 
 func (f *listFile) save(w host.Writer) error {
-	return w.WriteFile(f.path, strings.NewReader(strings.Join(f.lines, "")), host.Attributes{})
+	return w.WriteFile(f.path, strings.NewReader(f.content()), host.Attributes{})
 }

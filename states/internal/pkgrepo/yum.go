@@ -1,9 +1,8 @@
-package pkg
+package pkgrepo
 
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +15,11 @@ import (
 // notWritten are keywords that are no option of a .repo file. Every other one is written as it is given.
 var notWritten = []string{"basedir", "saltenv", "strict_config", "ppa", "aptkey", "allow_insecure_key", "comments"}
 
-type yumRepos struct{ settings *value.Dict }
+// yumRepos is the .repo files of dnf and yum, with the settings of one call.
+type yumRepos struct {
+	host     host.Reader
+	settings *value.Dict
+}
 
 // section is a repository in a .repo file: its heading's line, up to the next heading's.
 type section struct {
@@ -35,24 +38,32 @@ func (y yumRepos) folders() []string {
 func (y yumRepos) sections() (found []*section, err error) {
 	var paths []string
 	for _, folder := range y.folders() {
-		entries, _ := os.ReadDir(folder) // most systems have only one of them
+		entries, _ := y.host.ReadDir(folder) // most systems have only one of them
 		for _, entry := range entries {
 			if strings.HasSuffix(entry.Name(), ".repo") {
 				paths = append(paths, filepath.Join(folder, entry.Name()))
 			}
 		}
 	}
-	files, err := readListFiles(paths)
+	files, err := readListFiles(y.host, paths)
 	for _, file := range files {
 		last := &section{}
 		for i := range file.lines {
-			if text := strings.TrimSpace(file.text(i)); strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
-				last.end, last = i, &section{id: text[1 : len(text)-1], file: file, start: i, end: len(file.lines)}
+			if id, isHeading := heading(file.text(i)); isHeading {
+				last.end = i
+				last = &section{id: id, file: file, start: i, end: len(file.lines)}
 				found = append(found, last)
 			}
 		}
 	}
 	return found, err
+}
+
+// heading reads a line such as "[base]", which a comment may follow.
+func heading(line string) (id string, ok bool) {
+	rest, opens := strings.CutPrefix(strings.TrimSpace(line), "[")
+	id, _, closes := strings.Cut(rest, "]")
+	return id, opens && closes
 }
 
 func (y yumRepos) find(id string) (*section, error) {
@@ -73,12 +84,15 @@ func (s *section) options() (found []option) {
 	for i := s.start + 1; i < s.end; i++ {
 		line := s.file.text(i)
 		key, text, _ := strings.Cut(line, "=")
-		switch trimmed, last := strings.TrimSpace(line), len(found)-1; {
+		trimmed := strings.TrimSpace(line)
+		last := len(found) - 1
+		switch {
 		case trimmed == "" || trimmed[0] == ';':
 		case trimmed[0] == '#':
 			found = append(found, option{"comments", strings.TrimSpace(trimmed[1:]), i, i + 1})
 		case line[0] != trimmed[0] && last >= 0 && found[last].end == i && found[last].key != "comments":
-			found[last].text, found[last].end = found[last].text+"\n"+trimmed, i+1
+			found[last].text += "\n" + trimmed
+			found[last].end = i + 1
 		default:
 			found = append(found, option{strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(text), i, i + 1})
 		}
@@ -87,7 +101,8 @@ func (s *section) options() (found []option) {
 }
 
 func (s *section) dict() *value.Dict {
-	dict, comments := value.NewDict(), value.NewList()
+	dict := value.NewDict()
+	comments := value.NewList()
 	for _, o := range s.options() {
 		if o.key == "comments" {
 			comments.Append(o.text)
@@ -103,7 +118,8 @@ func (s *section) dict() *value.Dict {
 
 // set replaces the lines of a key with others, or with none. A new key goes after the last one.
 func (s *section) set(key string, lines ...string) {
-	at, before := s.start+1, len(s.file.lines)
+	at := s.start + 1
+	before := len(s.file.lines)
 	options := s.options()
 	if len(options) > 0 {
 		at = options[len(options)-1].end
@@ -142,13 +158,17 @@ func (y yumRepos) create(id string) (*section, error) {
 		return nil, errors.New("a repository's id may hold no slash, bracket or line break")
 	}
 	if !slices.ContainsFunc([]string{"baseurl", "mirrorlist", "metalink"}, y.settings.Flag) {
-		return nil, errors.New("The repo does not exist and needs to be created, but either a baseurl or a mirrorlist needs to be given")
+		return nil, errors.New(
+			"The repo does not exist and needs to be created, but either a baseurl or a mirrorlist needs to be given")
 	}
-	i := slices.IndexFunc(y.folders(), func(folder string) bool { _, err := os.Stat(folder); return err == nil })
+	i := slices.IndexFunc(y.folders(), func(folder string) bool {
+		_, err := y.host.Stat(folder)
+		return err == nil
+	})
 	if i < 0 {
-		return nil, fmt.Errorf("none of the folders for repositories exists: %s", listed(y.folders()))
+		return nil, fmt.Errorf("none of the folders for repositories exists: %s", strings.Join(y.folders(), ", "))
 	}
-	file, err := readListFile(filepath.Join(y.folders()[i], id+".repo"))
+	file, err := readListFile(y.host, filepath.Join(y.folders()[i], id+".repo"))
 	file.add("["+id+"]", "")
 	return &section{id: id, file: file, start: len(file.lines) - 2, end: len(file.lines)}, err
 }
@@ -172,17 +192,25 @@ func (y yumRepos) commentLines() (lines []string) {
 	return lines
 }
 
+// isOn reads a flag as dnf does.
+func isOn(setting any) bool {
+	return slices.Contains([]string{"1", "yes", "true", "on"}, strings.ToLower(value.Str(setting)))
+}
+
 // fill writes the settings into the section, and returns those that it wrote.
 func (y yumRepos) fill(s *section) *value.Dict {
-	before, written := s.dict(), value.NewDict()
+	before := s.dict()
+	written := value.NewDict()
 	for _, key := range y.settings.Names() {
-		v, now := y.settings.Get(key), before.Get(strings.ToLower(key))
 		if slices.Contains(notWritten, key) {
 			continue
 		}
+		v := y.settings.Get(key)
+		now := before.Get(strings.ToLower(key))
 		written.Set(key, v)
 		_, isFlag := v.(bool)
-		if (!isFlag || now == nil || isTrue(now) != isTrue(v)) && !slices.Equal(optionLines(key, v), optionLines(key, now)) {
+		sameFlag := isFlag && now != nil && isOn(now) == isTrue(v)
+		if !sameFlag && !slices.Equal(optionLines(key, v), optionLines(key, now)) {
 			s.set(key, optionLines(key, v)...)
 		}
 	}
@@ -198,8 +226,9 @@ func (y yumRepos) fill(s *section) *value.Dict {
 	return written
 }
 
-func (y yumRepos) configure(id string) (*repoEdit, error) {
-	if y.settings.Has("mirrorlist") && y.settings.Has("baseurl") && y.settings.Flag("mirrorlist") == y.settings.Flag("baseurl") {
+func (y yumRepos) configure(id string) (*edit, error) {
+	hasBoth := y.settings.Has("mirrorlist") && y.settings.Has("baseurl")
+	if hasBoth && y.settings.Flag("mirrorlist") == y.settings.Flag("baseurl") {
 		return nil, errors.New("Only one of 'mirrorlist' and 'baseurl' can be specified")
 	}
 	s, err := y.find(id)
@@ -207,14 +236,16 @@ func (y yumRepos) configure(id string) (*repoEdit, error) {
 		return nil, err
 	}
 	if s == nil {
-		if s, err = y.create(id); err != nil {
+		s, err = y.create(id)
+		if err != nil {
 			return nil, err
 		}
 		y.fill(s)
-		return &repoEdit{predicted: value.NewDict("repo", id), changes: value.NewDict("repo", id), write: s.file.save}, nil
+		return &edit{predicted: value.NewDict("repo", id), changes: value.NewDict("repo", id), write: s.file.save}, nil
 	}
 	before := s.dict()
-	written, after := y.fill(s), value.NewDict()
+	written := y.fill(s)
+	after := value.NewDict()
 	for _, key := range written.Names() {
 		after.Set(key, s.dict().Get(strings.ToLower(key)))
 	}
@@ -222,17 +253,18 @@ func (y yumRepos) configure(id string) (*repoEdit, error) {
 	if changes.Len() == 0 || changes.Len() == 1 && !before.Has("enabled") && changes.Child("enabled").Text("new") == "1" {
 		return nil, nil // a repository is enabled unless it says otherwise
 	}
-	return &repoEdit{predicted: changedSettings(before, written), changes: changes, write: s.file.save}, nil
+	return &edit{predicted: changedSettings(before, written), changes: changes, write: s.file.save}, nil
 }
 
-func (y yumRepos) drop(id string) (*repoEdit, error) {
+func (y yumRepos) drop(id string) (*edit, error) {
 	s, err := y.find(id)
 	if s == nil || err != nil {
 		return nil, err
 	}
 	isHeading := func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, "\ufeff \t"), "[") }
-	return &repoEdit{changes: value.NewDict("repo", id), write: func(w host.Writer) error {
-		if s.file.splice(s.start, s.end); !slices.ContainsFunc(s.file.lines, isHeading) {
+	return &edit{changes: value.NewDict("repo", id), write: func(w host.Writer) error {
+		s.file.splice(s.start, s.end)
+		if !slices.ContainsFunc(s.file.lines, isHeading) {
 			return w.Remove(s.file.path)
 		}
 		return s.file.save(w)
