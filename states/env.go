@@ -31,7 +31,10 @@ type Env struct {
 	Chunks  []*value.Dict // every low state of the run, for a state that looks at those it requires
 	// Requisites returns the low states that any requisite ties to Chunk, however it is written. It is nil outside a run.
 	Requisites func() []*value.Dict
-	Caller     Caller // who calls functions with this Env
+	// Peers returns the states of Chunk's module that have yet to run, so that one command can serve many.
+	// It is nil outside a run, and for a parallel state.
+	Peers  func() []Peer
+	Caller Caller // who calls functions with this Env
 
 	Modules  Modules
 	Renderer Renderer
@@ -39,6 +42,12 @@ type Env struct {
 	Sources  Sources
 	Run      *Run
 	Recorder Recorder // nil if the run keeps no history
+}
+
+// Peer is a later state of the run.
+type Peer struct {
+	Low   *value.Dict // not to be changed
+	IsDue bool        // no guard or requisite can keep it from running, and it waits for nothing but its turn
 }
 
 // Caller says where a function's call was written. Commands get a shell, or are cached, according to it.

@@ -28,8 +28,12 @@ func init() {
 type installation struct {
 	*session
 	hold         bind.Optional
+	allowUpdates bool
+	aggregate    bool
+	ahead        *value.Dict // the changes that an earlier state made for this one
 	desired      []target
 	missing      []target
+	early        []target // installed by an earlier state, for this one
 	again        []target // to be reinstalled
 	present      []target
 	purging      []string // installed, but marked for dpkg to purge
@@ -38,7 +42,14 @@ type installation struct {
 }
 
 func checkInstalled(s *session, a *installedArgs) (plan states.Plan, err error) {
-	in := &installation{session: s, hold: a.Hold, refreshFirst: s.wantsRefresh()}
+	in := &installation{
+		session:      s,
+		hold:         a.Hold,
+		allowUpdates: a.AllowUpdates,
+		aggregate:    wantsAggregate(s.env, a.Aggregate),
+		ahead:        installedAhead(s.env),
+		refreshFirst: s.wantsRefresh(),
+	}
 	if a.noPackages() {
 		return states.Settled("No packages to install provided"), nil
 	}
@@ -49,10 +60,10 @@ func checkInstalled(s *session, a *installedArgs) (plan states.Plan, err error) 
 	if err := in.pinLatest(); err != nil {
 		return plan, err
 	}
-	if err := in.survey(a.AllowUpdates); err != nil {
+	if err := in.survey(); err != nil {
 		return plan, err
 	}
-	if in.missing == nil && in.again == nil && in.purging == nil {
+	if in.missing == nil && in.early == nil && in.again == nil && in.purging == nil {
 		return in.holdsOnly()
 	}
 	comment, changes := in.prediction()
@@ -86,7 +97,7 @@ func (in *installation) pinLatest() error {
 	return err
 }
 
-func (in *installation) survey(allowUpdates bool) error {
+func (in *installation) survey() error {
 	now, err := in.inventory()
 	if err != nil {
 		return err
@@ -95,7 +106,7 @@ func (in *installation) survey(allowUpdates bool) error {
 		have := now.installed[t.name]
 		wanted := t
 		m := in.matcher()
-		m.allowUpdates = allowUpdates && t.source == ""
+		m.allowUpdates = in.allowUpdates && t.source == ""
 		if have != nil && t.source != "" {
 			wanted, err = in.fetched(t)
 			if err != nil {
@@ -105,6 +116,8 @@ func (in *installation) survey(allowUpdates bool) error {
 		switch {
 		case have != nil && in.options.Reinstall:
 			in.again = append(in.again, t)
+		case m.anyMeets(have, wanted.version) && in.ahead.Has(t.name):
+			in.early = append(in.early, t)
 		case m.anyMeets(have, wanted.version):
 			in.present = append(in.present, t)
 			in.pinned = in.pinned || t.version != ""
@@ -161,10 +174,13 @@ func (in *installation) prediction() (string, *value.Dict) {
 func (in *installation) apply(w host.Writer) (result states.Result, err error) {
 	result.Changes = value.NewDict()
 	if wanted := slices.Concat(in.missing, in.again); len(wanted) > 0 {
-		result.Changes, err = in.installAll(w, wanted, in.refreshFirst)
+		result.Changes, err = in.installTogether(w, wanted)
 		if err != nil {
 			return result, err
 		}
+	}
+	for _, name := range namesOf(in.early) {
+		result.Changes.Set(name, in.ahead.Get(name))
 	}
 	if err := in.unpurge(w, result.Changes); err != nil {
 		return result, err
@@ -174,7 +190,7 @@ func (in *installation) apply(w host.Writer) (result states.Result, err error) {
 		return result, err
 	}
 	var done, failed []target
-	for _, t := range in.missing {
+	for _, t := range slices.Concat(in.early, in.missing) {
 		name, _, _ := strings.Cut(t.name, "=") // apt takes NAME=VERSION as a name
 		isDone := result.Changes.Has(name)
 		if t.source == "" {

@@ -19,7 +19,8 @@ type stateArgs struct {
 
 // acrossStates are the arguments with which Salt reaches beyond the one state.
 type acrossStates struct {
-	Aggregate, Beacon bind.Unsupported
+	Aggregate bind.Optional // only pkg.installed acts on it: the others end the same one by one
+	Beacon    bind.Unsupported
 }
 
 type changeArgs struct {

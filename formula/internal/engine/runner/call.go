@@ -27,6 +27,10 @@ type call struct {
 func (r *run) newCall(env *states.Env, chunk *compile.Chunk) *call {
 	c := &call{Chunk: chunk, env: chunk.Env(env), mock: r.options.Mock}
 	c.env.Requisites = func() []*value.Dict { return r.ties().of(chunk) }
+	c.env.Peers = nil
+	if !chunk.Low.Flag("parallel") {
+		c.env.Peers = func() []states.Peer { return r.peers(chunk) }
+	}
 	if user := chunk.Low.Text("runas"); chunk.Low.Flag("runas") {
 		settings := env.Host.Settings()
 		settings.RunAs = user
