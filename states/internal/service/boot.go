@@ -17,16 +17,22 @@ type bootArgs struct {
 
 func init() {
 	states.Register(states.Spec[bootArgs]{
-		Name: "service.enabled", Doc: "Makes a service start at boot, and leaves it running or stopped as it is.",
-		Check: func(env *states.Env, args *bootArgs) (states.Plan, error) { return checkBoot(env, args, true) },
-		Watch: cannotWatch[bootArgs]("enabled"),
+		Name:    "service.enabled",
+		Doc:     "Makes a service start at boot, and leaves it running or stopped as it is.",
+		Check:   func(env *states.Env, args *bootArgs) (states.Plan, error) { return checkBoot(env, args, true) },
+		Watch:   cannotWatch[bootArgs]("enabled"),
+		Manages: managesBoot,
 	})
 	states.Register(states.Spec[bootArgs]{
-		Name: "service.disabled", Doc: "Keeps a service from starting at boot, and leaves it running or stopped as it is.",
-		Check: func(env *states.Env, args *bootArgs) (states.Plan, error) { return checkBoot(env, args, false) },
-		Watch: cannotWatch[bootArgs]("disabled"),
+		Name:    "service.disabled",
+		Doc:     "Keeps a service from starting at boot, and leaves it running or stopped as it is.",
+		Check:   func(env *states.Env, args *bootArgs) (states.Plan, error) { return checkBoot(env, args, false) },
+		Watch:   cannotWatch[bootArgs]("disabled"),
+		Manages: managesBoot,
 	})
 }
+
+func managesBoot(_ *states.Env, args *bootArgs) states.Managed { return manages(args.Name, true) }
 
 func cannotWatch[A any](function string) func(*states.Env, *A) (states.Plan, error) {
 	return func(*states.Env, *A) (states.Plan, error) {
@@ -48,51 +54,83 @@ func checkBoot(env *states.Env, args *bootArgs, enable bool) (states.Plan, error
 	case !available:
 		return missing(env, args.Name, "enabled", states.Failed), nil
 	}
-	return bootPlan(p, args.Name, enable, "in the desired state", args.Unmasking)
+	return bootChange{p, args, enable}.plan("in the desired state")
 }
 
 const notAvailable = "The named service %s is not available"
 
-// missing is the plan for a service that does not exist. In test mode an earlier state may have been about to install it.
+// missing is the plan for a service that does not exist.
+// Salt's wording in test mode allows that an earlier state was about to install it.
 func missing(env *states.Env, name, participle string, status states.Status) states.Plan {
 	if env.Test {
-		return states.Predict(fmt.Sprintf("Service %s not present; if created in this state run, it would have been %s", name, participle), nil, nil)
+		const comment = "Service %s not present; if created in this state run, it would have been %s"
+		return states.Predict(fmt.Sprintf(comment, name, participle), nil, nil)
 	}
 	return states.Plan{Result: states.Result{Status: status, Comment: fmt.Sprintf(notAvailable, name)}}
 }
 
-// bootPlan enables or disables a service. Its condition, such as "running", is only for the comments.
-func bootPlan(p provider, name string, enable bool, condition string, unmasking Unmasking) (states.Plan, error) {
-	setting, goal := "disabled", "not start"
+// bootChange enables or disables a service.
+type bootChange struct {
+	provider provider
+	*bootArgs
+	enable bool
+}
+
+func settingName(enable bool) string {
 	if enable {
-		setting, goal = "enabled", "start"
+		return "enabled"
 	}
-	if enabled, err := p.enabled(name); err != nil || enabled == enable {
-		return states.Settled("Service %s is already %s, and is %s", name, setting, condition), err
+	return "disabled"
+}
+
+// plan takes the service's condition, such as "running", only for the comments.
+func (b bootChange) plan(condition string) (states.Plan, error) {
+	unit := b.provider.realName(b.Name) // now, since disabling removes the alias
+	setting := settingName(b.enable)
+	now, err := b.provider.atBoot(unit)
+	if err != nil || now.meets(b.enable) {
+		return states.Settled("Service %s is already %s, and is %s", b.Name, setting, condition), err
 	}
-	return states.Predict(fmt.Sprintf("Service %s set to be %s", name, setting), nil, func(host.Writer) (states.Result, error) {
-		if ok, err := setBoot(p, name, enable, unmasking); !ok {
-			comment := fmt.Sprintf("Failed when setting service %s to %s at boot", name, goal)
-			if err != nil {
-				comment += ": " + err.Error()
-			}
-			return states.Result{Status: states.Failed, Comment: comment}, nil
+	comment := fmt.Sprintf("Service %s set to be %s", b.Name, setting)
+	return states.Predict(comment, nil, func(w host.Writer) (states.Result, error) {
+		accepted, err := b.apply(w)
+		if accepted {
+			unit = b.provider.realName(unit) // a mask may have hidden an alias
+			now, err = b.provider.atBoot(unit)
 		}
-		result := states.Changed(nil, "Service %s has been %s, and is %s", name, setting, condition)
-		enabled, err := p.enabled(name)
-		if enabled == enable { // a static unit takes the command and stays as it is
-			result.Changes = value.NewDict(name, true)
+		if !accepted || err != nil || !now.meets(b.enable) {
+			return b.failure(err), nil
 		}
-		return result, err
+		result := states.Changed(value.NewDict(b.Name, true), "Service %s has been %s, and is %s", b.Name, setting, condition)
+		var root []any
+		if b.Root != "" {
+			root = []any{"root", b.Root}
+		}
+		result.Reversals = []states.Reversal{reversal(unit, settingName(!b.enable), setting, root...)}
+		return result, nil
 	}), nil
 }
 
-func setBoot(p provider, name string, enable bool, unmasking Unmasking) (bool, error) {
-	if !enable {
+func (b bootChange) apply(w host.Writer) (bool, error) {
+	unmasking := b.Unmasking
+	if !b.enable {
 		unmasking = Unmasking{}
 	}
-	if err := unmasking.prepare(p, name); err != nil {
+	if err := unmasking.prepare(w, b.provider, b.Name); err != nil {
 		return false, err
 	}
-	return p.setEnabled(name, enable)
+	return b.provider.setEnabled(w, b.provider.realName(b.Name), b.enable)
+}
+
+// failure takes nil for an init system that gave no reason, or whose reason is in the log.
+func (b bootChange) failure(reason error) states.Result {
+	goal := "not start"
+	if b.enable {
+		goal = "start"
+	}
+	comment := fmt.Sprintf("Failed when setting service %s to %s at boot", b.Name, goal)
+	if reason != nil {
+		comment += ": " + reason.Error()
+	}
+	return states.Result{Status: states.Failed, Comment: comment}
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"formula/states"
+	"formula/states/host"
 )
 
 // Controls are the arguments that shape starting, stopping and reloading under systemd.
@@ -25,18 +26,19 @@ func init() {
 		{"reload", "Makes a service read its configuration again."},
 		{"force-reload", "Reloads a service, or restarts it if it cannot reload."},
 	} {
-		states.RegisterFunction("service."+strings.ReplaceAll(f.verb, "-", "_"), f.doc, func(env *states.Env, args *controlArgs) (any, error) {
+		name := "service." + strings.ReplaceAll(f.verb, "-", "_")
+		states.RegisterAction(name, f.doc, func(env *states.Env, w host.Writer, args *controlArgs) (any, error) {
 			p, err := providerFor(env, args.Name, "")
 			if err != nil {
 				return nil, err
 			}
-			return args.control(p, args.Name, f.verb)
+			return args.control(w, p, args.Name, f.verb)
 		})
 	}
 }
 
-func (c Controls) control(p provider, name, verb string) (bool, error) {
-	if err := c.prepare(p, name); err != nil {
+func (c Controls) control(w host.Writer, p provider, name, verb string) (bool, error) {
+	if err := c.prepare(w, p, name); err != nil {
 		return false, err
 	}
 	// Waiting for the minion to stop would never end if it is the minion that runs this.
@@ -44,5 +46,5 @@ func (c Controls) control(p provider, name, verb string) (bool, error) {
 	if c.NoBlock != nil {
 		noBlock = *c.NoBlock
 	}
-	return p.control(name, verb, noBlock)
+	return p.control(w, name, verb, noBlock)
 }

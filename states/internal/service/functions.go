@@ -22,47 +22,60 @@ type showArgs struct {
 }
 
 func init() {
-	register := func(name, doc string, answer func(p provider, args *bootArgs) (bool, error)) {
-		states.RegisterFunction(name, doc, func(env *states.Env, args *bootArgs) (any, error) {
-			p, err := providerFor(env, args.Name, args.Root)
-			if err != nil {
-				return nil, err
-			}
-			return answer(p, args)
-		})
-	}
-	register("service.available", "Says whether a service exists.", func(p provider, args *bootArgs) (bool, error) {
-		available, _, err := p.inspect(args.Name)
-		return available, err
-	})
-	register("service.missing", "Says whether a service does not exist.", func(p provider, args *bootArgs) (bool, error) {
-		available, _, err := p.inspect(args.Name)
-		return !available, err
-	})
-	register("service.enabled", "Says whether a service starts at boot.", func(p provider, args *bootArgs) (bool, error) {
-		return p.enabled(args.Name)
-	})
-	register("service.disabled", "Says whether a service does not start at boot.", func(p provider, args *bootArgs) (bool, error) {
-		enabled, err := p.enabled(args.Name)
-		return !enabled, err
-	})
-	register("service.enable", "Makes a service start at boot.", func(p provider, args *bootArgs) (bool, error) {
-		return setBoot(p, args.Name, true, args.Unmasking)
-	})
-	register("service.disable", "Keeps a service from starting at boot.", func(p provider, args *bootArgs) (bool, error) {
-		return setBoot(p, args.Name, false, args.Unmasking)
-	})
-	states.RegisterFunction("service.status", "Says whether a service is running, or for a glob, whether each match is.", status)
+	states.RegisterFunction("service.available", "Says whether a service exists.", isAvailable(true))
+	states.RegisterFunction("service.missing", "Says whether a service does not exist.", isAvailable(false))
+	states.RegisterFunction("service.enabled", "Says whether a service starts at boot.", isEnabled(true))
+	states.RegisterFunction("service.disabled", "Says whether a service does not start at boot.", isEnabled(false))
+	states.RegisterAction("service.enable", "Makes a service start at boot.", setEnabled(true))
+	states.RegisterAction("service.disable", "Keeps a service from starting at boot.", setEnabled(false))
+	states.RegisterFunction("service.status",
+		"Says whether a service is running, or for a glob, whether each match is.", status)
 	states.RegisterFunction("service.get_all", "Lists the services.", list(""))
 	states.RegisterFunction("service.get_enabled", "Lists the services that start at boot.", list("enabled"))
 	states.RegisterFunction("service.get_disabled", "Lists the services that do not start at boot.", list("disabled"))
-	states.RegisterFunction("service.get_static", "Lists the systemd units that can be neither enabled nor disabled.", list("static"))
+	states.RegisterFunction("service.get_static",
+		"Lists the systemd units that can be neither enabled nor disabled.", list("static"))
 	states.RegisterFunction("service.get_running", "Lists the services that are running.", list("running"))
 	states.RegisterFunction("service.show", "Returns the properties of a systemd unit.", show)
 	states.RegisterFunction("service.offline", "Says whether systemd is installed but not running.",
 		func(env *states.Env, _ *states.NoArgs) (any, error) { return offline(env), nil })
-	states.RegisterFunction("service.systemctl_reload", "Makes systemd read its unit files again.",
-		func(env *states.Env, _ *states.NoArgs) (any, error) { return true, systemd{env: env}.reloadUnits() })
+	states.RegisterAction("service.systemctl_reload", "Makes systemd read its unit files again.",
+		func(env *states.Env, w host.Writer, _ *states.NoArgs) (any, error) {
+			return true, systemd{env: env}.reloadUnits(w)
+		})
+}
+
+func isAvailable(wanted bool) func(*states.Env, *bootArgs) (any, error) {
+	return func(env *states.Env, args *bootArgs) (any, error) {
+		p, err := providerFor(env, args.Name, args.Root)
+		if err != nil {
+			return nil, err
+		}
+		available, _, err := p.inspect(args.Name)
+		return available == wanted, err
+	}
+}
+
+// isEnabled counts a unit that has no such setting as enabled, as Salt does.
+func isEnabled(wanted bool) func(*states.Env, *bootArgs) (any, error) {
+	return func(env *states.Env, args *bootArgs) (any, error) {
+		p, err := providerFor(env, args.Name, args.Root)
+		if err != nil {
+			return nil, err
+		}
+		setting, err := p.atBoot(p.realName(args.Name))
+		return (setting != disabled) == wanted, err
+	}
+}
+
+func setEnabled(enable bool) func(*states.Env, host.Writer, *bootArgs) (any, error) {
+	return func(env *states.Env, w host.Writer, args *bootArgs) (any, error) {
+		p, err := providerFor(env, args.Name, args.Root)
+		if err != nil {
+			return nil, err
+		}
+		return bootChange{p, args, enable}.apply(w)
+	}
 }
 
 func list(condition string) func(*states.Env, *listArgs) (any, error) {
@@ -77,11 +90,11 @@ func status(env *states.Env, args *statusArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if args.Sig != "" && !host.BootedWithSystemd() {
-		return anyProcessMatches(args.Sig)
+	if args.Sig != "" && !env.Host.BootedWithSystemd() {
+		return anyProcessMatches(env, args.Sig)
 	}
 	if !strings.ContainsAny(args.Name, "*?[") {
-		return p.running(args.Name, args.Sig)
+		return isRunningNow(p, args.Name, args.Sig)
 	}
 	p = initSystem(env, "")
 	names, err := p.list("")
@@ -91,7 +104,7 @@ func status(env *states.Env, args *statusArgs) (any, error) {
 	statuses := value.NewDict()
 	for _, name := range names {
 		if pyre.Glob(args.Name, name) {
-			running, err := p.running(name, "")
+			running, err := isRunningNow(p, name, "")
 			if err != nil {
 				return nil, err
 			}
@@ -99,6 +112,16 @@ func status(env *states.Env, args *statusArgs) (any, error) {
 		}
 	}
 	return statuses, nil
+}
+
+// isRunningNow trusts no earlier answer, for a caller that may be waiting for the service.
+func isRunningNow(p provider, name, signature string) (bool, error) {
+	if s, isSystemd := p.(systemd); isSystemd && s.live() {
+		exit, err := ask(s.env, s.systemctl("is-active", unitName(name))...)
+		return err == nil && exit.Code == 0, err
+	}
+	now, err := p.activity(name, signature)
+	return now == running, err
 }
 
 func show(env *states.Env, args *showArgs) (any, error) {

@@ -22,36 +22,44 @@ type maskFunctionArgs struct {
 
 func init() {
 	states.Register(states.Spec[maskArgs]{
-		Name: "service.masked", Doc: "Masks a systemd unit, so that nothing can start it.",
-		Check: func(env *states.Env, args *maskArgs) (states.Plan, error) { return checkMask(env, args, true) },
-		Watch: cannotWatch[maskArgs]("masked"),
+		Name:    "service.masked",
+		Doc:     "Masks a systemd unit, so that nothing can start it.",
+		Check:   func(env *states.Env, args *maskArgs) (states.Plan, error) { return checkMask(env, args, true) },
+		Watch:   cannotWatch[maskArgs]("masked"),
+		Manages: managesMask,
 	})
 	states.Register(states.Spec[maskArgs]{
-		Name: "service.unmasked", Doc: "Removes the mask from a systemd unit.",
-		Check: func(env *states.Env, args *maskArgs) (states.Plan, error) { return checkMask(env, args, false) },
-		Watch: cannotWatch[maskArgs]("unmasked"),
+		Name:    "service.unmasked",
+		Doc:     "Removes the mask from a systemd unit.",
+		Check:   func(env *states.Env, args *maskArgs) (states.Plan, error) { return checkMask(env, args, false) },
+		Watch:   cannotWatch[maskArgs]("unmasked"),
+		Manages: managesMask,
 	})
-	states.RegisterFunction("service.masked", "Says whether a systemd unit is masked.", func(env *states.Env, args *maskFunctionArgs) (any, error) {
-		s, err := systemdFor(env, args.Name, args.Root)
-		return err == nil && s.masked(args.Name, args.Runtime), err
-	})
-	states.RegisterFunction("service.mask", "Masks a systemd unit.", setMask(true))
-	states.RegisterFunction("service.unmask", "Unmasks a systemd unit.", setMask(false))
+	states.RegisterFunction("service.masked", "Says whether a systemd unit is masked.", isMasked)
+	states.RegisterAction("service.mask", "Masks a systemd unit.", setMask(true))
+	states.RegisterAction("service.unmask", "Unmasks a systemd unit.", setMask(false))
 }
 
-func setMask(mask bool) func(*states.Env, *maskFunctionArgs) (any, error) {
-	return func(env *states.Env, args *maskFunctionArgs) (any, error) {
+func managesMask(_ *states.Env, args *maskArgs) states.Managed { return manages(args.Name, true) }
+
+func isMasked(env *states.Env, args *maskFunctionArgs) (any, error) {
+	s, err := systemdFor(env, args.Name, args.Root)
+	return err == nil && s.masked(args.Name, args.Runtime), err
+}
+
+func setMask(mask bool) func(*states.Env, host.Writer, *maskFunctionArgs) (any, error) {
+	return func(env *states.Env, w host.Writer, args *maskFunctionArgs) (any, error) {
 		s, err := systemdFor(env, args.Name, args.Root)
 		if err != nil {
 			return nil, err
 		}
-		return true, s.setMasked(args.Name, mask, args.Runtime)
+		return true, s.setMasked(w, args.Name, mask, args.Runtime)
 	}
 }
 
 func systemdFor(env *states.Env, name, root string) (systemd, error) {
 	_, err := providerFor(env, name, root)
-	if err == nil && !host.BootedWithSystemd() && !offline(env) {
+	if err == nil && !env.Host.BootedWithSystemd() && !offline(env) {
 		err = errors.New("this needs systemd, which is not installed")
 	}
 	return systemd{env, root}, err
@@ -62,23 +70,34 @@ func checkMask(env *states.Env, args *maskArgs, mask bool) (states.Plan, error) 
 	if err != nil {
 		return states.Plan{}, err
 	}
-	prefix, tense, outcome := "", "is", "masked"
+	prefix := ""
 	if args.Runtime {
 		prefix = "runtime "
 	}
-	if !mask {
-		tense, outcome = "was", "unmasked"
-	}
+	outcome := prefix + maskName(mask)
 	if s.masked(args.Name, args.Runtime) == mask {
-		return states.Settled("Service %s %s already %s", args.Name, tense, prefix+outcome), nil
+		if mask {
+			return states.Settled("Service %s is already %s", args.Name, outcome), nil
+		}
+		return states.Settled("Service %s was already %s", args.Name, outcome), nil
 	}
 	changes := value.NewDict(prefix+"masked", value.NewDict("old", !mask, "new", mask))
-	return states.Predict(fmt.Sprintf("Service %s would be %s", args.Name, prefix+outcome), changes, func(host.Writer) (states.Result, error) {
-		if err := s.setMasked(args.Name, mask, args.Runtime); err != nil {
+	comment := fmt.Sprintf("Service %s would be %s", args.Name, outcome)
+	return states.Predict(comment, changes, func(w host.Writer) (states.Result, error) {
+		if err := s.setMasked(w, args.Name, mask, args.Runtime); err != nil {
 			return states.Result{}, err
 		}
-		return states.Changed(changes, "Service %s was %s", args.Name, prefix+outcome), nil
+		result := states.Changed(changes, "Service %s was %s", args.Name, outcome)
+		result.Reversals = []states.Reversal{reversal(args.Name, maskName(!mask), maskName(mask), "runtime", args.Runtime)}
+		return result, nil
 	}), nil
+}
+
+func maskName(mask bool) string {
+	if mask {
+		return "masked"
+	}
+	return "unmasked"
 }
 
 // Unmasking are the arguments that let a masked systemd unit be started or enabled.
@@ -93,7 +112,8 @@ func (u Unmasking) remark(p provider, name string, test bool) string {
 	if !isSystemd || !u.Unmask {
 		return ""
 	}
-	tense, outcome := "was", "unmasked"
+	tense := "was"
+	outcome := "unmasked"
 	if !s.masked(name, u.UnmaskRuntime) {
 		tense = "was already"
 	} else if test {
@@ -106,14 +126,14 @@ func (u Unmasking) remark(p provider, name string, test bool) string {
 }
 
 // prepare readies a service for a change: the init system reads its definition afresh, and it is unmasked as asked.
-func (u Unmasking) prepare(p provider, name string) error {
-	err := p.refresh(name)
+func (u Unmasking) prepare(w host.Writer, p provider, name string) error {
+	err := p.refresh(w, name)
 	s, isSystemd := p.(systemd)
 	if err == nil && isSystemd && u.Unmask {
-		err = s.setMasked(name, false, false)
+		err = s.setMasked(w, name, false, false)
 	}
 	if err == nil && isSystemd && u.UnmaskRuntime {
-		err = s.setMasked(name, false, true)
+		err = s.setMasked(w, name, false, true)
 	}
 	return err
 }

@@ -2,9 +2,9 @@ package service
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
+	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
 )
@@ -14,29 +14,68 @@ type provider interface {
 	// inspect says whether the service exists, and whether the init system has yet to read its changed definition.
 	inspect(name string) (available, stale bool, err error)
 	// refresh makes the init system read the service's definition again, if it has changed.
-	refresh(name string) error
-	running(name, signature string) (bool, error)
+	refresh(w host.Writer, name string) error
+	activity(name, signature string) (activity, error)
 	// control does start, stop, restart, reload or force-reload.
-	control(name, verb string, noBlock bool) (bool, error)
-	enabled(name string) (bool, error)
-	setEnabled(name string, enable bool) (bool, error)
+	control(w host.Writer, name, verb string, noBlock bool) (bool, error)
+	// realName follows an alias to the service that it stands for.
+	realName(name string) string
+	atBoot(name string) (bootSetting, error)
+	setEnabled(w host.Writer, name string, enable bool) (bool, error)
 	// list names the services that are "enabled", "disabled", "static" or "running", or with "" all of them.
 	list(condition string) ([]string, error)
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
+// activity is what a service is doing now.
+type activity int
+
+const (
+	stopped  activity = iota
+	starting          // also between the restarts of one that keeps failing
+	running
+)
+
+// bootSetting says whether a service starts at boot.
+type bootSetting int
+
+const (
+	disabled bootSetting = iota
+	enabled
+	fixed // it has no such setting: other units start it, or nothing does
+)
+
+func (b bootSetting) meets(enable bool) bool { return b == fixed || (b == enabled) == enable }
+
+// manages declares a service, and the init system's one list of what starts at boot if the state may change that.
+func manages(name string, changesBoot bool) states.Managed {
+	managed := states.ManagesResource("service " + strings.TrimSuffix(name, ".service"))
+	if changesBoot {
+		managed.Resources = append(managed.Resources, "services at boot")
+	}
+	return managed
+}
+
+// reversal records that a service went from one state, such as "dead", to another.
+func reversal(name, before, after string, more ...any) states.Reversal {
+	declare := func(function string) states.Declaration {
+		return states.Declaration{State: "service." + function, Args: value.NewDict(append([]any{"name", name}, more...)...)}
+	}
+	return states.Reversal{Subject: "service " + name, Before: declare(before), After: declare(after)}
+}
+
+func exists(env *states.Env, path string) bool {
+	_, err := env.Host.Lstat(path)
 	return err == nil
 }
 
 // offline says whether systemd is installed but not running, as in a container or an image being built.
 func offline(env *states.Env) bool {
-	return !host.BootedWithSystemd() && env.Host.Which("systemctl") != ""
+	return !env.Host.BootedWithSystemd() && env.Host.Which("systemctl") != ""
 }
 
 // initSystem returns the provider for the host as a whole, or for the system installed under root.
 func initSystem(env *states.Env, root string) provider {
-	if root != "" || host.BootedWithSystemd() || offline(env) && !prefersScripts(env) {
+	if root != "" || env.Host.BootedWithSystemd() || offline(env) && !prefersScripts(env) {
 		return systemd{env, root}
 	}
 	return sysv{env, ""}
@@ -48,32 +87,34 @@ func prefersScripts(env *states.Env) bool {
 	return system == "Debian" || system == "Raspbian" || system == "Devuan"
 }
 
+func isServiceName(name string) bool {
+	return name != "" && !strings.HasPrefix(name, "-") && !strings.Contains(name, "/")
+}
+
 // providerFor returns the provider that manages one service.
 func providerFor(env *states.Env, name, root string) (provider, error) {
-	if name == "" || strings.HasPrefix(name, "-") || strings.Contains(name, "/") {
+	if !isServiceName(name) {
 		return nil, fmt.Errorf("'%s' is not the name of a service", name)
 	}
 	p := initSystem(env, root)
-	if scripts, ok := p.(sysv); ok && offline(env) && !scripts.has(name) && (systemd{env, root}).hasUnitFile(name) {
-		return systemd{env, root}, nil
+	units := systemd{env, root}
+	if scripts, ok := p.(sysv); ok && offline(env) && !scripts.has(name) && units.hasUnitFile(name) {
+		return units, nil
 	}
 	return p, nil
 }
 
-func run(env *states.Env, argv ...string) (host.Exit, error) {
-	return env.Host.Ask(env.Context, host.Command{Argv: argv, Env: []string{"LC_ALL=C"}})
+func inEnglish(argv []string) host.Command {
+	return host.Command{Argv: argv, Env: []string{"LC_ALL=C"}}
 }
 
-// ask runs a program that answers with its exit status.
-func ask(env *states.Env, argv ...string) (bool, error) {
-	exit, err := run(env, argv...)
-	return err == nil && exit.Code == 0, err
+func ask(env *states.Env, argv ...string) (host.Exit, error) {
+	return env.Host.Ask(env.Context, inEnglish(argv))
 }
 
 // attempt runs a program that changes something, and logs why it refused.
-func attempt(env *states.Env, argv ...string) (bool, error) {
-	defer env.Run.HostChanged()
-	exit, err := run(env, argv...)
+func attempt(env *states.Env, w host.Writer, argv ...string) (bool, error) {
+	exit, err := w.Run(env.Context, inEnglish(argv))
 	if err == nil && exit.Code != 0 {
 		env.Log.Error(exit.Err(strings.Join(argv, " ")).Error())
 	}

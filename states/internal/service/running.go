@@ -47,10 +47,44 @@ func init() {
 		done: "Service %s was killed", failed: "Service %s failed to die",
 	}
 	states.Register(states.Spec[runArgs]{
-		Name: "service.running", Doc: "Keeps a service running, and restarts or reloads it when a watched state changes.",
-		Check: up.check, Watch: up.watch,
+		Name:    "service.running",
+		Doc:     "Keeps a service running, and restarts or reloads it when a watched state changes.",
+		Check:   up.check,
+		Watch:   up.watch,
+		Manages: managesRun,
 	})
-	states.Register(states.Spec[runArgs]{Name: "service.dead", Doc: "Keeps a service stopped.", Check: down.check, Watch: down.watch})
+	states.Register(states.Spec[runArgs]{
+		Name:    "service.dead",
+		Doc:     "Keeps a service stopped.",
+		Check:   down.check,
+		Watch:   down.watch,
+		Manages: managesRun,
+	})
+}
+
+func managesRun(_ *states.Env, args *runArgs) states.Managed {
+	_, changesBoot := args.atBoot()
+	return manages(args.Name, changesBoot)
+}
+
+// isMetBy holds for neither goal while a service is starting.
+func (g goal) isMetBy(now activity) bool {
+	if g.running {
+		return now == running
+	}
+	return now == stopped
+}
+
+// reversal is for a service that has just been started or stopped.
+func (g goal) reversal(name string) states.Reversal {
+	return reversal(name, conditionName(!g.running), conditionName(g.running))
+}
+
+func conditionName(isRunning bool) string {
+	if isRunning {
+		return "running"
+	}
+	return "dead"
 }
 
 const offlineComment = "Running in OFFLINE mode. Nothing to do"
@@ -74,49 +108,68 @@ func (g goal) check(env *states.Env, args *runArgs) (states.Plan, error) {
 		args.Unmasking = Unmasking{}
 	}
 	unmasking := args.remark(p, args.Name, env.Test)
-	if running, err := p.running(args.Name, args.Sig); err != nil || running != g.running {
-		return states.Predict(fmt.Sprintf(g.predicted, args.Name)+unmasking, nil, func(w host.Writer) (states.Result, error) {
-			result, err := g.reach(env, w, p, args)
-			result.Comment += unmasking
-			return result, err
-		}), err
+	now, err := p.activity(args.Name, args.Sig)
+	if err != nil {
+		return states.Plan{}, err
 	}
-	return g.keep(p, args, stale, unmasking)
+	if g.isMetBy(now) {
+		return g.keep(p, args, stale, unmasking)
+	}
+	comment := fmt.Sprintf(g.predicted, args.Name) + unmasking
+	return states.Predict(comment, nil, func(w host.Writer) (states.Result, error) {
+		result, err := g.reach(env, w, p, args)
+		result.Comment += unmasking
+		return result, err
+	}), nil
 }
 
 // keep is the plan for a service that already runs, or is already stopped.
 func (g goal) keep(p provider, args *runArgs, stale bool, unmasking string) (states.Plan, error) {
 	if enable, given := args.atBoot(); given {
-		if plan, err := bootPlan(p, args.Name, enable, "in the desired state", args.Unmasking); err != nil || plan.Apply != nil {
-			return plan, err
+		plan, err := bootChange{p, &bootArgs{Name: args.Name, Unmasking: args.Unmasking}, enable}.plan("in the desired state")
+		if err != nil || plan.Apply != nil {
+			return g.keepingWatch(plan), err
 		}
 	}
 	plan := states.Settled(g.already, args.Name)
 	plan.Comment += unmasking
 	if stale || args.Unmask {
-		plan.Apply = func(host.Writer) (states.Result, error) { return plan.Result, args.prepare(p, args.Name) }
+		plan.Apply = func(w host.Writer) (states.Result, error) { return plan.Result, args.prepare(w, p, args.Name) }
 	}
 	return plan, nil
 }
 
+// keepingWatch marks a plan that only changes what starts at boot, which gives a running service no new settings.
+func (g goal) keepingWatch(plan states.Plan) states.Plan {
+	apply := plan.Apply
+	plan.Apply = func(w host.Writer) (states.Result, error) {
+		result, err := apply(w)
+		result.AwaitsWatch = g.running
+		return result, err
+	}
+	return plan
+}
+
 // reach starts or stops the service, sees whether that held, and then enables or disables it.
 func (g goal) reach(env *states.Env, w host.Writer, p provider, args *runArgs) (states.Result, error) {
-	accepted, err := args.control(p, args.Name, g.verb)
+	accepted, err := args.control(w, p, args.Name, g.verb)
+	if err == nil && accepted {
+		err = pause(env, args.InitDelay)
+	}
+	isRunning := !g.running
+	if err == nil && accepted {
+		isRunning, err = isRunningNow(p, args.Name, args.Sig)
+	}
 	if err != nil {
 		return states.Result{}, err
 	}
-	running := !g.running
-	if accepted {
-		if err = pause(env, args.InitDelay); err == nil {
-			running, err = p.running(args.Name, args.Sig)
-		}
+	result := states.Result{Status: states.Failed, Comment: fmt.Sprintf(g.failed, args.Name)}
+	if isRunning == g.running {
+		result = states.Changed(value.NewDict(args.Name, isRunning), g.done, args.Name)
+		result.Reversals = []states.Reversal{g.reversal(args.Name)}
 	}
-	result := states.Changed(value.NewDict(args.Name, running), g.done, args.Name)
-	if running != g.running {
-		result = states.Result{Status: states.Failed, Comment: fmt.Sprintf(g.failed, args.Name)}
-	}
-	if enable, given := args.atBoot(); given && err == nil {
-		result, err = thenBoot(w, p, args.Name, enable, running, result)
+	if enable, given := args.atBoot(); given {
+		result, err = thenBoot(w, bootChange{p, &bootArgs{Name: args.Name}, enable}, isRunning, result)
 	}
 	if args.InitDelay > 0 && g.running && accepted {
 		result.Comment += fmt.Sprintf("\nDelayed return for %v seconds", args.InitDelay)
@@ -125,17 +178,14 @@ func (g goal) reach(env *states.Env, w host.Writer, p provider, args *runArgs) (
 }
 
 // thenBoot adds enabling or disabling to the result of starting or stopping.
-func thenBoot(w host.Writer, p provider, name string, enable, running bool, before states.Result) (states.Result, error) {
-	condition := "dead"
-	if running {
-		condition = "running"
-	}
-	plan, err := bootPlan(p, name, enable, condition, Unmasking{})
+func thenBoot(w host.Writer, change bootChange, isRunning bool, before states.Result) (states.Result, error) {
+	plan, err := change.plan(conditionName(isRunning))
 	result := plan.Result
 	if err == nil && plan.Apply != nil {
 		result, err = plan.Apply(w)
 	}
 	result.Changes = cmp.Or(result.Changes, before.Changes)
+	result.Reversals = append(before.Reversals, result.Reversals...)
 	if before.Status == states.Failed {
 		result.Status = states.Failed
 	}

@@ -2,8 +2,6 @@ package service
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,24 +15,7 @@ type systemd struct {
 	root string // of another installed system; "" for this one
 }
 
-var (
-	unitTypes   = []string{".service", ".socket", ".device", ".mount", ".automount", ".swap", ".target", ".path", ".timer", ".slice", ".scope"}
-	unitFolders = []string{"/etc/systemd/system", "/run/systemd/system", "/usr/local/lib/systemd/system", "/usr/lib/systemd/system", "/lib/systemd/system"}
-)
-
-// noSuchUnit is the status that systemctl status exits with for a unit that it does not know.
-const noSuchUnit = 4
-
-func isUnit(name string) bool { return slices.Contains(unitTypes, filepath.Ext(name)) }
-
-func unitName(name string) string {
-	if isUnit(name) {
-		return name
-	}
-	return name + ".service"
-}
-
-func (s systemd) live() bool { return s.root == "" && host.BootedWithSystemd() }
+func (s systemd) live() bool { return s.root == "" && s.env.Host.BootedWithSystemd() }
 
 func (s systemd) scripts() sysv { return sysv(s) }
 
@@ -46,28 +27,16 @@ func (s systemd) systemctl(arguments ...string) []string {
 }
 
 // change runs systemctl, whose own words are the error.
-func (s systemd) change(arguments ...string) error {
-	defer s.env.Run.HostChanged()
-	exit, err := run(s.env, s.systemctl(arguments...)...)
-	switch words := strings.TrimSpace(exit.Stderr); {
+func (s systemd) change(w host.Writer, arguments ...string) error {
+	exit, err := w.Run(s.env.Context, inEnglish(s.systemctl(arguments...)))
+	words := strings.TrimSpace(exit.Stderr)
+	switch {
 	case err != nil:
 		return err
 	case exit.Code != 0 && words != "":
 		return errors.New(words)
 	}
 	return exit.Err("systemctl")
-}
-
-// hasUnitFile also finds the template of an instance, such as getty@.service for getty@tty1.
-func (s systemd) hasUnitFile(name string) bool {
-	unit := unitName(name)
-	template := unit
-	if prefix, _, isInstance := strings.Cut(unit, "@"); isInstance {
-		template = prefix + "@" + filepath.Ext(unit)
-	}
-	return slices.ContainsFunc(unitFolders, func(folder string) bool {
-		return exists(filepath.Join(s.root, folder, unit)) || exists(filepath.Join(s.root, folder, template))
-	})
 }
 
 func (s systemd) onlyScript(name string) bool { return s.scripts().has(name) && !s.hasUnitFile(name) }
@@ -77,70 +46,86 @@ func (s systemd) inspect(name string) (available, stale bool, err error) {
 	if !s.live() {
 		return onDisk, false, nil
 	}
-	exit, err := run(s.env, s.systemctl("status", unitName(name), "-n", "0")...)
-	// Before version 231 a missing unit had the status of a stopped one.
-	if exit.Code == noSuchUnit || strings.Contains(exit.Stdout, "Loaded: not-found") {
-		return onDisk, onDisk, err
+	status, err := s.status(name)
+	if !status.known { // it may still run, if its file was removed meanwhile
+		return onDisk || status.activity != stopped, onDisk, err
 	}
-	return true, strings.Contains(exit.Stdout+exit.Stderr, "'systemctl daemon-reload'"), err
+	return true, status.stale, err
 }
 
-func (s systemd) refresh(name string) error {
+func (s systemd) refresh(w host.Writer, name string) error {
 	if _, stale, err := s.inspect(name); !stale {
 		return err
 	}
-	return s.reloadUnits()
+	return s.reloadUnits(w)
 }
 
-func (s systemd) reloadUnits() error { return s.change("--system", "daemon-reload") }
+func (s systemd) reloadUnits(w host.Writer) error { return s.change(w, "--system", "daemon-reload") }
 
-func (s systemd) running(name, _ string) (bool, error) {
+func (s systemd) activity(name, _ string) (activity, error) {
 	if !s.live() {
-		return false, nil
+		return stopped, nil
 	}
-	return ask(s.env, s.systemctl("is-active", unitName(name))...)
+	status, err := s.status(name)
+	return status.activity, err
 }
 
-func (s systemd) control(name, verb string, noBlock bool) (bool, error) {
+func (s systemd) control(w host.Writer, name, verb string, noBlock bool) (bool, error) {
 	arguments := []string{verb, unitName(name)}
 	if noBlock {
 		arguments = slices.Insert(arguments, 0, "--no-block")
 	}
 	if verb == "stop" {
-		return attempt(s.env, s.systemctl(arguments...)...)
+		return attempt(s.env, w, s.systemctl(arguments...)...)
 	}
-	err := s.change(arguments...)
+	err := s.change(w, arguments...)
 	return err == nil, err
 }
 
-func (s systemd) enabled(name string) (bool, error) {
+// atBoot reads the word of is-enabled. Its exit status is 0 for several that do not mean "starts at boot".
+func (s systemd) atBoot(name string) (bootSetting, error) {
 	if s.onlyScript(name) {
-		return s.scripts().enabled(name)
+		return s.scripts().atBoot(name)
 	}
-	return ask(s.env, s.systemctl("is-enabled", unitName(name))...)
+	word, err := s.isEnabled(unitName(name))
+	switch word {
+	case "enabled":
+		return enabled, err
+	case "static", "generated", "transient", "alias": // an alias that realName cannot follow is a generator's
+		return fixed, err
+	case "indirect":
+		return s.throughCompanions(name)
+	}
+	return disabled, err // also masked, linked, and enabled-runtime, which a reboot forgets
 }
 
-func (s systemd) setEnabled(name string, enable bool) (bool, error) {
+// throughCompanions is the setting of a unit that has no links of its own, such as one that its socket starts.
+func (s systemd) throughCompanions(name string) (bootSetting, error) {
+	setting := fixed
+	for _, unit := range s.companions(name) {
+		word, err := s.isEnabled(unit)
+		switch {
+		case err != nil || word == "disabled" || word == "enabled-runtime":
+			return disabled, err
+		case word == "enabled":
+			setting = enabled
+		}
+	}
+	return setting, nil
+}
+
+func (s systemd) setEnabled(w host.Writer, name string, enable bool) (bool, error) {
 	if s.root == "" && s.onlyScript(name) {
-		return s.scripts().setEnabled(name, enable)
+		return s.scripts().setEnabled(w, name, enable)
 	}
 	if !enable {
-		return attempt(s.env, s.systemctl("disable", unitName(name))...)
+		return attempt(s.env, w, s.systemctl("disable", unitName(name))...)
 	}
-	err := s.change("enable", unitName(name))
+	err := s.change(w, "enable", unitName(name))
 	return err == nil, err
 }
 
-func (s systemd) masked(name string, runtime bool) bool {
-	top := "/etc"
-	if runtime {
-		top = "/run"
-	}
-	target, err := os.Readlink(filepath.Join(s.root, top, "systemd/system", unitName(name)))
-	return err == nil && target == os.DevNull
-}
-
-func (s systemd) setMasked(name string, mask, runtime bool) error {
+func (s systemd) setMasked(w host.Writer, name string, mask, runtime bool) error {
 	if s.masked(name, runtime) == mask {
 		return nil
 	}
@@ -151,7 +136,7 @@ func (s systemd) setMasked(name string, mask, runtime bool) error {
 	if runtime {
 		arguments = slices.Insert(arguments, 1, "--runtime")
 	}
-	return s.change(arguments...)
+	return s.change(w, arguments...)
 }
 
 func (s systemd) list(condition string) ([]string, error) {
@@ -177,11 +162,14 @@ func (s systemd) list(condition string) ([]string, error) {
 }
 
 func (s systemd) units(condition string) (units []string, err error) {
-	command, column := "list-unit-files", 1
+	command := "list-unit-files"
+	column := 1
 	if condition == "running" {
-		if command, column = "list-units", 3; !s.live() {
+		if !s.live() {
 			return nil, nil
 		}
+		command = "list-units"
+		column = 3
 	}
 	table, err := s.env.Host.Output(s.env.Context, s.systemctl("--full", "--no-legend", "--no-pager", command)...)
 	for line := range strings.Lines(table) {

@@ -29,12 +29,15 @@ func (r *run) call(n *node, reaction *compile.Chunk) {
 	finish := func() *outcome {
 		defer done()
 		o := c.retry(c.finish(early))
-		if reaction == nil || o.changed() || o.guarded || o.invalid || r.env.Context.Err() != nil {
+		if reaction == nil || o.changed() && !o.AwaitsWatch || o.guarded || o.invalid || r.env.Context.Err() != nil {
 			return o
 		}
 		second := r.newCall(env, reaction)
 		reacted := second.retry(second.once())
 		reacted.calls += o.calls
+		if o.AwaitsWatch {
+			reacted.include(o)
+		}
 		return reacted
 	}
 	if early == nil && isParallel {
@@ -43,6 +46,19 @@ func (r *run) call(n *node, reaction *compile.Chunk) {
 		r.record(n, finish())
 	}
 	r.reload(n)
+}
+
+// include adds to a reaction's outcome what the state itself did before it.
+func (o *outcome) include(first *outcome) {
+	changes := value.NewDict()
+	changes.Update(first.Changes)
+	changes.Update(o.Changes)
+	o.Changes = changes
+	o.Comment = first.Comment + "\n" + o.Comment
+	o.Reversals = append(first.Reversals, o.Reversals...)
+	if first.Status == states.Failed {
+		o.Status = states.Failed
+	}
 }
 
 // timed announces a state as work of the run. The state is then called with the Env returned.
