@@ -41,55 +41,112 @@ func Users() ([]User, error) { return passwdDatabase().all() }
 // Groups lists every group that the system can enumerate.
 func Groups() ([]Group, error) { return groupDatabase().all() }
 
+func (r *reader) LocalUsers() ([]User, error) {
+	database := passwdDatabase()
+	text, err := database.local()
+	return database.entries(text), err
+}
+
 // GroupIDs returns the user's primary group, then the supplementary ones.
 func (u User) GroupIDs() ([]int, error) {
-	database := groupDatabase()
-	local, err := database.local()
+	ids, _, err := groupIDs([]User{u})
 	if err != nil {
 		return nil, err
 	}
-	ids := []int{u.GID}
-	add := func(id int) {
-		if !slices.Contains(ids, id) {
-			ids = append(ids, id)
-		}
+	return ids[0], nil
+}
+
+// groupIDs is GroupIDs for each of many users. It also returns the local groups, which it has read.
+func groupIDs(users []User) (ids [][]int, local []Group, err error) {
+	database := groupDatabase()
+	text, err := database.local()
+	if err != nil {
+		return nil, nil, err
 	}
-	for line := range strings.Lines(local) {
-		if !strings.Contains(line, u.Name) {
-			continue
-		}
-		if group, ok := database.entry(line); ok && slices.Contains(group.Members, u.Name) {
-			add(group.GID)
+	local = database.entries(text)
+	supplementary := map[string][]int{}
+	for _, group := range local {
+		for _, member := range group.Members {
+			supplementary[member] = append(supplementary[member], group.GID)
 		}
 	}
 	if database.hasOtherSources() {
-		for word := range strings.FieldsSeq(strings.TrimPrefix(getent("initgroups", u.Name), u.Name)) {
-			if id, err := strconv.Atoi(word); err == nil {
-				add(id)
+		if err := addServedGroups(supplementary, users); err != nil {
+			return nil, nil, err
+		}
+	}
+	for _, user := range users {
+		own := []int{user.GID}
+		for _, id := range supplementary[user.Name] {
+			if !slices.Contains(own, id) {
+				own = append(own, id)
+			}
+		}
+		ids = append(ids, own)
+	}
+	return ids, local, nil
+}
+
+// addServedGroups adds the groups that the name service gives each user.
+func addServedGroups(supplementary map[string][]int, users []User) error {
+	const usersPerCommand = 1000 // far below the limit on arguments
+	for batch := range slices.Chunk(users, usersPerCommand) {
+		args := []string{"initgroups"}
+		for _, user := range batch {
+			args = append(args, user.Name)
+		}
+		out, err := getent(args...)
+		if err != nil {
+			return err
+		}
+		// There is a line for each user: the name, which may hold spaces, and then the numbers.
+		for i, line := range slices.Collect(strings.Lines(out)) {
+			name := batch[min(i, len(batch)-1)].Name
+			for word := range strings.FieldsSeq(strings.TrimPrefix(line, name)) {
+				if id, err := strconv.Atoi(word); err == nil {
+					supplementary[name] = append(supplementary[name], id)
+				}
 			}
 		}
 	}
-	return ids, nil
+	return nil
 }
 
 // GroupNames returns the names of GroupIDs, sorted. A group that has no name is left out.
 func (u User) GroupNames() ([]string, error) {
-	ids, err := u.GroupIDs()
-	var names []string
-	for _, id := range ids {
-		if group, err := LookupGroup(strconv.Itoa(id)); err == nil {
-			names = append(names, group.Name)
-		}
+	names, err := memberships([]User{u})
+	if err != nil {
+		return nil, err
 	}
-	database := groupDatabase()
-	local, _ := database.local() // GroupIDs has reported a failure to read it
-	for line := range strings.Lines(local) {
-		if group, ok := database.entry(line); ok && slices.Contains(ids, group.GID) {
-			names = append(names, group.Name) // a number may have several names
-		}
+	return names[0], nil
+}
+
+func (r *reader) Memberships(users []User) ([][]string, error) { return memberships(users) }
+
+func memberships(users []User) ([][]string, error) {
+	ids, local, err := groupIDs(users)
+	if err != nil {
+		return nil, err
 	}
-	slices.Sort(names)
-	return slices.Compact(names), err
+	namesOf := map[int][]string{} // a number may have several names
+	for _, group := range local {
+		namesOf[group.GID] = append(namesOf[group.GID], group.Name)
+	}
+	all := make([][]string, len(users))
+	for i := range users {
+		for _, id := range ids[i] {
+			if _, isKnown := namesOf[id]; !isKnown {
+				namesOf[id] = nil
+				if group, err := LookupGroup(strconv.Itoa(id)); err == nil {
+					namesOf[id] = []string{group.Name}
+				}
+			}
+			all[i] = append(all[i], namesOf[id]...)
+		}
+		slices.Sort(all[i])
+		all[i] = slices.Compact(all[i])
+	}
+	return all, nil
 }
 
 func passwdDatabase() database[User] {

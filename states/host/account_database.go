@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -32,7 +33,8 @@ func (d database[T]) local() (string, error) {
 
 func (d database[T]) entry(line string) (entry T, ok bool) {
 	// Lines that start with + or - are directives of the compat source.
-	if line = strings.TrimRight(line, "\r\n"); line == "" || strings.ContainsRune("#+-", rune(line[0])) {
+	line = strings.TrimRight(line, "\r\n")
+	if line == "" || strings.ContainsRune("#+-", rune(line[0])) {
 		return entry, false
 	}
 	return d.parse(strings.Split(line, ":"))
@@ -48,7 +50,11 @@ func (d database[T]) find(nameOrID string) (entry T, err error) {
 	}
 	entry, found := d.search(local, nameOrID)
 	if !found && d.hasOtherSources() {
-		entry, found = d.entry(getent(d.name, nameOrID))
+		line, err := getent(d.name, nameOrID)
+		if err != nil {
+			return entry, err
+		}
+		entry, found = d.entry(line)
 	}
 	if !found {
 		return entry, noAccount(d.noun, nameOrID)
@@ -74,19 +80,24 @@ func (d database[T]) search(text, nameOrID string) (numbered T, found bool) {
 }
 
 func (d database[T]) all() ([]T, error) {
-	text, err := d.local()
 	if d.hasOtherSources() {
-		if listed := getent(d.name); listed != "" {
-			text, err = listed, nil
+		listed, err := getent(d.name)
+		if listed != "" || err != nil {
+			return d.entries(listed), err
 		}
 	}
+	text, err := d.local()
+	return d.entries(text), err
+}
+
+func (d database[T]) entries(text string) []T {
 	var entries []T
 	for line := range strings.Lines(text) {
 		if entry, ok := d.entry(line); ok {
 			entries = append(entries, entry)
 		}
 	}
-	return entries, err
+	return entries
 }
 
 func (d database[T]) hasOtherSources() bool {
@@ -101,9 +112,13 @@ func (d database[T]) hasOtherSources() bool {
 }
 
 // getent returns nothing for an unknown key, and on a system that lacks the program.
-func getent(args ...string) string {
+// A name service that does not answer is an error, so that its accounts are not taken for absent.
+func getent(args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), getentTimeout)
 	defer cancel()
 	out, _ := exec.CommandContext(ctx, "/usr/bin/getent", append([]string{"--"}, args...)...).Output()
-	return string(out)
+	if ctx.Err() != nil {
+		return "", fmt.Errorf("the name service did not answer within %v", getentTimeout)
+	}
+	return string(out), nil
 }

@@ -55,6 +55,10 @@ type Reader interface {
 	Groups() ([]Group, error)
 	// GroupNames returns the names of a user's primary and supplementary groups, sorted.
 	GroupNames(user User) ([]string, error)
+	// Memberships is GroupNames for each of many users, with one question to the name service.
+	Memberships(users []User) ([][]string, error)
+	// LocalUsers lists the users of /etc/passwd, and asks no name service.
+	LocalUsers() ([]User, error)
 
 	// UID and GID are the effective ids of this process.
 	UID() int

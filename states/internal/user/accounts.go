@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"formula/jinja/value"
 	"formula/states"
@@ -19,14 +20,19 @@ type gecos [len(gecosKeys)]string
 
 func (g gecos) String() string { return strings.TrimRight(strings.Join(g[:], ","), ",") }
 
+// account is a user with the names of all its groups.
 type account struct {
 	host.User
 	groups []string
 }
 
-func newAccount(user host.User) (*account, error) {
-	groups, err := user.GroupNames()
-	return &account{User: user, groups: groups}, err
+func newAccounts(env *states.Env, users []host.User) ([]*account, error) {
+	memberships, err := env.Host.Memberships(users)
+	var accounts []*account
+	for i, groups := range memberships {
+		accounts = append(accounts, &account{User: users[i], groups: groups})
+	}
+	return accounts, err
 }
 
 func (a *account) gecos() (fields gecos) {
@@ -50,23 +56,50 @@ func groupInfo(group *host.Group) *value.Dict {
 	if group == nil {
 		return value.NewDict()
 	}
-	return value.NewDict("name", group.Name, "passwd", group.Password, "gid", group.GID, "members", value.ListOf(group.Members))
+	return value.NewDict("name", group.Name, "passwd", group.Password, "gid", group.GID,
+		"members", value.ListOf(group.Members))
 }
 
 type (
-	userKey  string
-	groupKey string
+	userKey    string
+	groupKey   string
+	groupIDKey string
 )
 
 // findUser gives nil if no user has that name. Unlike an owner, a number is no name here.
 func findUser(env *states.Env, name string) (*account, error) {
 	return states.Fact(env.Run, userKey(name), func() (*account, error) {
-		user, err := host.LookupUser(name)
+		user, err := env.Host.LookupUser(name)
 		if err != nil || user.Name != name && isNumber(name) {
 			return nil, unlessUnknown(err)
 		}
-		return newAccount(user)
+		accounts, err := newAccounts(env, append([]host.User{user}, laterUsers(env)...))
+		if err != nil {
+			return nil, err
+		}
+		for _, later := range accounts[1:] {
+			_, _ = states.Fact(env.Run, userKey(later.Name), func() (*account, error) { return later, nil })
+		}
+		return accounts[0], nil
 	})
+}
+
+// readAhead records that the run has asked about all its users. That is done once: where states keep changing the
+// host, answers about later users would be thrown away each time.
+type readAhead struct{ done atomic.Bool }
+
+// laterUsers returns, the first time, the local users that the run's later user states name.
+// One question to the name service then gives the groups of all.
+func laterUsers(env *states.Env) []host.User {
+	if env.Peers == nil || env.Chunk.Text("state") != "user" || states.Kept[readAhead](env.Run).done.Swap(true) {
+		return nil
+	}
+	named := map[string]bool{}
+	for _, peer := range env.Peers() {
+		named[peer.Low.Text("name")] = true
+	}
+	local, _ := env.Host.LocalUsers() // each state reports a failure in its turn
+	return slices.DeleteFunc(local, func(user host.User) bool { return !named[user.Name] })
 }
 
 func needUser(env *states.Env, name string) (*account, error) {
@@ -80,7 +113,7 @@ func needUser(env *states.Env, name string) (*account, error) {
 // findGroup gives nil if no group has that name.
 func findGroup(env *states.Env, name string) (*host.Group, error) {
 	return states.Fact(env.Run, groupKey(name), func() (*host.Group, error) {
-		group, err := host.LookupGroup(name)
+		group, err := env.Host.LookupGroup(name)
 		if err != nil || group.Name != name && isNumber(name) {
 			return nil, unlessUnknown(err)
 		}
@@ -100,43 +133,23 @@ func isNumber(text string) bool {
 	return err == nil
 }
 
-// tool runs one of the shadow tools on an account, whose name goes last.
-func tool(env *states.Env, name string, argv ...string) error {
-	defer env.Run.HostChanged()
-	exit, err := env.Host.Ask(env.Context, host.Command{Argv: append(argv, "--", name), Env: []string{"LC_ALL=C"}})
-	if err == nil && exit.Code != 0 {
-		return toolError{error: exit.Err(argv[0]), status: exit.Code}
-	}
-	return err
-}
-
-type toolError struct {
-	error
-	status int
-}
-
-// succeeded is how a function reports a tool's outcome: as a boolean, with the reason in the log.
-func succeeded(env *states.Env, err error) (any, error) {
+// groupID is the number of a group given by name or number, or what was given if there is no such group.
+func groupID(env *states.Env, nameOrID string) string {
+	id, err := states.Fact(env.Run, groupIDKey(nameOrID), func() (string, error) {
+		group, err := env.Host.LookupGroup(nameOrID)
+		return strconv.Itoa(group.GID), err
+	})
 	if err != nil {
-		env.Log.Error(err.Error())
+		return nameOrID
 	}
-	if failed, ok := errors.AsType[toolError](err); ok {
-		env.Run.SetRetcode(failed.status)
-	}
-	return err == nil, nil
-}
-
-// flagIf is the words of an option that applies only sometimes.
-func flagIf(applies bool, words ...string) []string {
-	if applies {
-		return words
-	}
-	return nil
+	return id
 }
 
 func without(items, unwanted []string) []string {
 	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(unwanted, item) })
 }
+
+func common(a, b []string) []string { return without(a, without(a, b)) }
 
 func sameSet(a, b []string) bool { return len(without(a, b)) == 0 && len(without(b, a)) == 0 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,27 +13,28 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/tool"
 )
 
 // correction is one way in which an account differs from its state.
 type correction struct {
 	key    string
 	wanted any // as it may be shown
-	fix    func(w host.Writer) error
+	fix    func(t tools) error
 }
 
 type corrections []correction
 
-func (cs *corrections) add(needed bool, key string, wanted any, fix func(host.Writer) error) {
+func (cs *corrections) add(needed bool, key string, wanted any, fix func(tools) error) {
 	if needed {
 		*cs = append(*cs, correction{key: key, wanted: wanted, fix: fix})
 	}
 }
 
 // apply tries each one, since they do not depend on each other.
-func (cs corrections) apply(w host.Writer) (err error) {
+func (cs corrections) apply(t tools) (err error) {
 	for _, c := range cs {
-		err = errors.Join(err, c.fix(w))
+		err = errors.Join(err, c.fix(t))
 	}
 	return err
 }
@@ -56,76 +56,85 @@ func (cs corrections) String() string {
 }
 
 func (a *presentUser) corrections(env *states.Env, user *account) (cs corrections, err error) {
-	change := func(options ...string) func(host.Writer) error {
-		return func(host.Writer) error { return usermod(env, a.Name, options...) }
+	usermod := func(options ...string) func(tools) error {
+		return func(t tools) error { return t.usermod(a.Name, options...) }
 	}
-	uid, home, shell := text(a.UID), text(a.Home), text(a.Shell)
-	cs.add(value.Truth(a.UID) && uid != strconv.Itoa(user.UID), "uid", a.UID, change(append(flagIf(!a.Unique, "-o"), "-u", uid)...))
+	uid := text(a.UID)
+	renumber := usermod(append(tool.FlagIf(!a.Unique, "-o"), "-u", uid)...)
+	cs.add(value.Truth(a.UID) && uid != strconv.Itoa(user.UID), "uid", a.UID, renumber)
 
-	primary := a.GID
-	if own, _ := findGroup(env, a.Name); own != nil && a.wantsOwnGroup() {
-		primary = a.Name
-	}
-	gid := groupID(cmp.Or(text(primary), strconv.Itoa(user.GID)))
-	cs.add(gid != strconv.Itoa(user.GID), "gid", primary, change("-g", text(primary)))
+	primary := a.primaryGroup(env)
+	gid := groupID(env, cmp.Or(text(primary), strconv.Itoa(user.GID)))
+	cs.add(gid != strconv.Itoa(user.GID), "gid", primary, usermod("-g", text(primary)))
 
-	groups, differ := a.wantedGroups(user, gid)
-	cs.add(differ, "groups", value.ListOf(groups), func(host.Writer) error { return setGroups(env, a.Name, groups, !a.RemoveGroups) })
+	groups, differ := a.wantedGroups(env, user, gid)
+	cs.add(differ, "groups", value.ListOf(groups), func(t tools) error {
+		return t.setGroups(a.Name, groups, !a.RemoveGroups)
+	})
 
-	cs.add(home != "" && home != user.Home, "home", home, change("-d", home))
-	home = cmp.Or(home, user.Home)
-	info, statErr := os.Stat(home)
-	cs.add(a.Createhome && (statErr != nil || !info.IsDir()), "homeDoesNotExist", home, func(w host.Writer) error { return a.makeHome(env, w) })
-	cs.add(shell != "" && shell != user.Shell, "shell", shell, change("-s", shell))
+	home := cmp.Or(text(a.Home), user.Home)
+	cs.add(home != user.Home, "home", home, usermod("-d", home))
+	info, statErr := env.Host.Stat(home)
+	cs.add(a.Createhome && (statErr != nil || !info.IsDir()), "homeDoesNotExist", home, a.makeHome)
+
+	shell := cmp.Or(text(a.Shell), user.Shell)
+	cs.add(shell != user.Shell, "shell", shell, usermod("-s", shell))
 
 	shadow, err := a.shadowCorrections(env)
 	cs = append(cs, shadow...)
 	for i, field := range a.gecosFields() {
 		if field != nil {
-			cs.add(*field != user.gecos()[i], gecosKeys[i], *field, func(host.Writer) error { return setGecos(env, a.Name, i, *field) })
+			cs.add(*field != user.gecos()[i], gecosKeys[i], *field, func(t tools) error {
+				return t.setGecos(a.Name, i, *field)
+			})
 		}
 	}
 	return cs, err
 }
 
-// groupID is the number of a group given by name or number, or what was given if there is no such group.
-func groupID(nameOrID string) string {
-	if group, err := host.LookupGroup(nameOrID); err == nil {
-		return strconv.Itoa(group.GID)
+// primaryGroup is the name or number that the state gives, or nil.
+func (a *presentUser) primaryGroup(env *states.Env) any {
+	if !a.wantsOwnGroup() {
+		return a.GID
 	}
-	return nameOrID
+	if own, _ := findGroup(env, a.Name); own != nil {
+		return a.Name
+	}
+	return a.GID
 }
 
-// wantedGroups gives the supplementary groups to set, and whether the user has others. Groups that share a number count as one.
-func (a *presentUser) wantedGroups(user *account, primary string) (wanted []string, differ bool) {
+// wantedGroups gives the supplementary groups to set, and whether the user has others.
+// Groups that share a number count as one.
+func (a *presentUser) wantedGroups(env *states.Env, user *account, primary string) (wanted []string, differ bool) {
 	wanted = slices.Concat(names(a.Groups), a.optional)
 	if !a.RemoveGroups || a.Groups == nil && len(a.optional) == 0 {
 		wanted = append(wanted, user.groups...)
 	}
 	slices.Sort(wanted)
-	wanted = slices.DeleteFunc(slices.Compact(wanted), func(name string) bool { return groupID(name) == primary })
+	wanted = slices.DeleteFunc(slices.Compact(wanted), func(name string) bool { return groupID(env, name) == primary })
 	var want, have []string
 	for _, name := range wanted {
-		want = append(want, groupID(name))
+		want = append(want, groupID(env, name))
 	}
 	for _, name := range user.groups {
-		// A group named after the user is tolerated.
-		if id := groupID(name); id != primary && id != strconv.Itoa(user.GID) && (name != a.Name || slices.Contains(wanted, name)) {
+		id := groupID(env, name)
+		isTolerated := name == a.Name && !slices.Contains(wanted, name) // a group that is named after the user
+		if id != primary && id != strconv.Itoa(user.GID) && !isTolerated {
 			have = append(have, id)
 		}
 	}
 	return wanted, !sameSet(have, want)
 }
 
-func (a *presentUser) makeHome(env *states.Env, w host.Writer) error {
-	user, err := needUser(env, a.Name)
+func (a *presentUser) makeHome(t tools) error {
+	user, err := needUser(t.env, a.Name)
 	if err != nil {
 		return err
 	}
-	if err := w.MakeDirs(filepath.Dir(filepath.Clean(user.Home)), host.Attributes{}); err != nil {
+	if err := t.w.MakeDirs(filepath.Dir(filepath.Clean(user.Home)), host.Attributes{}); err != nil {
 		return err
 	}
-	return w.MakeDirs(user.Home, host.Attributes{Mode: new(fs.FileMode(0o755)), UID: &user.UID, GID: &user.GID})
+	return t.w.MakeDirs(user.Home, host.Attributes{Mode: new(fs.FileMode(0o755)), UID: &user.UID, GID: &user.GID})
 }
 
 // ageing is the state's arguments in the order of ageFields.
@@ -134,39 +143,45 @@ func (a *presentUser) ageing() []any {
 }
 
 func (a *presentUser) shadowCorrections(env *states.Env) (cs corrections, err error) {
-	if a.hash == "" && !a.EmptyPassword && a.PasswordLock == nil && !slices.ContainsFunc(a.ageing(), func(days any) bool { return days != nil }) {
+	setsAgeing := slices.ContainsFunc(a.ageing(), func(days any) bool { return days != nil })
+	if a.hash == "" && !a.EmptyPassword && a.PasswordLock == nil && !setsAgeing {
 		return nil, nil // so that a run without root can check the rest
 	}
-	entry, err := findShadow(a.Name)
+	entry, err := findShadow(env, a.Name)
 	if err != nil {
 		return nil, err
 	}
-	cs, hash := a.passwordCorrections(env, entry.hash)
+	cs, hash := a.passwordCorrections(entry.hash)
 	for i, days := range a.ageing() {
-		field, wanted := ageFields[i], text(days)
+		field := ageFields[i]
+		wanted := text(days)
 		unset := wanted == "" || field.argument == "expire" && wanted == "0"
 		// Setting a password also sets the date of its last change.
 		wrong := wanted != strconv.Itoa(entry.days[i]) || field.argument == "date" && len(cs) > 0
-		cs.add(!unset && wrong, field.argument, days, func(host.Writer) error { return tool(env, a.Name, "chage", field.flag, wanted) })
+		cs.add(!unset && wrong, field.argument, days, func(t tools) error {
+			return t.run(a.Name, "chage", field.flag, wanted)
+		})
 	}
 	if lock := a.PasswordLock; lock != nil {
-		cs.add(*lock != strings.HasPrefix(hash, lockMark), "password_lock", *lock, func(host.Writer) error { return setLock(env, a.Name, *lock) })
+		cs.add(*lock != strings.HasPrefix(hash, lockMark), "password_lock", *lock, func(t tools) error {
+			return t.setLock(a.Name, *lock)
+		})
 	}
 	return cs, nil
 }
 
 // passwordCorrections also gives the hash that they leave.
-func (a *presentUser) passwordCorrections(env *states.Env, current string) (cs corrections, wanted string) {
+func (a *presentUser) passwordCorrections(current string) (cs corrections, wanted string) {
 	lock := a.PasswordLock != nil && *a.PasswordLock
 	is := func(hash string) bool { return current == hash || lock && current == lockMark+hash }
 	wanted = current
 	switch {
 	case a.EmptyPassword && !is(""):
 		wanted = ""
-		cs.add(true, "empty_password", true, func(host.Writer) error { return tool(env, a.Name, "passwd", "-d") })
+		cs.add(true, "empty_password", true, func(t tools) error { return t.run(a.Name, "passwd", "-d") })
 	case !a.EmptyPassword && a.hash != "" && !is(a.hash) && (a.EnforcePassword || current == lockMark):
 		wanted = a.hash
-		cs.add(true, "passwd", redacted, func(host.Writer) error { return setPassword(env, a.Name, a.hash) })
+		cs.add(true, "passwd", redacted, func(t tools) error { return t.setPassword(a.Name, a.hash) })
 	}
 	return cs, wanted
 }

@@ -28,23 +28,25 @@ type genPasswordCall struct {
 }
 
 func init() {
-	states.RegisterFunction("shadow.gen_password", "Hashes a password for the shadow file.", func(_ *states.Env, a *genPasswordCall) (any, error) {
-		return hashPassword(a.Password, a.CryptSalt, a.Algorithm)
-	})
+	states.RegisterFunction("shadow.gen_password", "Hashes a password for the shadow file.",
+		func(_ *states.Env, a *genPasswordCall) (any, error) {
+			return hashPassword(a.Password, a.CryptSalt, a.Algorithm)
+		})
 }
 
 func hashPassword(password, salt, algorithm string) (string, error) {
 	for _, scheme := range schemes {
 		if scheme.name == algorithm {
-			return scheme.crypter().Generate([]byte(password), []byte(scheme.prefix+cmp.Or(salt, rand.Text()[:saltLength])))
+			salt = cmp.Or(salt, rand.Text()[:saltLength])
+			return scheme.crypter().Generate([]byte(password), []byte(scheme.prefix+salt))
 		}
 	}
 	return "", fmt.Errorf("formula does not support the password algorithm '%s'; use sha512, sha256 or md5", algorithm)
 }
 
-// rehash hashes a user's password with the scheme and salt that it has now, so that the same password gives the same hash.
-func rehash(name, password string) (string, error) {
-	entry, err := findShadow(name)
+// rehash hashes a password with the scheme and salt that the user has now, so that an unchanged one compares equal.
+func rehash(env *states.Env, name, password string) (string, error) {
+	entry, err := findShadow(env, name)
 	if err != nil {
 		return "", err
 	}

@@ -2,12 +2,11 @@ package user
 
 import (
 	"slices"
-	"strings"
 
 	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/host"
+	"formula/states/internal/shared/tool"
 )
 
 type newGroup struct {
@@ -16,6 +15,12 @@ type newGroup struct {
 	System    bool
 	Root      bind.Unsupported
 	NonUnique bool
+	Local     bind.Unsupported
+}
+
+type deleteGroupCall struct {
+	nameCall
+	Local bind.Unsupported
 }
 
 type chgidCall struct {
@@ -38,51 +43,48 @@ type membersCall struct {
 }
 
 func init() {
-	states.RegisterFunction("group.info", "Returns a group, or an empty dict.", func(env *states.Env, a *nameCall) (any, error) {
-		group, err := findGroup(env, a.Name)
-		return groupInfo(group), err
+	states.RegisterFunction("group.info", "Returns a group, or an empty dict.", describeGroup)
+	states.RegisterFunction("group.getent", "Returns every group.", describeGroups)
+	registerTool("group.add", "Creates a group.", func(t tools, a *newGroup) error { return a.create(t) })
+	registerTool("group.delete", "Removes a group.", func(t tools, a *deleteGroupCall) error {
+		return t.run(a.Name, "groupdel")
 	})
-	states.RegisterFunction("group.getent", "Returns every group.", func(*states.Env, *getentCall) (any, error) {
-		groups, err := host.Groups()
-		infos := value.NewList()
-		for _, group := range groups {
-			infos.Append(groupInfo(&group))
+	registerTool("group.chgid", "Changes a group's number.", func(t tools, a *chgidCall) error {
+		return t.renumberGroup(a.Name, a.GID, a.NonUnique)
+	})
+	registerTool("group.adduser", "Adds a user to a group.", func(t tools, a *memberCall) error {
+		return t.run(a.Name, "gpasswd", "-a", a.Username)
+	})
+	registerTool("group.deluser", "Takes a user out of a group.", func(t tools, a *memberCall) error {
+		group, err := findGroup(t.env, a.Name)
+		if group == nil || !slices.Contains(group.Members, a.Username) {
+			return err
 		}
-		return infos, err
+		return t.run(a.Name, "gpasswd", "-d", a.Username)
 	})
-	states.RegisterFunction("group.add", "Creates a group.", func(env *states.Env, a *newGroup) (any, error) {
-		return succeeded(env, a.create(env))
-	})
-	states.RegisterFunction("group.delete", "Removes a group.", func(env *states.Env, a *nameCall) (any, error) {
-		return succeeded(env, tool(env, a.Name, "groupdel"))
-	})
-	states.RegisterFunction("group.chgid", "Changes a group's number.", func(env *states.Env, a *chgidCall) (any, error) {
-		return succeeded(env, renumber(env, a.Name, a.GID, a.NonUnique))
-	})
-	states.RegisterFunction("group.adduser", "Adds a user to a group.", func(env *states.Env, a *memberCall) (any, error) {
-		return succeeded(env, tool(env, a.Name, "gpasswd", "-a", a.Username))
-	})
-	states.RegisterFunction("group.deluser", "Takes a user out of a group.", func(env *states.Env, a *memberCall) (any, error) {
-		if group, err := findGroup(env, a.Name); group == nil || !slices.Contains(group.Members, a.Username) {
-			return true, err
-		}
-		return succeeded(env, tool(env, a.Name, "gpasswd", "-d", a.Username))
-	})
-	states.RegisterFunction("group.members", "Replaces the members of a group.", func(env *states.Env, a *membersCall) (any, error) {
-		return succeeded(env, setMembers(env, a.Name, a.MembersList))
+	registerTool("group.members", "Replaces the members of a group.", func(t tools, a *membersCall) error {
+		return t.setMembers(a.Name, a.MembersList)
 	})
 }
 
-func (g *newGroup) create(env *states.Env) error {
+func describeGroup(env *states.Env, a *nameCall) (any, error) {
+	group, err := findGroup(env, a.Name)
+	return groupInfo(group), err
+}
+
+func describeGroups(env *states.Env, _ *getentCall) (any, error) {
+	groups, err := env.Host.Groups()
+	infos := value.NewList()
+	for _, group := range groups {
+		infos.Append(groupInfo(&group))
+	}
+	return infos, err
+}
+
+func (g *newGroup) create(t tools) error {
 	numbered := value.Truth(g.GID)
-	return tool(env, g.Name, slices.Concat([]string{"groupadd"},
-		flagIf(numbered, "-g", text(g.GID)), flagIf(numbered && g.NonUnique, "-o"), flagIf(g.System, "-r"))...)
-}
-
-func renumber(env *states.Env, name, gid string, nonUnique bool) error {
-	return tool(env, name, append([]string{"groupmod", "-g", gid}, flagIf(nonUnique, "-o")...)...)
-}
-
-func setMembers(env *states.Env, name string, members []string) error {
-	return tool(env, name, "gpasswd", "-M", strings.Join(members, ","))
+	return t.run(g.Name, slices.Concat([]string{"groupadd"},
+		tool.FlagIf(numbered, "-g", text(g.GID)),
+		tool.FlagIf(numbered && g.NonUnique, "-o"),
+		tool.FlagIf(g.System, "-r"))...)
 }

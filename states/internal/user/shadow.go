@@ -3,7 +3,6 @@ package user
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
-	"formula/states/host"
 )
 
 // lockMark starts a locked hash, and is the whole of one that was never set.
@@ -36,36 +34,37 @@ type setPasswordCall struct {
 }
 
 func init() {
-	states.RegisterFunction("shadow.info", "Returns a user's password hash and its ageing.", func(_ *states.Env, a *nameCall) (any, error) {
-		entry, err := findShadow(a.Name)
-		return entry.info(), err
-	})
+	states.RegisterFunction("shadow.info", "Returns a user's password hash and its ageing.", describeShadow)
 	states.RegisterFunction("shadow.list_users", "Returns the names in the shadow file, sorted.", listShadowUsers)
-	states.RegisterFunction("shadow.default_hash", "Returns the hash of an account that has no password yet.", func(*states.Env, *states.NoArgs) (any, error) {
-		return lockMark, nil
+	states.RegisterFunction("shadow.default_hash", "Returns the hash of an account that has no password yet.",
+		func(*states.Env, *states.NoArgs) (any, error) { return lockMark, nil })
+	registerTool("shadow.set_password", "Sets a user's password hash.", func(t tools, a *setPasswordCall) error {
+		return t.setPassword(a.Name, a.Password)
 	})
-	states.RegisterFunction("shadow.set_password", "Sets a user's password hash.", func(env *states.Env, a *setPasswordCall) (any, error) {
-		return succeeded(env, setPassword(env, a.Name, a.Password))
+	registerTool("shadow.del_password", "Empties a user's password.", func(t tools, a *nameCall) error {
+		return t.run(a.Name, "passwd", "-d")
 	})
-	states.RegisterFunction("shadow.del_password", "Empties a user's password.", func(env *states.Env, a *nameCall) (any, error) {
-		return succeeded(env, tool(env, a.Name, "passwd", "-d"))
+	registerTool("shadow.lock_password", "Locks a user's password.", func(t tools, a *nameCall) error {
+		return t.setLock(a.Name, true)
 	})
-	states.RegisterFunction("shadow.lock_password", "Locks a user's password.", func(env *states.Env, a *nameCall) (any, error) {
-		return succeeded(env, setLock(env, a.Name, true))
-	})
-	states.RegisterFunction("shadow.unlock_password", "Unlocks a user's password.", func(env *states.Env, a *nameCall) (any, error) {
-		return succeeded(env, setLock(env, a.Name, false))
+	registerTool("shadow.unlock_password", "Unlocks a user's password.", func(t tools, a *nameCall) error {
+		return t.setLock(a.Name, false)
 	})
 	for _, field := range ageFields {
-		registerSetter("shadow.set_"+field.argument, field.argument, "Sets the "+field.key+" field of a user's password ageing.",
-			func(env *states.Env, name, setting string) (any, error) {
-				return succeeded(env, tool(env, name, "chage", field.flag, setting))
-			})
+		doc := "Sets the " + field.key + " field of a user's password ageing."
+		registerSetter("shadow.set_"+field.argument, field.argument, doc, func(t tools, name, days string) (any, error) {
+			return t.succeeded(t.run(name, "chage", field.flag, days)), nil
+		})
 	}
 }
 
-func shadowLines() ([]string, error) {
-	content, err := os.ReadFile("/etc/shadow")
+func describeShadow(env *states.Env, a *nameCall) (any, error) {
+	entry, err := findShadow(env, a.Name)
+	return entry.info(), err
+}
+
+func shadowLines(env *states.Env) ([]string, error) {
+	content, err := env.Host.ReadFile("/etc/shadow")
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -73,17 +72,18 @@ func shadowLines() ([]string, error) {
 }
 
 // findShadow gives an entry with no name if the user has none.
-func findShadow(name string) (entry shadowEntry, err error) {
-	lines, err := shadowLines()
+func findShadow(env *states.Env, name string) (entry shadowEntry, err error) {
+	lines, err := shadowLines(env)
 	at := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, name+":") })
 	if at < 0 {
 		return entry, err
 	}
 	var fields [2 + len(ageFields)]string
 	copy(fields[:], strings.Split(lines[at], ":"))
-	entry.name, entry.hash = fields[0], fields[1]
+	entry = shadowEntry{name: fields[0], hash: fields[1]}
 	for i, field := range fields[2:] {
-		if entry.days[i], err = strconv.Atoi(field); err != nil {
+		entry.days[i], err = strconv.Atoi(field)
+		if err != nil {
 			entry.days[i] = -1
 		}
 	}
@@ -93,15 +93,16 @@ func findShadow(name string) (entry shadowEntry, err error) {
 func (e shadowEntry) info() *value.Dict {
 	info := value.NewDict("name", e.name, "passwd", e.hash)
 	for i, field := range ageFields {
-		if info.Set(field.key, e.days[i]); e.name == "" {
+		info.Set(field.key, e.days[i])
+		if e.name == "" {
 			info.Set(field.key, "")
 		}
 	}
 	return info
 }
 
-func listShadowUsers(*states.Env, *rootCall) (any, error) {
-	lines, err := shadowLines()
+func listShadowUsers(env *states.Env, _ *rootCall) (any, error) {
+	lines, err := shadowLines(env)
 	var all []string
 	for _, line := range lines {
 		if name, _, ok := strings.Cut(line, ":"); ok {
@@ -110,28 +111,4 @@ func listShadowUsers(*states.Env, *rootCall) (any, error) {
 	}
 	slices.Sort(all)
 	return value.ListOf(all), err
-}
-
-// setPassword sends the hash on standard input, since any user can read a process's arguments.
-func setPassword(env *states.Env, name, hash string) error {
-	if strings.ContainsAny(name+hash, ":\r\n") {
-		return errors.New("a password hash cannot hold a colon or a line break")
-	}
-	defer env.Run.HostChanged()
-	exit, err := env.Host.Ask(env.Context, host.Command{Argv: []string{"chpasswd", "-e"}, Stdin: strings.NewReader(name + ":" + hash + "\n")})
-	if err != nil {
-		return err
-	}
-	return exit.Err("chpasswd")
-}
-
-func setLock(env *states.Env, name string, lock bool) error {
-	entry, err := findShadow(name)
-	switch {
-	case err != nil || entry.name != "" && lock == strings.HasPrefix(entry.hash, lockMark):
-		return err
-	case lock:
-		return tool(env, name, "passwd", "-l")
-	}
-	return tool(env, name, "passwd", "-u")
 }

@@ -1,12 +1,12 @@
 package user
 
 import (
-	"os"
 	"slices"
 	"strings"
 
 	"formula/jinja/bind"
 	"formula/states"
+	"formula/states/internal/shared/tool"
 )
 
 // newUser is the arguments of user.add, which user.present shares.
@@ -29,11 +29,12 @@ type newUser struct {
 	Nologinit  bool
 	Root       bind.Unsupported
 	Usergroup  *bool
+	Local      bind.Unsupported
 }
 
 func init() {
-	states.RegisterFunction("user.add", "Creates an account.", func(env *states.Env, a *newUser) (any, error) {
-		return succeeded(env, a.create(env, names(a.Groups)))
+	registerTool("user.add", "Creates an account.", func(t tools, a *newUser) error {
+		return a.create(t, names(a.Groups))
 	})
 }
 
@@ -43,33 +44,33 @@ func (u *newUser) gecosFields() []*string {
 
 func (u *newUser) wantsOwnGroup() bool { return u.Usergroup != nil && *u.Usergroup }
 
-func (u *newUser) create(env *states.Env, groups []string) error {
+func (u *newUser) create(t tools, groups []string) error {
 	var comment gecos
 	for i, field := range u.gecosFields() {
 		if field != nil {
 			comment[i] = *field
 		}
 	}
-	option := func(flag, setting string) []string { return flagIf(setting != "", flag, setting) }
+	option := func(flag, setting string) []string { return tool.FlagIf(setting != "", flag, setting) }
 	primary := text(u.GID)
-	if primary == "" && !u.wantsOwnGroup() && slices.Contains(groups, u.Name) && makesUserGroups() {
+	if primary == "" && !u.wantsOwnGroup() && slices.Contains(groups, u.Name) && makesUserGroups(t.env) {
 		primary = u.Name // useradd refuses to make a group that exists
 	}
-	err := tool(env, u.Name, slices.Concat([]string{"useradd"},
+	err := t.run(u.Name, slices.Concat([]string{"useradd"},
 		option("-s", text(u.Shell)), option("-u", text(u.UID)), option("-g", primary),
 		option("-d", text(u.Home)), option("-c", comment.String()),
-		flagIf(primary == "" && u.wantsOwnGroup(), "-U"), flagIf(u.Usergroup != nil && !*u.Usergroup, "-N"),
-		flagIf(u.Createhome, "-m"), flagIf(!u.Createhome, "-M"), flagIf(u.Nologinit, "-l"),
-		flagIf(!u.Unique && text(u.UID) != "", "-o"), flagIf(u.System, "-r"))...)
+		tool.FlagIf(primary == "" && u.wantsOwnGroup(), "-U"), tool.FlagIf(u.Usergroup != nil && !*u.Usergroup, "-N"),
+		tool.FlagIf(u.Createhome, "-m"), tool.FlagIf(!u.Createhome, "-M"), tool.FlagIf(u.Nologinit, "-l"),
+		tool.FlagIf(!u.Unique && text(u.UID) != "", "-o"), tool.FlagIf(u.System, "-r"))...)
 	if err != nil || len(groups) == 0 {
 		return err
 	}
-	return setGroups(env, u.Name, groups, false)
+	return t.setGroups(u.Name, groups, false)
 }
 
 // makesUserGroups says whether useradd gives each user a group of the same name unless told otherwise.
-func makesUserGroups() bool {
-	settings, _ := os.ReadFile("/etc/login.defs") // without it, the default is no
+func makesUserGroups(env *states.Env) bool {
+	settings, _ := env.Host.ReadFile("/etc/login.defs") // without it, the default is no
 	for line := range strings.Lines(string(settings)) {
 		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "USERGROUPS_ENAB" {
 			return fields[1] == "yes"

@@ -38,11 +38,30 @@ type presentUser struct {
 type absentUser struct {
 	named
 	Purge, Force bool
+	Local        bind.Unsupported
 }
 
 func init() {
-	states.Register(states.Spec[presentUser]{Name: "user.present", Doc: "Creates an account, or corrects one.", Check: checkUserPresent})
-	states.Register(states.Spec[absentUser]{Name: "user.absent", Doc: "Removes an account.", Check: checkUserAbsent})
+	states.Register(states.Spec[presentUser]{
+		Name:    "user.present",
+		Doc:     "Creates an account, or corrects one.",
+		Check:   checkUserPresent,
+		Manages: managesUser,
+	})
+	states.Register(states.Spec[absentUser]{
+		Name:    "user.absent",
+		Doc:     "Removes an account.",
+		Check:   checkUserAbsent,
+		Manages: manages[absentUser],
+	})
+}
+
+func managesUser(env *states.Env, a *presentUser) states.Managed {
+	managed := manages(env, a)
+	if home := text(a.Home); home != "" && a.Createhome {
+		managed.Paths = []states.Path{{Name: home, Use: states.Folder}}
+	}
+	return managed
 }
 
 func checkUserPresent(env *states.Env, a *presentUser) (states.Plan, error) {
@@ -52,9 +71,10 @@ func checkUserPresent(env *states.Env, a *presentUser) (states.Plan, error) {
 	user, err := findUser(env, a.Name)
 	if err != nil {
 		return states.Plan{}, err
-	} else if user == nil {
+	}
+	if user == nil {
 		return states.Predict(fmt.Sprintf("User %s set to be added", a.Name), nil,
-			func(w host.Writer) (states.Result, error) { return a.add(env, w) }), nil
+			func(w host.Writer) (states.Result, error) { return a.add(tools{env, w}) }), nil
 	}
 	corrections, err := a.corrections(env, user)
 	if err == nil {
@@ -64,7 +84,7 @@ func checkUserPresent(env *states.Env, a *presentUser) (states.Plan, error) {
 		return states.Settled("User %s is present and up to date", a.Name), err
 	}
 	return states.Predict("The following user attributes are set to be changed:\n"+corrections.String(), nil,
-		func(w host.Writer) (states.Result, error) { return a.update(env, w, user, corrections) }), nil
+		func(w host.Writer) (states.Result, error) { return a.update(tools{env, w}, user, corrections) }), nil
 }
 
 // resolve checks the arguments, and works out those that depend on the host.
@@ -81,18 +101,21 @@ func (a *presentUser) resolve(env *states.Env) (err error) {
 	}
 	var missing []string
 	for _, name := range slices.Concat(names(a.Groups), names(a.OptionalGroups)) {
-		if group, err := findGroup(env, name); err != nil {
+		group, err := findGroup(env, name)
+		if err != nil {
 			return err
-		} else if group == nil {
+		}
+		if group == nil {
 			missing = append(missing, name)
 		}
 	}
-	if needed := without(names(a.Groups), without(names(a.Groups), missing)); len(needed) > 0 {
+	if needed := common(names(a.Groups), missing); len(needed) > 0 {
 		return fmt.Errorf("The following group(s) are not present: %s", strings.Join(needed, ","))
 	}
 	a.optional = without(names(a.OptionalGroups), missing)
-	if a.hash = text(a.Password); a.hash != "" && a.HashPassword {
-		a.hash, err = rehash(a.Name, a.hash)
+	a.hash = text(a.Password)
+	if a.hash != "" && a.HashPassword {
+		a.hash, err = rehash(env, a.Name, a.hash)
 	}
 	return err
 }
@@ -101,21 +124,23 @@ func (a *presentUser) permit(user *account, corrections corrections) error {
 	var refusals []string
 	for _, c := range corrections {
 		if c.key == "uid" && !a.AllowUIDChange || c.key == "gid" && !a.AllowGIDChange {
-			refusals = append(refusals, fmt.Sprintf("Changing %s (%s -> %s) not permitted, set allow_%[1]s_change to True to force this change. "+
-				"Note that this will not change file ownership.", c.key, user.info().Text(c.key), value.Str(c.wanted)))
+			const refusal = "Changing %s (%s -> %s) not permitted, set allow_%[1]s_change to True to force this change. " +
+				"Note that this will not change file ownership."
+			refusals = append(refusals, fmt.Sprintf(refusal, c.key, user.info().Text(c.key), value.Str(c.wanted)))
 		}
 	}
 	if len(refusals) == 0 {
 		return nil
 	}
-	return errors.New("Encountered error checking for needed changes. Additional info follows:\n\n- " + strings.Join(refusals, "\n- "))
+	const heading = "Encountered error checking for needed changes. Additional info follows:\n\n- "
+	return errors.New(heading + strings.Join(refusals, "\n- "))
 }
 
-func (a *presentUser) add(env *states.Env, w host.Writer) (states.Result, error) {
-	if err := a.create(env, slices.Concat(names(a.Groups), a.optional)); err != nil {
+func (a *presentUser) add(t tools) (states.Result, error) {
+	if err := a.create(t, slices.Concat(names(a.Groups), a.optional)); err != nil {
 		return states.Result{}, fmt.Errorf("Failed to create new user %s: %w", a.Name, err)
 	}
-	user, err := needUser(env, a.Name)
+	user, err := needUser(t.env, a.Name)
 	if err != nil {
 		return states.Result{}, err
 	}
@@ -134,9 +159,9 @@ func (a *presentUser) add(env *states.Env, w host.Writer) (states.Result, error)
 		}
 	}
 	a.EnforcePassword = true
-	corrections, err := a.shadowCorrections(env)
+	corrections, err := a.shadowCorrections(t.env)
 	if err == nil {
-		err = corrections.apply(w)
+		err = corrections.apply(t)
 	}
 	if err != nil {
 		err = fmt.Errorf("User %s created but failed to set its password or ageing: %w", a.Name, err)
@@ -145,19 +170,20 @@ func (a *presentUser) add(env *states.Env, w host.Writer) (states.Result, error)
 }
 
 // snapshot is all that an update reports on.
-func snapshot(user *account) (account, shadow *value.Dict) {
-	entry, _ := findShadow(user.Name) // a correction that needs it has reported the error
+func snapshot(env *states.Env, user *account) (account, shadow *value.Dict) {
+	entry, _ := findShadow(env, user.Name) // a correction that needs it has reported the error
 	return user.info(), entry.info()
 }
 
-func (a *presentUser) update(env *states.Env, w host.Writer, user *account, corrections corrections) (states.Result, error) {
-	accountBefore, shadowBefore := snapshot(user)
-	failure := corrections.apply(w)
+func (a *presentUser) update(t tools, user *account, corrections corrections) (states.Result, error) {
+	env := t.env
+	accountBefore, shadowBefore := snapshot(env, user)
+	failure := corrections.apply(t)
 	user, err := needUser(env, a.Name)
 	if err != nil {
 		return states.Result{}, err
 	}
-	accountAfter, shadowAfter := snapshot(user)
+	accountAfter, shadowAfter := snapshot(env, user)
 	changes := differences(accountBefore, accountAfter)
 	changes.Update(differences(shadowBefore, shadowAfter))
 	if changes.Has("passwd") {
@@ -189,8 +215,9 @@ func checkUserAbsent(env *states.Env, a *absentUser) (states.Plan, error) {
 	if user == nil {
 		return states.Settled("User %s is not present", a.Name), err
 	}
-	return states.Predict(fmt.Sprintf("User %s set for removal", a.Name), nil, func(host.Writer) (states.Result, error) {
-		if err := deleteUser(env, a.Name, a.Purge, a.Force); err != nil {
+	comment := fmt.Sprintf("User %s set for removal", a.Name)
+	return states.Predict(comment, nil, func(w host.Writer) (states.Result, error) {
+		if err := (tools{env, w}).deleteUser(a.Name, a.Purge, a.Force); err != nil {
 			return states.Result{}, fmt.Errorf("Failed to remove user %s: %w", a.Name, err)
 		}
 		changes := value.NewDict()
