@@ -2,6 +2,7 @@ package states
 
 import (
 	"fmt"
+	"slices"
 
 	"formula/jinja/bind"
 	"formula/jinja/value"
@@ -14,6 +15,18 @@ type Function struct {
 	Signature func() *bind.Signature // nil if unknown, as for a function in Python
 	Call      func(env *Env, args value.Args) (any, error)
 	Outputter string // the outputter that salt-call uses unless told otherwise; "" for nested
+	// Programs, if set, are those of which the function needs one. Salt loads such a function only where one is
+	// installed, and templates ask "'nginx.version' in salt" to learn whether it is.
+	Programs []string
+}
+
+// Needs sets the function's Programs, as it is registered.
+func (f *Function) Needs(programs ...string) { f.Programs = programs }
+
+// IsUsable says whether the host has a program that the function needs.
+func (f *Function) IsUsable(env *Env) bool {
+	isInstalled := func(program string) bool { return env.Host.Which(program) != "" }
+	return len(f.Programs) == 0 || slices.ContainsFunc(f.Programs, isInstalled)
 }
 
 // NoArgs is the signature of a function that takes none.

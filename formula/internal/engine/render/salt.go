@@ -21,7 +21,7 @@ func (f functions) Attr(name string) (any, bool) {
 	case name == "get":
 		return value.Func(f.get), true
 	case name == "keys":
-		return value.Func(func(value.Args) (any, error) { return value.ListOf(f.env.Modules.FunctionNames(f.env)), nil }), true
+		return value.Func(f.keys), true
 	case builtinModules()[name] || slices.ContainsFunc(f.env.Modules.FunctionNames(f.env), inModule(name)):
 		return module{f, name}, true
 	}
@@ -59,11 +59,27 @@ func (f functions) find(name string) any {
 
 // Contains is "'a.b' in salt".
 func (f functions) Contains(name any) (bool, error) {
-	_, err := f.env.Modules.Function(f.env, value.Str(name))
+	found, err := f.env.Modules.Function(f.env, value.Str(name))
 	if errors.As(err, new(*states.NotFoundError)) {
 		return false, nil
 	}
-	return err == nil, err
+	return err == nil && found.IsUsable(f.env), err
+}
+
+// keys leaves out the functions whose program is not installed.
+func (f functions) keys(value.Args) (any, error) {
+	names := value.NewList()
+	for _, name := range f.env.Modules.FunctionNames(f.env) {
+		builtIn := states.RegisteredFunction(name)
+		usable := builtIn == nil || builtIn.IsUsable(f.env)
+		if !usable {
+			usable, _ = f.Contains(name) // the formula may bring its own
+		}
+		if usable {
+			names.Append(name)
+		}
+	}
+	return names, nil
 }
 
 func (f functions) get(args value.Args) (any, error) {
