@@ -21,6 +21,7 @@ import (
 	_ "formula/states/internal/hashutil"
 	_ "formula/states/internal/hosts"
 	_ "formula/states/internal/ini"
+	_ "formula/states/internal/iptables"
 	_ "formula/states/internal/k8s"
 	_ "formula/states/internal/kmod"
 	_ "formula/states/internal/locale"
