@@ -97,7 +97,8 @@ func Files(old, new string) string {
 
 // BinaryRemark stands in for the diff when either content is binary, and is "" when both are text.
 func BinaryRemark(old, new string) string {
-	switch oldIsText, newIsText := IsText(old), IsText(new); {
+	oldIsText, newIsText := IsText(old), IsText(new)
+	switch {
 	case oldIsText && newIsText:
 		return ""
 	case oldIsText:

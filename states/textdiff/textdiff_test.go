@@ -40,7 +40,8 @@ func TestTheLinearDiffTurnsOldIntoNew(t *testing.T) {
 				}
 			}
 		}
-		if patched = append(patched, old[at:]...); !slices.Equal(patched, updated) {
+		patched = append(patched, old[at:]...)
+		if !slices.Equal(patched, updated) {
 			t.Fatalf("got %v", patched)
 		}
 	})

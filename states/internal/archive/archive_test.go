@@ -89,7 +89,8 @@ func TestADamagedArchiveWritesNothing(t *testing.T) {
 	if left, _ := os.ReadDir(folder); result.Status != states.Failed || len(left) != 0 {
 		t.Errorf("cut short: %s; left %v", result.Comment, left)
 	}
-	if result = extractInto(t, folder, "a.tar.zst", whole); value.Repr(result.Changes) != "{'extracted_files': ['a', 'b']}" {
+	result = extractInto(t, folder, "a.tar.zst", whole)
+	if value.Repr(result.Changes) != "{'extracted_files': ['a', 'b']}" {
 		t.Errorf("whole: %s", result.Comment)
 	}
 }

@@ -18,7 +18,8 @@ import (
 // compare decides by names and types alone whether the archive must be extracted.
 func (x *extraction) compare() error {
 	isMissing, err := x.survey()
-	switch recorded := x.recordedSum(); {
+	recorded := x.recordedSum()
+	switch {
 	case err != nil:
 		return err
 	case x.misfits != nil && !x.Force && !x.Clean && !x.CleanParent:
@@ -51,7 +52,8 @@ func (x *extraction) survey() (isMissing bool, err error) {
 			if err != nil {
 				return false, err
 			}
-			switch info, err := root.Lstat(local); {
+			info, err := root.Lstat(local)
+			switch {
 			case errors.Is(err, fs.ErrNotExist):
 				isMissing = true
 			case err != nil && (errors.Is(err, syscall.ENOTDIR) || x.isBelowMisfit(name)):
@@ -186,7 +188,8 @@ func (x *extraction) recordedSum() string {
 // tidyCache records the sum, and drops the download if it is not to be kept.
 func (x *extraction) tidyCache() (err error) {
 	if (x.SourceHashUpdate || x.SkipFilesListVerify) && x.sum.Digest != "" && x.recordedSum() != x.sum.Digest {
-		if err = source.MakeCacheDir(x.env, filepath.Dir(x.recordPath())); err == nil {
+		err = x.env.Cache().MakeDirs(filepath.Dir(x.recordPath()))
+		if err == nil {
 			err = x.env.Writer().WriteFile(x.recordPath(), strings.NewReader(x.sum.Digest), host.Attributes{})
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/checksum"
 	"formula/states/internal/shared/home"
 	"formula/states/internal/shared/source"
 )
@@ -57,7 +58,7 @@ type extraction struct {
 	archive
 	folder   string // ends in a slash
 	url      string
-	sum      source.Sum
+	sum      checksum.Sum
 	owner    host.Attributes
 	options  []string
 	contents listing
@@ -90,7 +91,7 @@ func checkExtracted(env *states.Env, args *extractedArgs) (states.Plan, error) {
 		return states.Settled("Archive %s existing source sum is the same as the expected one and "+
 			"skip_files_list_verify argument was set to True. Extraction is not needed", shown), nil
 	}
-	if _, isLocal := source.LocalPath(x.url); env.Test && !isLocal {
+	if _, isLocal := source.LocalPath(x.env, x.url); env.Test && !isLocal {
 		comment := "Archive " + shown + " would be cached (if necessary) and checked to discover if extraction is needed"
 		return states.Plan{Result: states.Result{Status: states.Pending, Comment: comment}}, nil
 	}
@@ -122,23 +123,27 @@ func (x *extraction) validate() error {
 
 // resolve works out all that needs no archive.
 func (x *extraction) resolve() (err error) {
-	if x.owner, err = findOwner(x.User, x.Group); err != nil {
+	x.owner, err = findOwner(x.User, x.Group)
+	if err != nil {
 		return err
 	}
-	if x.url, x.SourceHash, err = source.Choose(x.env, x.Source, x.SourceHash); err != nil {
+	x.url, x.SourceHash, err = source.Choose(x.env, x.Source, x.SourceHash)
+	if err != nil {
 		return err
 	}
 	if x.url == "" {
 		return errors.New("the source is empty")
 	}
-	if path, isLocal := source.LocalPath(x.url); isLocal {
+	if path, isLocal := source.LocalPath(x.env, x.url); isLocal {
 		x.url = home.Expand(x.env, path)
 	}
-	if x.format, err = findFormat(x.ArchiveFormat, x.url); err != nil {
+	x.format, err = findFormat(x.ArchiveFormat, x.url)
+	if err != nil {
 		return err
 	}
 	if x.Options != nil {
-		if x.options, err = host.Split(*x.Options); err != nil {
+		x.options, err = host.Split(*x.Options)
+		if err != nil {
 			return fmt.Errorf("options: %w", err)
 		}
 	}
@@ -168,13 +173,18 @@ func (x *extraction) fetch() error {
 	if err == nil && strings.HasPrefix(x.url, "salt://") && !x.SkipVerify {
 		err = file.Verify(x.sum)
 	}
+	if err == nil {
+		err = x.CheckSignature(x.env, file)
+	}
 	if err != nil {
 		return err
 	}
-	if x.path, err = file.OnDisk(x.env); err != nil {
+	x.path, err = file.OnDisk(x.env)
+	if err != nil {
 		return err
 	}
-	if x.contents, err = x.list(strippedParts(x.options)); err != nil {
+	x.contents, err = x.list(strippedParts(x.options))
+	if err != nil {
 		return fmt.Errorf("Unable to list contents of %s as %s: %w", source.Redact(x.url), x.format, err)
 	}
 	if x.EnforceToplevel && (len(x.contents.topFolders()) > 1 || len(withSlashes(0, x.contents.files)) > 0) {
@@ -190,8 +200,8 @@ func (x *extraction) plan() (states.Plan, error) {
 	if !x.isNeeded {
 		return x.planUnchanged()
 	}
-	if _, isLocal := source.LocalPath(x.url); isLocal && !x.SkipVerify {
-		if err := (&source.File{URL: x.url, Path: x.path}).Verify(x.sum); err != nil {
+	if _, isLocal := source.LocalPath(x.env, x.url); isLocal && !x.SkipVerify {
+		if _, err := source.Fetch(x.env, source.Request{URL: x.url, Sum: x.sum}); err != nil {
 			return states.Plan{}, err
 		}
 	}
@@ -255,7 +265,8 @@ func (x *extraction) extract(w host.Writer) (names []string, err error) {
 	case x.format == "zip" && (x.options != nil || x.UseCmdUnzip != nil && *x.UseCmdUnzip):
 		return x.runUnzip(x.folder, x.options, nil)
 	}
-	if names, err = x.unpack(w, x.folder, x.format == "tar" || x.ExtractPerms, nil); err == nil && names == nil {
+	names, err = x.unpack(w, x.folder, x.format == "tar" || x.ExtractPerms, nil)
+	if err == nil && names == nil {
 		err = errors.New("No files were extracted from " + source.Redact(x.url))
 	}
 	return names, err

@@ -128,7 +128,8 @@ func (a archive) decompress(file *os.File) (io.Reader, error) {
 		return nil, fmt.Errorf("it is empty: %w", err)
 	}
 	buffered := bufio.NewReaderSize(file, 64<<10)
-	switch begins := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }; {
+	begins := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
+	switch {
 	case bytes.HasPrefix(start[tarMagicAt:], []byte("ustar")):
 	case begins("\x1f\x8b"):
 		return gzip.NewReader(buffered)

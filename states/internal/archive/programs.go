@@ -66,7 +66,8 @@ func trimmed(names []string, trim any, remark bool) []string {
 	if count <= 0 || len(names) <= count {
 		return names
 	}
-	if names = names[:count]; remark {
+	names = names[:count]
+	if remark {
 		names = append(names, "List trimmed after "+strconv.Itoa(count)+" files.")
 	}
 	return names

@@ -52,7 +52,8 @@ func (a archive) unpack(w host.Writer, folder string, keepModes bool, excluded [
 }
 
 func (u *unpacker) add(m member) (err error) {
-	if m.name, err = inside(m.name); err != nil {
+	m.name, err = inside(m.name)
+	if err != nil {
 		return err
 	}
 	if m.kind == fs.ModeDir {
@@ -70,7 +71,8 @@ func (u *unpacker) add(m member) (err error) {
 	}
 	// A half-written file must never bear its real name: the next run would take it for extracted.
 	draft := host.TemporaryName(parent)
-	if err = u.create(draft, m); err == nil && m.hardLink == "" {
+	err = u.create(draft, m)
+	if err == nil && m.hardLink == "" {
 		err = u.dress(draft, m)
 	}
 	if err == nil {
@@ -175,7 +177,8 @@ func (u *unpacker) gid(header *tar.Header) int {
 func (u *unpacker) id(kind, name string, number int, lookup func() (int, error)) int {
 	key := kind + name + ":" + strconv.Itoa(number)
 	if _, known := u.ids[key]; !known {
-		if u.ids[key] = number; name != "" {
+		u.ids[key] = number
+		if name != "" {
 			if id, err := lookup(); err == nil {
 				u.ids[key] = id
 			}

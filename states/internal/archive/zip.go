@@ -114,7 +114,8 @@ type checkedReader struct {
 
 func (r *checkedReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	if r.sum = crc32.Update(r.sum, crc32.IEEETable, p[:n]); errors.Is(err, io.EOF) && r.sum != r.wanted {
+	r.sum = crc32.Update(r.sum, crc32.IEEETable, p[:n])
+	if errors.Is(err, io.EOF) && r.sum != r.wanted {
 		return n, zip.ErrChecksum
 	}
 	return n, err

@@ -25,7 +25,7 @@ func cachePath(env *states.Env, area, saltenv, name string) string {
 
 func saveInCache(env *states.Env, file *source.File, area, saltenv, name string) (any, error) {
 	dest := cachePath(env, area, saltenv, name)
-	if err := source.MakeCacheDir(env, filepath.Dir(dest)); err != nil {
+	if err := env.Cache().MakeDirs(filepath.Dir(dest)); err != nil {
 		return nil, err
 	}
 	return save(env, file, dest, false, false)
@@ -88,7 +88,8 @@ func isCached(env *states.Env, args *pathArgs) (_ any, err error) {
 	saltenv, name, _ := states.ParseSaltURL(args.Path, env.Saltenv)
 	path := cachePath(env, "files", saltenv, name)
 	if source.IsRemote(args.Path) {
-		if path, err = source.CachePath(env, args.Path); err != nil {
+		path, err = source.CachePath(env, args.Path)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -17,7 +16,7 @@ import (
 // account is a user or group as a state names it. The zero value asks for none.
 type account struct {
 	given any  // the name or number, which changes report as it was given
-	id    *int // nil too for one that does not exist, which test mode allows
+	id    *int // nil too for one that does not exist
 }
 
 func (a account) isMissing() bool { return a.given != nil && a.id == nil }
@@ -44,11 +43,11 @@ func findGroup(env *states.Env, given any) (account, error) {
 }
 
 func lookupUser(env *states.Env, name string) (host.User, error) {
-	return states.Fact(env.Run, userKey(name), func() (host.User, error) { return host.LookupUser(name) })
+	return states.Fact(env.Run, userKey(name), func() (host.User, error) { return env.Host.LookupUser(name) })
 }
 
 func lookupGroup(env *states.Env, name string) (host.Group, error) {
-	return states.Fact(env.Run, groupKey(name), func() (host.Group, error) { return host.LookupGroup(name) })
+	return states.Fact(env.Run, groupKey(name), func() (host.Group, error) { return env.Host.LookupGroup(name) })
 }
 
 func findAccount(given any, lookup func(name string) (int, error)) (account, error) {
@@ -95,15 +94,24 @@ func (o Ownership) user() any {
 	return o.User
 }
 
-// access looks the accounts up. Test mode lets a missing one pass, since an earlier state may create it.
+// access looks the accounts up. One that is missing is no error yet: see needingAccounts.
 func (o Ownership) access(env *states.Env, mode any) (a access, err error) {
-	if a.mode, err = filemode.Parse(mode); err != nil {
+	a.mode, err = filemode.Parse(mode)
+	if err != nil {
 		return a, err
 	}
-	if a.user, err = findUser(env, o.user()); err != nil {
+	a.user, err = findUser(env, o.user())
+	if err != nil {
 		return a, err
 	}
-	if a.group, err = findGroup(env, o.Group); err != nil || env.Test {
+	a.group, err = findGroup(env, o.Group)
+	return a, err
+}
+
+// existingAccess is access for a function, which acts at once and so needs the accounts now.
+func (o Ownership) existingAccess(env *states.Env, mode any) (access, error) {
+	a, err := o.access(env, mode)
+	if err != nil {
 		return a, err
 	}
 	return a, a.checkAccounts()
@@ -111,13 +119,14 @@ func (o Ownership) access(env *states.Env, mode any) (a access, err error) {
 
 // orRunner fills in the user that formula runs as, and the user's own group.
 func (o Ownership) orRunner(env *states.Env) Ownership {
-	if o.User = o.user(); o.User == nil {
-		o.User = userName(env, os.Geteuid())
+	o.User = o.user()
+	if o.User == nil {
+		o.User = userName(env, env.Host.UID())
 	}
 	if o.Group == nil {
 		user, _ := lookupUser(env, value.Str(o.User)) // an unknown user is reported by access
-		if user.Name == "" && value.Equal(o.User, os.Geteuid()) {
-			user.GID = os.Getegid()
+		if user.Name == "" && value.Equal(o.User, env.Host.UID()) {
+			user.GID = env.Host.GID()
 		}
 		o.Group = groupName(env, user.GID)
 	}
@@ -142,6 +151,12 @@ func (a access) checkAccounts() error {
 		return nil
 	}
 	return errors.New(strings.Join(faults, " "))
+}
+
+// needingAccounts makes a plan fail, when it is applied, if an account is missing.
+// Its prediction stands, since an earlier state may be about to make the account.
+func (a access) needingAccounts(plan states.Plan) states.Plan {
+	return failingWhenApplied(plan, a.checkAccounts())
 }
 
 func (a access) withMode(mode *fs.FileMode) access {
@@ -176,7 +191,8 @@ func (a access) differencesFrom(uid, gid int, mode fs.FileMode) (changes *value.
 func (a access) enforce(w host.Writer, path string, info fs.FileInfo) error {
 	attributes := a.attributes()
 	if uid, gid := host.Owner(info); !a.user.differs(uid) && !a.group.differs(gid) {
-		attributes.UID, attributes.GID = nil, nil
+		attributes.UID = nil
+		attributes.GID = nil
 	}
 	if isLink(info) {
 		return w.SetLinkOwner(path, attributes)
@@ -184,10 +200,22 @@ func (a access) enforce(w host.Writer, path string, info fs.FileInfo) error {
 	return w.SetAttributes(path, attributes)
 }
 
+// planFor is the plan that gives a file this owner and mode, and has no comment.
+func (a access) planFor(path string, info fs.FileInfo) states.Plan {
+	changes := a.differences(info)
+	if changes == nil {
+		return states.Plan{}
+	}
+	return states.Predict("", changes, func(w host.Writer) (states.Result, error) {
+		return done(a.enforce(w, path, info), changes, "")
+	})
+}
+
 // bornOwner is the owner that a new file at path would get by default.
-func bornOwner(path string) (uid, gid int) {
-	uid, gid = os.Geteuid(), os.Getegid()
-	if parent, err := os.Stat(filepath.Dir(path)); err == nil && parent.Mode()&fs.ModeSetgid != 0 {
+func bornOwner(h host.Reader, path string) (uid, gid int) {
+	uid = h.UID()
+	gid = h.GID()
+	if parent, err := h.Stat(filepath.Dir(path)); err == nil && parent.Mode()&fs.ModeSetgid != 0 {
 		_, gid = host.Owner(parent)
 	}
 	return uid, gid

@@ -1,6 +1,8 @@
 package file
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"formula/jinja/value"
@@ -39,32 +41,41 @@ func checkCached(env *states.Env, args *cachedArgs) (states.Plan, error) {
 		return states.Plan{}, err
 	}
 	request.Reuse = false
-	return states.Predict("File will be cached: "+source.Redact(args.Name), nil, func(host.Writer) (states.Result, error) {
+	comment := "File will be cached: " + source.Redact(args.Name)
+	return states.Predict(comment, nil, func(host.Writer) (states.Result, error) {
 		if !source.IsRemote(args.Name) {
-			_, err := source.Fetch(env, request)
+			file, err := source.Fetch(env, request)
+			if err == nil {
+				err = args.CheckSignature(env, file)
+			}
 			return done(err, nil, "File %s is present on the minion", args.Name)
 		}
-		return download(env, request)
+		return args.download(env, request)
 	}), nil
 }
 
-func download(env *states.Env, request source.Request) (states.Result, error) {
+func (c *cachedArgs) download(env *states.Env, request source.Request) (states.Result, error) {
 	path, err := source.CachePath(env, request.URL)
 	if err != nil {
 		return states.Result{}, err
 	}
-	hashType := request.Sum.Type
-	if hashType == "" {
-		hashType = "sha256"
-	}
+	hashType := cmp.Or(request.Sum.Type, "sha256")
 	var old any
-	if digest, err := source.Digest(path, hashType); err == nil {
+	if digest, err := digestOf(env.Host, path, hashType); err == nil {
 		old = digest
 	}
-	if _, err := source.Fetch(env, request); err != nil {
+	file, err := source.Fetch(env, request)
+	if err == nil {
+		err = c.CheckSignature(env, file)
+	}
+	if err != nil {
+		if file != nil { // a later state would take it from the cache for good
+			err = errors.Join(err, source.Forget(env, request.URL))
+		}
 		return states.Result{}, err
 	}
-	digest, err := source.Digest(path, hashType)
+	digest, err := file.Digest(hashType)
+	path = source.HideQuery(path, request.URL)
 	result := states.Result{Comment: "File is cached to " + path}
 	if request.Sum.Digest != "" {
 		result.Comment = fmt.Sprintf("File is already cached to %s with hash %s", path, digest)
@@ -77,9 +88,10 @@ func download(env *states.Env, request source.Request) (states.Result, error) {
 
 func checkNotCached(env *states.Env, args *nameArgs) (states.Plan, error) {
 	path, err := source.CachePath(env, args.Name)
-	if !source.IsRemote(args.Name) || err != nil || !exists(path) {
+	if !source.IsRemote(args.Name) || err != nil || !exists(env.Host, path) {
 		return states.Settled("%s is not cached", source.Redact(args.Name)), nil
 	}
+	path = source.HideQuery(path, args.Name)
 	changes := value.NewDict("deleted", true)
 	return states.Predict(path+" will be deleted", changes, func(host.Writer) (states.Result, error) {
 		return done(source.Forget(env, args.Name), changes, "%s was deleted", path)

@@ -3,51 +3,33 @@ package file
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
+	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/shared/filemode"
 	"formula/states/internal/shared/home"
-	"formula/states/internal/shared/source"
 )
 
 func init() {
-	registerChange("file.write", "Replaces a file's content with the lines given.", write)
-	registerChange("file.mkdir", "Makes a folder and its parents.", mkdir)
-	registerChange("file.makedirs", "Makes the folders that would hold a file.", makedirs)
-	registerChange("file.remove", "Removes a file, a link or a whole folder, and says whether it was there.", remove)
-	registerChange("file.rmdir", "Removes an empty folder, and says whether it could.", rmdir)
-	registerChange("file.copy", "Copies a file, or with recurse a folder, with its owner and mode.", copyPath)
-	registerChange("file.rename", "Renames a file or folder within its file system.", rename)
-	registerChange("file.move", "Moves a file or folder, into the destination if that is a folder.", movePath)
-	registerChange("file.symlink", "Makes a symbolic link.", symlink)
-	registerChange("file.link", "Makes a hard link.", link)
-	registerChange("file.set_mode", "Sets a file's mode, and returns it.", setMode)
-	registerChange("file.chown", "Sets a file's owner and group.", func(env *states.Env, w host.Writer, args *chownArgs) (any, error) {
-		return args.chown(env, w, true)
-	})
-	registerChange("file.lchown", "Sets the owner and group of a link itself.", func(env *states.Env, w host.Writer, args *chownArgs) (any, error) {
-		return args.chown(env, w, false)
-	})
-	registerChange("file.chgrp", "Sets a file's group.", func(env *states.Env, w host.Writer, args *struct {
-		Path  string `arg:",required"`
-		Group any    `arg:",required"`
-	},
-	) (any, error) {
-		return (&chownArgs{Path: args.Path, Group: args.Group}).chown(env, w, true)
-	})
-}
-
-func registerChange[P any](name, doc string, change func(*states.Env, host.Writer, P) (any, error)) {
-	states.RegisterFunction(name, doc, func(env *states.Env, args P) (any, error) {
-		defer env.Run.HostChanged()
-		return change(env, env.Writer(), args)
-	})
+	states.RegisterAction("file.write", "Replaces a file's content with the lines given.", write)
+	states.RegisterAction("file.mkdir", "Makes a folder and its parents.", mkdir)
+	states.RegisterAction("file.makedirs", "Makes the folders that would hold a file.", makedirs)
+	states.RegisterAction("file.remove", "Removes a file, a link or a whole folder, and says whether it was there.", remove)
+	states.RegisterAction("file.copy", "Copies a file, or with recurse a folder, with its owner and mode.", copyPath)
+	states.RegisterAction("file.rename", "Renames a file or folder within its file system.", rename)
+	states.RegisterAction("file.move", "Moves a file or folder, into the destination if that is a folder.", movePath)
+	states.RegisterAction("file.symlink", "Makes a symbolic link.", symlink)
+	states.RegisterAction("file.link", "Makes a hard link.", link)
+	states.RegisterAction("file.makedirs_perms", "Makes a folder that must be new, and its parents.", makedirsPerms)
+	states.RegisterAction("file.truncate", "Cuts or extends a file to a length.", truncate)
+	states.RegisterAction("file.seek_write", "Writes over part of a file, from an offset.", seekWrite)
 }
 
 func write(env *states.Env, w host.Writer, args *struct {
@@ -56,7 +38,8 @@ func write(env *states.Env, w host.Writer, args *struct {
 	Args []any
 },
 ) (any, error) {
-	path, lines := localPath(env, args.Path), args.Rest
+	path := localPath(env, args.Path)
+	lines := args.Rest
 	if args.Args != nil {
 		lines = args.Args
 	}
@@ -64,14 +47,15 @@ func write(env *states.Env, w host.Writer, args *struct {
 	for _, line := range lines {
 		text.WriteString(value.Str(line) + "\n")
 	}
-	return fmt.Sprintf(`Wrote %d lines to "%s"`, len(lines), path), w.WriteFile(path, strings.NewReader(text.String()), host.Attributes{})
+	err := w.WriteFile(path, strings.NewReader(text.String()), host.Attributes{})
+	return fmt.Sprintf(`Wrote %d lines to "%s"`, len(lines), path), err
 }
 
 // Folders is the arguments that say whose new folders are.
 type Folders struct{ User, Group, Mode any }
 
 func (f Folders) make(env *states.Env, w host.Writer, path string) error {
-	wanted, err := Ownership{User: f.User, Group: f.Group}.access(env, f.Mode)
+	wanted, err := Ownership{User: f.User, Group: f.Group}.existingAccess(env, f.Mode)
 	if err != nil {
 		return err
 	}
@@ -92,7 +76,7 @@ func makedirs(env *states.Env, w host.Writer, args *struct {
 },
 ) (any, error) {
 	folder := normpath(dirname(home.Expand(env, args.Path)))
-	if isFolder(w.Path(folder)) {
+	if isFolder(w, w.Path(folder)) {
 		return fmt.Sprintf("Directory '%s' already exists", folder), nil
 	}
 	return nil, args.make(env, w, folder)
@@ -104,21 +88,10 @@ func remove(env *states.Env, w host.Writer, args *struct {
 },
 ) (any, error) {
 	path, err := targetPath(env, args.Path)
-	if err != nil || !nameIsTaken(path) {
+	if err != nil || !nameIsTaken(w, path) {
 		return false, err
 	}
 	return true, w.RemoveAll(path)
-}
-
-func rmdir(env *states.Env, w host.Writer, args *pathArgs) (any, error) {
-	path, err := targetPath(env, args.Path)
-	if err != nil {
-		return nil, err
-	}
-	if !isFolder(path) {
-		return nil, fmt.Errorf("A valid directory was not specified: %s", path)
-	}
-	return !isSymlink(path) && w.Remove(path) == nil, nil
 }
 
 // Transfer is the two ends of a copy or a move.
@@ -141,23 +114,23 @@ func copyPath(env *states.Env, w host.Writer, args *struct {
 	if err != nil {
 		return nil, err
 	}
-	info, err := os.Stat(from)
+	info, err := w.Stat(from)
 	if err != nil {
 		return nil, fmt.Errorf("No such file or directory '%s'", from)
 	}
-	if err := refuseOverlap(realPath(from), realPath(to)); err != nil {
+	if err := refuseOverlap(w, realPath(w, from), realPath(w, to)); err != nil {
 		return nil, err
 	}
 	// Below the top, copies belong to whoever makes them.
 	attributes := func(each fs.FileInfo) host.Attributes {
 		if each == info {
-			return ownerToKeep(info)
+			return keepingOwner(w)(info)
 		}
 		return host.Attributes{Mode: new(filemode.Bits(each.Mode()))}
 	}
 	switch {
-	case !info.IsDir() && !isFolder(to):
-		return true, writeFrom(w, to, &source.File{Path: from}, attributes(info))
+	case !info.IsDir() && !isFolder(w, to):
+		return true, copyContent(w, from, to, attributes(info))
 	case !args.Recurse || !info.IsDir():
 		return nil, errors.New("Cannot copy overwriting a directory without recurse flag set to true!")
 	case args.RemoveExisting:
@@ -187,11 +160,11 @@ func movePath(env *states.Env, w host.Writer, args *struct {
 		return nil, err
 	}
 	result := value.NewDict("result", true, "comment", fmt.Sprintf("'%s' moved to '%s'", from, to))
-	isInto := isFolder(to)
+	isInto := isFolder(w, to)
 	if isInto {
 		to = filepath.Join(to, filepath.Base(from))
 	}
-	if nameIsTaken(to) && (isInto || isFolder(from)) {
+	if nameIsTaken(w, to) && (isInto || isFolder(w, from)) {
 		return nil, fmt.Errorf("Unable to move '%s': '%s' already exists", from, to)
 	}
 	return result, move(w, from, to)
@@ -205,18 +178,23 @@ type Linking struct {
 
 func symlink(env *states.Env, w host.Writer, args *struct {
 	Linking
-	Force, Atomic bool
+	Force, Atomic  bool
+	FollowSymlinks bind.Ignored // a link at the path is never followed
 },
 ) (any, error) {
 	path, err := targetPath(env, args.Path)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("Link path must be absolute: %s", args.Path)
 	}
-	if target, err := os.Readlink(path); err == nil && filepath.Clean(target) == filepath.Clean(args.Src) {
+	if target, err := w.Readlink(path); err == nil && filepath.Clean(target) == filepath.Clean(args.Src) {
 		return true, nil
 	}
-	if nameIsTaken(path) && !args.Force && !args.Atomic {
-		return nil, fmt.Errorf("%s exists, and force is not set", path)
+	switch {
+	case args.Force || args.Atomic:
+	case isSymlink(w, path):
+		return nil, fmt.Errorf("Found existing symlink: %s", path)
+	case nameIsTaken(w, path):
+		return nil, fmt.Errorf("Existing path is not a symlink: %s", path)
 	}
 	return true, w.Symlink(args.Src, path)
 }
@@ -227,50 +205,64 @@ func link(env *states.Env, w host.Writer, args *Linking) (any, error) {
 		return nil, err
 	}
 	path := localPath(env, args.Path)
-	if nameIsTaken(path) {
+	if nameIsTaken(w, path) {
 		return nil, fmt.Errorf("Could not create '%s': it exists", path)
 	}
 	return true, w.Link(target, path)
 }
 
-func setMode(env *states.Env, w host.Writer, args *struct {
-	Path string `arg:",required"`
-	Mode string `arg:",required"`
+func makedirsPerms(env *states.Env, w host.Writer, args *struct {
+	Name        string `arg:",required"`
+	User, Group any
+	Mode        string `default:"0755"`
 },
 ) (any, error) {
-	mode, err := filemode.Parse(args.Mode)
-	if err != nil || mode == nil {
-		return nil, errors.Join(errors.New("Invalid Mode"), err)
+	path := localPath(env, args.Name)
+	if nameIsTaken(w, path) {
+		return nil, fmt.Errorf("File exists: '%s'", path)
 	}
-	return filemode.Format(*mode), w.SetAttributes(localPath(env, args.Path), host.Attributes{Mode: mode})
+	return nil, Folders{args.User, args.Group, args.Mode}.make(env, w, path)
 }
 
-type chownArgs struct {
-	Path  string `arg:",required"`
-	User  any    `arg:",required"`
-	Group any    `arg:",required"`
+func truncate(env *states.Env, w host.Writer, args *struct {
+	Path   string `arg:",required"`
+	Length int    `arg:",required"`
+},
+) (any, error) {
+	return nil, changeInPlace(w, localPath(env, args.Path), func(file editableFile) error {
+		return file.Truncate(int64(args.Length))
+	})
 }
 
-// chown returns None, or as in Salt some text that says what is missing.
-func (c *chownArgs) chown(env *states.Env, w host.Writer, follow bool) (any, error) {
-	user, errUser := findUser(env, c.User)
-	group, errGroup := findGroup(env, c.Group)
-	if err := errors.Join(errUser, errGroup); err != nil {
-		return nil, err
+func seekWrite(env *states.Env, w host.Writer, args *struct {
+	Path   string `arg:",required"`
+	Data   any    `arg:",required"`
+	Offset int    `arg:",required"`
+},
+) (any, error) {
+	data, isBytes := args.Data.(value.Bytes)
+	if !isBytes {
+		data = value.Bytes(value.Str(args.Data))
 	}
-	path, missing := localPath(env, c.Path), ""
-	if user.isMissing() {
-		missing += "User does not exist\n"
-	}
-	if group.isMissing() {
-		missing += "Group does not exist\n"
-	}
-	info, err := describe(path, follow && exists(path))
-	if info == nil {
-		missing += "File not found"
-	}
-	if missing != "" {
-		return missing, err
-	}
-	return nil, access{user: user, group: group}.enforce(w, path, info)
+	return len(data), changeInPlace(w, localPath(env, args.Path), func(file editableFile) error {
+		_, err := file.WriteAt([]byte(data), int64(args.Offset))
+		return err
+	})
+}
+
+// changeInPlace is for a change to part of a file that may be too large to write again, such as a log or an image.
+func changeInPlace(w host.Writer, path string, change func(editableFile) error) error {
+	folder, name := filepath.Split(realPath(w, path))
+	return w.Below(folder, []string{name}, func(root *host.Root) error {
+		file, err := root.OpenFile(name, syscall.O_WRONLY|syscall.O_NONBLOCK, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(change(file), file.Sync(), file.Close())
+	})
+}
+
+type editableFile interface {
+	io.WriterAt
+	Truncate(size int64) error
 }

@@ -1,14 +1,10 @@
 package file
 
 import (
-	"errors"
-	"io/fs"
-	"path/filepath"
 	"strings"
 
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/shared/source"
 )
 
 // Checking is the arguments that have a program approve a file before it replaces the old one.
@@ -24,7 +20,8 @@ type refusal struct{ exit host.Exit }
 func (r *refusal) Error() string {
 	lines := []string{"check_cmd execution failed"}
 	for _, words := range []string{r.exit.Stdout, r.exit.Stderr} {
-		if words = strings.TrimRight(words, " \t\r\n"); words != "" {
+		words = strings.TrimRight(words, " \t\r\n")
+		if words != "" {
 			lines = append(lines, words)
 		}
 	}
@@ -40,15 +37,17 @@ func (c Checking) hook(env *states.Env) host.Attributes {
 		if c.TmpDir == "" {
 			return c.run(env, candidate)
 		}
-		w := env.Writer()
-		moved := filepath.Join(c.TmpDir, filepath.Base(candidate))
-		if moved == filepath.Clean(candidate) {
-			return c.run(env, candidate)
-		}
-		if err := writeFrom(w, moved, &source.File{Path: candidate}, host.Attributes{Mode: new(fs.FileMode(0o600))}); err != nil {
+		content, err := env.Host.Open(candidate)
+		if err != nil {
 			return err
 		}
-		return errors.Join(c.run(env, moved), w.Remove(moved))
+		defer content.Close()
+		copied, remove, err := env.Cache().TemporaryFile(c.TmpDir, c.TmpExt, content, host.Attributes{})
+		defer remove()
+		if err != nil {
+			return err
+		}
+		return c.run(env, copied)
 	}}
 }
 

@@ -1,6 +1,8 @@
 package file
 
 import (
+	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -12,53 +14,100 @@ import (
 
 // cleaner finds what clean: True removes from a folder.
 type cleaner struct {
+	host     host.Reader
 	root     string
+	realRoot string // with links followed
 	excluded []string
 	kept     map[string]bool // true where all below is kept too
 }
 
-// newCleaner keeps the files of the states that the running one requires.
+// newCleaner keeps the files of every state that a requisite ties to the running one.
 func newCleaner(env *states.Env, root string, excluded []string) (*cleaner, error) {
-	c := &cleaner{root: filepath.Clean(root), excluded: excluded, kept: map[string]bool{}}
-	required := requiredFiles(env.Chunk)
-	for _, chunk := range env.Chunks {
-		if len(required) == 0 {
-			break
+	c := &cleaner{
+		host:     env.Host,
+		root:     filepath.Clean(root),
+		realRoot: realPath(env.Host, root),
+		excluded: excluded,
+		kept:     map[string]bool{},
+	}
+	if env.Requisites == nil {
+		return c, nil
+	}
+	for _, low := range env.Requisites() {
+		if err := c.keepFilesOf(env, low); err != nil {
+			return nil, fmt.Errorf("clean cannot tell which files '%s' manages: %w", low.Text("__id__"), err)
 		}
-		path := chunk.Text("name")
-		if !required[path] && !required[chunk.Text("__id__")] || !isWithin(path, root) {
-			continue
-		}
-		if chunk.Text("fun") != "recurse" {
-			c.keep(path, true)
-			continue
-		}
-		args, err := bind.Into[recurseArgs](value.Args{Keywords: chunk})
-		if err != nil {
-			return nil, err
-		}
-		tree, err := args.tree(env, path)
-		if err != nil {
-			return nil, err
-		}
-		tree.keepIn(c)
 	}
 	return c, nil
 }
 
-func requiredFiles(chunk *value.Dict) map[string]bool {
-	required := map[string]bool{}
-	for _, requisite := range value.OneOrMany(chunk.Get("require")) {
-		if named, ok := requisite.(*value.Dict); ok {
-			if requisite = named.Get("file"); requisite == nil {
-				requisite = named.Get("id")
-			}
+func (c *cleaner) keepFilesOf(env *states.Env, low *value.Dict) error {
+	name := low.Text("state") + "." + low.Text("fun")
+	state := states.RegisteredState(name)
+	if state == nil || state.Manages == nil { // it is in Python, where only its name can tell
+		if path := low.Text("name"); filepath.IsAbs(path) {
+			c.keepTied(path, true)
 		}
-		if requisite != nil {
-			required[value.Str(requisite)] = true
+		return nil
+	}
+	env = inSaltenv(env, cmp.Or(low.Text("saltenv"), low.Text("__env__"), env.Saltenv))
+	arguments := value.NewDict()
+	for _, key := range state.Signature().Names() {
+		if given, ok := low.LookupText(key); ok {
+			arguments.Set(key, value.DeepCopy(given))
 		}
 	}
-	return required
+	managed, err := state.Manages(env, arguments)
+	if err != nil {
+		return err
+	}
+	for _, path := range managed.Paths {
+		switch {
+		case path.Use == states.Absent:
+		case name == "file.recurse":
+			return c.keepCopiedTree(env, path.Name, arguments)
+		case path.Use == states.Folder && !env.Chunk.Has("require") && realPath(c.host, path.Name) == c.realRoot:
+			// It only sets the folder's owner or mode afterwards, and has no claim on what the folder holds.
+		default:
+			c.keepTied(path.Name, true)
+		}
+	}
+	return nil
+}
+
+// keepCopiedTree spares what a file.recurse would copy, and nothing else in its folder.
+func (c *cleaner) keepCopiedTree(env *states.Env, root string, arguments *value.Dict) error {
+	if realRoot := realPath(c.host, root); !isWithin(realRoot, c.realRoot) && !isWithin(c.realRoot, realRoot) &&
+		!isWithin(root, c.root) {
+		return nil
+	}
+	args, err := bind.Into[recurseArgs](value.Args{Keywords: arguments})
+	if err != nil {
+		return err
+	}
+	tree, err := args.tree(env, root)
+	if err != nil {
+		return err
+	}
+	c.keepTied(root, false)
+	for _, path := range tree.paths() {
+		c.keepTied(path, false)
+	}
+	return nil
+}
+
+// keepTied spares another state's path, which may reach the folder by way of links, and what it links to there.
+func (c *cleaner) keepTied(path string, withContents bool) {
+	if isWithin(path, c.root) {
+		c.keep(path, withContents)
+	}
+	for _, real := range []string{realName(c.host, path), realPath(c.host, path)} {
+		if isWithin(real, c.realRoot) {
+			// A link to the folder itself, such as "current", says nothing of what it holds.
+			isLinkToRoot := real == c.realRoot && isSymlink(c.host, path) && filepath.Clean(path) != c.root
+			c.keep(filepath.Join(c.root, below(c.realRoot, real)), withContents && !isLinkToRoot)
+		}
+	}
 }
 
 // keep spares a path and its parents.
@@ -86,29 +135,33 @@ func (c *cleaner) strays() (all, topmost []string, err error) {
 
 // search spares a folder that holds something excluded, where Salt would remove both.
 func (c *cleaner) search(folder string, all *[]string) (topmost []string, spares bool, err error) {
-	entries, err := list(folder)
+	entries, err := list(c.host, folder)
 	if err != nil {
 		return nil, false, err
 	}
 	for _, e := range entries {
 		whole, stays := c.kept[e.path]
 		if !stays {
-			if stays, err = matchesAny(c.excluded, below(c.root, e.path)); err != nil {
+			stays, err = matchesAny(c.excluded, below(c.root, e.path))
+			if err != nil {
 				return nil, false, err
 			}
 		}
 		var inside []string
 		if e.IsDir() && !whole {
 			var holdsKept bool
-			if inside, holdsKept, err = c.search(e.path, all); err != nil {
+			inside, holdsKept, err = c.search(e.path, all)
+			if err != nil {
 				return nil, false, err
 			}
 			stays = stays || holdsKept
 		}
 		if stays {
-			topmost, spares = append(topmost, inside...), true
+			topmost = append(topmost, inside...)
+			spares = true
 		} else {
-			topmost, *all = append(topmost, e.path), append(*all, e.path)
+			topmost = append(topmost, e.path)
+			*all = append(*all, e.path)
 		}
 	}
 	return topmost, spares, nil

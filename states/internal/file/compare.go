@@ -2,12 +2,12 @@ package file
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
-	"os"
-	"syscall"
 
+	"formula/states/host"
 	"formula/states/internal/shared/source"
 	"formula/states/textdiff"
 )
@@ -20,40 +20,30 @@ const (
 )
 
 // hasContent says whether the file that info describes holds just that content.
-func hasContent(path string, info fs.FileInfo, content *source.File) (bool, error) {
+func hasContent(h host.Reader, path string, info fs.FileInfo, content *source.File) (bool, error) {
 	switch {
 	case info.Size() != content.Size && info.Size() != 0: // files in /proc claim to be empty
 		return false, nil
 	case content.Size > smallFile:
-		return hasLargeContent(path, content)
+		return hasLargeContent(h, path, content)
 	}
 	wanted, err := content.Read()
 	if err != nil {
 		return false, err
 	}
-	// Most of a converged run is spent here, and package os would triple the system calls.
-	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return false, &fs.PathError{Op: "open", Path: path, Err: err}
-	}
-	found := make([]byte, len(wanted)+1)
-	n, err := syscall.Read(fd, found)
-	if err = errors.Join(err, syscall.Close(fd)); err != nil {
-		return false, &fs.PathError{Op: "read", Path: path, Err: err}
-	}
-	if n < len(wanted) && info.Size() != 0 { // a network file system may give less than it has
-		return hasLargeContent(path, content)
-	}
-	return bytes.Equal(found[:n], wanted), nil
+	found, err := h.ReadFile(path)
+	return bytes.Equal(found, wanted), err
 }
 
-func hasLargeContent(path string, content *source.File) (same bool, err error) {
-	err = withBoth(path, content, func(found, wanted io.Reader) error {
-		a, b := make([]byte, smallFile), make([]byte, smallFile)
+func hasLargeContent(h host.Reader, path string, content *source.File) (same bool, err error) {
+	err = withBoth(h, path, content, func(found, wanted io.Reader) error {
+		a := make([]byte, smallFile)
+		b := make([]byte, smallFile)
 		for {
 			n, errA := readSome(found, a)
 			m, errB := readSome(wanted, b)
-			if same = bytes.Equal(a[:n], b[:m]); !same || n == 0 || errA != nil || errB != nil {
+			same = bytes.Equal(a[:n], b[:m])
+			if !same || n == 0 || errA != nil || errB != nil {
 				return errors.Join(errA, errB)
 			}
 		}
@@ -70,8 +60,8 @@ func readSome(input io.Reader, buffer []byte) (int, error) {
 	return n, err
 }
 
-func withBoth(path string, content *source.File, use func(found, wanted io.Reader) error) error {
-	found, err := os.Open(path)
+func withBoth(h host.Reader, path string, content *source.File, use func(found, wanted io.Reader) error) error {
+	found, err := h.Open(path)
 	if err != nil {
 		return err
 	}
@@ -82,22 +72,31 @@ func withBoth(path string, content *source.File, use func(found, wanted io.Reade
 	return errors.Join(use(found, wanted), found.Close(), wanted.Close())
 }
 
-// contentDiff describes the replacement of a file's content, which is known to differ.
-func contentDiff(path string, info fs.FileInfo, content *source.File) (diff string, err error) {
+// contentDiff describes the replacement of one content by another, which is known to differ.
+func contentDiff(old, updated *source.File) (string, error) {
 	limit := int64(largestDiff)
-	isLarge := info.Size() > limit || content.Size > limit
+	isLarge := old.Size > limit || updated.Size > limit
 	if isLarge {
 		limit = textdiff.SniffedBytes
 	}
-	err = withBoth(path, content, func(found, wanted io.Reader) error {
-		old, errOld := io.ReadAll(io.LimitReader(found, limit))
-		updated, errNew := io.ReadAll(io.LimitReader(wanted, limit))
-		if !isLarge {
-			diff = textdiff.Files(string(old), string(updated))
-		} else if diff = textdiff.BinaryRemark(string(old), string(updated)); diff == "" {
-			diff = "Replace text file, too large to compare line by line"
-		}
-		return errors.Join(errOld, errNew)
-	})
-	return diff, err
+	oldText, errOld := startOf(old, limit)
+	newText, errNew := startOf(updated, limit)
+	if err := errors.Join(errOld, errNew); err != nil {
+		return "", err
+	}
+	if isLarge {
+		const tooLarge = "Replace text file, too large to compare line by line"
+		return cmp.Or(textdiff.BinaryRemark(oldText, newText), tooLarge), nil
+	}
+	return textdiff.Files(oldText, newText), nil
+}
+
+func startOf(file *source.File, limit int64) (string, error) {
+	content, err := file.Open()
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	start, err := io.ReadAll(io.LimitReader(content, limit))
+	return string(start), err
 }

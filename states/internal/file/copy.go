@@ -1,9 +1,9 @@
 package file
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"formula/jinja/value"
@@ -38,11 +38,12 @@ type copyArgs struct {
 }
 
 func checkCopy(env *states.Env, c *copyArgs) (plan states.Plan, err error) {
-	if c.Name, err = targetPath(env, c.Name); err != nil {
+	c.Name, err = targetPath(env, c.Name)
+	if err != nil {
 		return plan, err
 	}
 	c.Source = localPath(env, c.Source)
-	info, err := os.Stat(c.Source)
+	info, err := env.Host.Stat(c.Source)
 	if err != nil {
 		return plan, fmt.Errorf(`Source file "%s" is not present`, c.Source)
 	}
@@ -51,30 +52,33 @@ func checkCopy(env *states.Env, c *copyArgs) (plan states.Plan, err error) {
 		return plan, err
 	}
 	comment := fmt.Sprintf(`Copied "%s" to "%s"`, c.Source, c.Name)
-	if c.Subdir && isFolder(c.Name) {
+	if c.Subdir && isFolder(env.Host, c.Name) {
 		c.Name = filepath.Join(c.Name, filepath.Base(c.Source))
 	}
-	if nameIsTaken(c.Name) && !c.Force {
+	if nameIsTaken(env.Host, c.Name) && !c.Force {
 		return states.Settled(`The target file "%s" exists and will not be overwritten`, c.Name), nil
 	}
-	if err := refuseOverlap(realPath(c.Source), c.Name); err != nil {
+	if err := refuseOverlap(env.Host, realPath(env.Host, c.Source), c.Name); err != nil {
 		return plan, err
 	}
-	if c.isIdentical(info) {
+	if c.isIdentical(env.Host, info) {
 		comment += " - files are identical but force flag is set"
 	}
-	return states.Predict(fmt.Sprintf(`File "%s" is set to be copied to "%s"`, c.Source, c.Name), nil, func(w host.Writer) (states.Result, error) {
+	predicted := fmt.Sprintf(`File "%s" is set to be copied to "%s"`, c.Source, c.Name)
+	plan = states.Predict(predicted, nil, func(w host.Writer) (states.Result, error) {
 		err := c.copy(w, info, wanted)
 		changes := value.NewDict(c.Name, c.Source)
-		if uid, gid := bornOwner(c.Name); !c.Preserve {
+		if uid, gid := bornOwner(env.Host, c.Name); !c.Preserve {
 			changes = joined(changes, wanted.differencesFrom(uid, gid, info.Mode()))
 		}
 		return done(err, changes, "%s", comment)
-	}), nil
+	})
+	return wanted.needingAccounts(plan), nil
 }
 
 func (c *copyArgs) wantedAccess(env *states.Env, original fs.FileInfo) (access, error) {
-	owner, mode := c.orRunner(env), c.Mode
+	owner := c.orRunner(env)
+	mode := c.Mode
 	if c.Preserve {
 		uid, gid := host.Owner(original)
 		owner = Ownership{User: uid, Group: gid}
@@ -85,29 +89,28 @@ func (c *copyArgs) wantedAccess(env *states.Env, original fs.FileInfo) (access, 
 	return owner.access(env, mode)
 }
 
-func (c *copyArgs) isIdentical(original fs.FileInfo) bool {
-	found, err := os.Stat(c.Name)
+func (c *copyArgs) isIdentical(h host.Reader, original fs.FileInfo) bool {
+	found, err := h.Stat(c.Name)
 	if err != nil || !found.Mode().IsRegular() || !original.Mode().IsRegular() {
 		return false
 	}
-	same, _ := hasContent(c.Name, found, &source.File{Path: c.Source, Size: original.Size()}) // it only words the comment
+	content, err := source.Local(h, c.Source)
+	if err != nil {
+		return false
+	}
+	same, _ := hasContent(h, c.Name, found, content) // it only words the comment
 	return same
 }
 
 func (c *copyArgs) copy(w host.Writer, original fs.FileInfo, wanted access) error {
-	if folder := parent(c.Name); !isFolder(folder) {
-		if !c.Makedirs {
-			return fmt.Errorf("The target directory %s is not present", folder)
-		}
-		mode, err := filemode.Parse(c.DirMode)
-		if err != nil {
-			return err
-		} else if mode == nil {
-			mode = folderModeFor(wanted.mode)
-		}
-		if err := w.MakeDirs(folder, wanted.withMode(mode).attributes()); err != nil {
-			return err
-		}
+	dirMode, err := filemode.Parse(c.DirMode)
+	if err != nil {
+		return err
+	}
+	folders := wanted.withMode(cmp.Or(dirMode, folderModeFor(wanted.mode)))
+	missing := fmt.Errorf("The target directory %s is not present", parent(c.Name))
+	if err := makeParent(w, c.Name, c.Makedirs, folders.attributes(), missing); err != nil {
+		return err
 	}
 	if !original.IsDir() {
 		return copyFile(w, c.Source, c.Name, wanted.attributes())
@@ -122,11 +125,16 @@ func (c *copyArgs) copy(w host.Writer, original fs.FileInfo, wanted access) erro
 
 // copyFile replaces whatever is at to, a link or a folder too.
 func copyFile(w host.Writer, from, to string, attributes host.Attributes) error {
-	if old, _ := describe(to, false); old != nil && old.IsDir() {
+	content, err := source.Local(w, from)
+	if err != nil {
+		return err
+	}
+	if old, _ := describe(w, to, false); old != nil && old.IsDir() {
 		if err := w.RemoveAll(to); err != nil {
 			return err
 		}
 	}
-	attributes.ReplaceLink, attributes.CutHardLinks = true, true
-	return writeFrom(w, filepath.Clean(to), &source.File{Path: from}, attributes)
+	attributes.ReplaceLink = true
+	attributes.CutHardLinks = true
+	return content.SaveAs(w, filepath.Clean(to), attributes)
 }

@@ -41,17 +41,18 @@ func checkDecode(env *states.Env, args *decodeArgs) (states.Plan, error) {
 	if err != nil {
 		return states.Plan{}, err
 	}
-	path, changes := localPath(env, args.Name), value.NewDict("old", nil, "new", wanted)
+	path := localPath(env, args.Name)
+	changes := value.NewDict("old", nil, "new", wanted)
 	var predicted *value.Dict
-	if isFile(path) {
-		old, err := source.Digest(path, args.Checksum)
+	if isFile(env.Host, path) {
+		old, err := digestOf(env.Host, path, args.Checksum)
 		if err != nil || old == wanted {
 			return states.Settled("File is in the correct state."), err
 		}
 		predicted = with(changes, "old", old)
 	}
 	return states.Predict("File is set to be updated.", predicted, func(w host.Writer) (states.Result, error) {
-		return done(writeFrom(w, path, content, host.Attributes{}), changes, "File was updated.")
+		return done(content.SaveAs(w, path, host.Attributes{}), changes, "File was updated.")
 	}), nil
 }
 
@@ -64,6 +65,12 @@ func (d *decodeArgs) content(env *states.Env) (*source.File, error) {
 		found, ok := merge.Traverse(env.Pillar, d.ContentsPillar, ":")
 		if !ok {
 			return nil, errors.New("Pillar " + d.ContentsPillar + " does not exist")
+		}
+		if !value.Truth(found) {
+			return nil, errors.New("Pillar " + d.ContentsPillar + " has no value")
+		}
+		if raw, ok := found.(value.Bytes); ok {
+			found = string(raw)
 		}
 		text = value.Str(found)
 	}

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,7 +16,7 @@ import (
 func init() {
 	states.Register(states.Spec[directoryArgs]{
 		Name:  "file.directory",
-		Doc:   "Makes a folder and sets its owner and mode, optionally on all below it, and optionally clears it of strays.",
+		Doc:   "Makes a folder and sets its owner and mode. It can do so on all below it, and clear it of strays.",
 		Check: checkDirectory,
 		Manages: func(env *states.Env, args *directoryArgs) states.Managed {
 			return managesPath(env, args.Name, states.Folder)
@@ -46,6 +47,7 @@ type directoryArgs struct {
 // wantedFolder is a folder as file.directory wants it.
 type wantedFolder struct {
 	*directoryArgs
+	host      host.Reader
 	path      string
 	access    access
 	recursion recursion
@@ -63,32 +65,36 @@ func checkDirectory(env *states.Env, args *directoryArgs) (plan states.Plan, err
 	if !value.Truth(args.DirMode) && args.Mode != nil {
 		args.DirMode = args.Mode
 	}
-	d := &wantedFolder{directoryArgs: args}
-	if d.access, err = args.access(env, args.DirMode); err != nil {
+	d := &wantedFolder{directoryArgs: args, host: env.Host}
+	d.access, err = args.access(env, args.DirMode)
+	if err != nil {
 		return plan, err
 	}
-	if d.path, err = targetPath(env, args.Name); err != nil {
+	d.path, err = targetPath(env, args.Name)
+	if err != nil {
 		return plan, err
 	}
-	if d.path != "/" {
-		d.path = strings.TrimSuffix(d.path, "/")
-	}
-	if d.recursion, err = newRecursion(args, d.access); err != nil {
+	d.path = cmp.Or(strings.TrimRight(d.path, "/"), "/")
+	d.recursion, err = newRecursion(args, d.access)
+	if err != nil {
 		return plan, err
 	}
-	if plan, err = d.plan(env); d.path != args.Name {
+	plan, err = d.plan(env)
+	if d.path != args.Name {
 		plan = amended(plan, func(result *states.Result) { result.Extra = with(result.Extra, "name", d.path) })
 	}
-	return plan, err
+	return d.access.needingAccounts(plan), err
 }
 
 func (d *wantedFolder) plan(env *states.Env) (states.Plan, error) {
-	info, err := describe(d.path, false)
+	info, err := describe(env.Host, d.path, false)
 	if err != nil {
 		return states.Plan{}, err
 	}
-	if d.ownInfo = info; isLink(info) {
-		if info, err = describe(d.path, true); err != nil {
+	d.ownInfo = info
+	if isLink(info) {
+		info, err = describe(env.Host, d.path, true)
+		if err != nil {
 			return states.Plan{}, err
 		}
 	}
@@ -104,7 +110,7 @@ func (d *wantedFolder) plan(env *states.Env) (states.Plan, error) {
 	case d.FollowSymlinks:
 		d.ownInfo = info
 	}
-	changes, err := d.survey(env)
+	changes, err := d.findChanges(env)
 	if err != nil || changes.Len() == 0 {
 		return states.Settled("The directory %s is in the correct state", d.path), err
 	}
@@ -118,7 +124,7 @@ func (d *wantedFolder) created() *value.Dict {
 }
 
 func (d *wantedFolder) create(w host.Writer) error {
-	if !d.Makedirs && !isFolder(parent(d.path)) {
+	if !d.Makedirs && !isFolder(w, parent(d.path)) {
 		return fmt.Errorf("No directory to create %s in", d.path)
 	}
 	return w.MakeDirs(d.path, d.access.attributes())
@@ -135,11 +141,12 @@ func (d *wantedFolder) planDisplacing(kind string) (states.Plan, error) {
 			if err := w.Remove(d.path); err != nil {
 				return states.Result{}, err
 			}
-			return done(d.create(w), joined(value.NewDict("forced", kind+" was forcibly replaced"), d.created()), "")
+			changes := joined(value.NewDict("forced", kind+" was forcibly replaced"), d.created())
+			return done(d.create(w), changes, "")
 		}), nil
 	}
 	predicted := value.NewDict()
-	if nameIsTaken(d.Backupname) {
+	if nameIsTaken(d.host, d.Backupname) {
 		if !d.Force {
 			return states.Plan{}, fmt.Errorf("File exists where the backup target %s should go", d.Backupname)
 		}
@@ -155,10 +162,11 @@ func (d *wantedFolder) planDisplacing(kind string) (states.Plan, error) {
 	}), nil
 }
 
-// survey finds what differs in a folder that exists, and returns it by path.
-func (d *wantedFolder) survey(env *states.Env) (changes *value.Dict, err error) {
+// findChanges finds what differs in a folder that exists, and returns it by path.
+func (d *wantedFolder) findChanges(env *states.Env) (changes *value.Dict, err error) {
 	changes = value.NewDict()
-	if d.repairs, err = d.recursion.survey(d.path); err != nil {
+	d.repairs, err = d.recursion.findChanges(env.Host, d.path)
+	if err != nil {
 		return nil, err
 	}
 	for _, repair := range d.repairs {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"formula/jinja/value"
+	"formula/states/host"
 	"formula/states/internal/shared/filemode"
 )
 
@@ -35,7 +36,8 @@ func newRecursion(args *directoryArgs, whole access) (r recursion, err error) {
 	if !isList {
 		return r, errors.New(`"recurse" must be formed as a list of strings`)
 	}
-	r.depth, r.followLinks = anyDepth, args.FollowSymlinks
+	r.depth = anyDepth
+	r.followLinks = args.FollowSymlinks
 	if args.MaxDepth != nil {
 		r.depth = max(*args.MaxDepth, 0)
 	}
@@ -45,9 +47,11 @@ func newRecursion(args *directoryArgs, whole access) (r recursion, err error) {
 		}
 	}
 	if r.skipFiles && r.skipFolders {
-		return r, errors.New(`Must not specify "recurse" options "ignore_files" and "ignore_dirs" at the same time.`)
+		return r, errors.New(`Must not specify "recurse" options ` +
+			`"ignore_files" and "ignore_dirs" at the same time.`)
 	}
-	if r.files = r.folders; value.Truth(args.FileMode) && slices.Contains(value.Strs(words), "mode") {
+	r.files = r.folders
+	if value.Truth(args.FileMode) && slices.Contains(value.Strs(words), "mode") {
 		r.files.mode, err = filemode.Parse(args.FileMode)
 	}
 	return r, err
@@ -68,7 +72,8 @@ func (r *recursion) include(word string, whole access) error {
 	case "silent":
 		r.isSilent = true
 	default:
-		return errors.New(`Types for "recurse" limited to "user", "group", "mode", "ignore_files", "ignore_dirs", "silent".`)
+		return errors.New(`Types for "recurse" limited to ` +
+			`"user", "group", "mode", "ignore_files", "ignore_dirs", "silent".`)
 	}
 	if word == "user" && whole.user.given == nil || word == "group" && whole.group.given == nil {
 		r.unnamed = errors.New(word + " not specified, but configured as a target for recursive ownership management")
@@ -76,16 +81,16 @@ func (r *recursion) include(word string, whole access) error {
 	return nil
 }
 
-func (r recursion) survey(root string) (repairs []repair, err error) {
-	err = walk(root, r.depth, func(e entry) error {
-		wanted, skip := r.files, r.skipFiles
-		if e.countsAsFolder() {
-			wanted, skip = r.folders, r.skipFolders
-		}
-		if skip {
+func (r recursion) findChanges(h host.Reader, root string) (repairs []repair, err error) {
+	err = walk(h, root, r.depth, func(e entry) error {
+		if e.countsAsFolder && r.skipFolders || !e.countsAsFolder && r.skipFiles {
 			return nil
 		}
-		info, err := describe(e.path, r.followLinks)
+		wanted := r.files
+		if e.countsAsFolder {
+			wanted = r.folders
+		}
+		info, err := describe(h, e.path, r.followLinks)
 		if info == nil {
 			return err
 		}

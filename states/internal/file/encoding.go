@@ -65,7 +65,8 @@ func findEncoding(name string) encoding.Encoding {
 func (e Encoded) narrow(text string, encode func(rune) (byte, bool)) (*source.File, error) {
 	var out []byte
 	for at, r := range text {
-		switch b, ok := encode(r); {
+		b, ok := encode(r)
+		switch {
 		case ok:
 			out = append(out, b)
 		case e.EncodingErrors == "ignore":

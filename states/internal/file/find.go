@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -17,11 +16,11 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/shared/source"
 )
 
 func init() {
-	states.RegisterFunction("file.find", "Lists, describes or deletes the files below a path that match by name, type, owner, size, age or content.", find)
+	states.RegisterAction("file.find",
+		"Lists, describes or deletes the files that match by name, type, owner, size, age or content.", find)
 }
 
 type findArgs struct {
@@ -40,7 +39,7 @@ type findArgs struct {
 // criterion judges a file, whose information is that of its target if it is a link that has one.
 type criterion func(path string, info fs.FileInfo) (bool, error)
 
-func find(env *states.Env, args *findArgs) (any, error) {
+func find(env *states.Env, w host.Writer, args *findArgs) (any, error) {
 	if slices.Contains(args.Actions, "delete") {
 		args.Delete = "f"
 	}
@@ -50,15 +49,16 @@ func find(env *states.Env, args *findArgs) (any, error) {
 	}
 	results := value.NewList()
 	for _, path := range args.candidates(env) {
-		info, _ := describe(path, exists(path))
+		info, _ := describe(env.Host, path, exists(env.Host, path))
 		matches := info != nil
 		for i := 0; matches && i < len(criteria); i++ {
-			if matches, err = criteria[i](path, info); err != nil {
+			matches, err = criteria[i](path, info)
+			if err != nil {
 				return nil, err
 			}
 		}
 		if matches {
-			if err := args.act(env, path, info, results); err != nil {
+			if err := args.act(env, w, path, info, results); err != nil {
 				return nil, err
 			}
 		}
@@ -73,13 +73,13 @@ func (f *findArgs) candidates(env *states.Env) (paths []string) {
 			paths = append(paths, path)
 		}
 		if enter && (f.Maxdepth == nil || depth < *f.Maxdepth) {
-			entries, _ := list(path) // like find(1), it goes on past a folder that it may not read
+			entries, _ := list(env.Host, path) // like find(1), it goes on past a folder that it may not read
 			for _, e := range entries {
 				visit(strings.TrimSuffix(path, "/")+"/"+e.Name(), depth+1, e.IsDir())
 			}
 		}
 	}
-	for _, root := range host.Glob(localPath(env, f.Path)) {
+	for _, root := range env.Host.Glob(localPath(env, f.Path)) {
 		visit(root, 0, true)
 	}
 	return paths
@@ -99,11 +99,12 @@ func (f *findArgs) criteria(env *states.Env) (criteria []criterion, err error) {
 		{f.Group, func(names string) (criterion, error) { return byAccount(env, names, true), nil }},
 		{f.Size, bySize},
 		{f.Mtime, byAge},
-		{f.Grep, byContent},
+		{f.Grep, func(expression string) (criterion, error) { return byContent(env.Host, expression) }},
 	} {
 		if option.given != "" {
 			built, buildErr := option.build(option.given)
-			criteria, err = append(criteria, built), errors.Join(err, buildErr)
+			criteria = append(criteria, built)
+			err = errors.Join(err, buildErr)
 		}
 	}
 	return criteria, err
@@ -133,7 +134,8 @@ func byAccount(env *states.Env, names string, isGroup bool) criterion {
 		id, gid := host.Owner(info)
 		name := userName(env, id)
 		if isGroup {
-			id, name = gid, groupName(env, gid)
+			id = gid
+			name = groupName(env, gid)
 		}
 		return slices.Contains(wanted, strconv.Itoa(id)) || slices.Contains(wanted, value.Str(name)), nil
 	}
@@ -149,7 +151,8 @@ func bySize(given string) (criterion, error) {
 	case '+':
 		most = math.MaxInt64
 	case '-':
-		least, most = 0, least
+		most = least
+		least = 0
 	}
 	return func(_ string, info fs.FileInfo) (bool, error) {
 		return least <= info.Size() && info.Size() <= most, nil
@@ -158,7 +161,9 @@ func bySize(given string) (criterion, error) {
 
 // byAge takes a span such as 1w2d, in days if it has no unit: older than that, or with a minus, younger.
 func byAge(given string) (criterion, error) {
-	units := map[byte]time.Duration{'w': 7 * 24 * time.Hour, 'd': 24 * time.Hour, 'h': time.Hour, 'm': time.Minute, 's': time.Second}
+	units := map[byte]time.Duration{
+		'w': 7 * 24 * time.Hour, 'd': 24 * time.Hour, 'h': time.Hour, 'm': time.Minute, 's': time.Second,
+	}
 	limit := time.Now()
 	for rest := strings.ToLower(strings.TrimLeft(strings.ReplaceAll(given, " ", ""), "+-")); rest != ""; {
 		after := strings.TrimLeft(rest, "0123456789.")
@@ -169,20 +174,21 @@ func byAge(given string) (criterion, error) {
 		if err != nil || units[after[0]] == 0 {
 			return nil, fmt.Errorf("invalid time interval: '%s'", given)
 		}
-		limit, rest = limit.Add(-time.Duration(count*float64(units[after[0]]))), after[1:]
+		limit = limit.Add(-time.Duration(count * float64(units[after[0]])))
+		rest = after[1:]
 	}
 	return func(_ string, info fs.FileInfo) (bool, error) {
 		return info.ModTime().After(limit) == (given[0] == '-'), nil
 	}, nil
 }
 
-func byContent(expression string) (criterion, error) {
+func byContent(h host.Reader, expression string) (criterion, error) {
 	compiled, err := pyre.Compile(expression, 0)
 	return func(path string, info fs.FileInfo) (bool, error) {
 		if !info.Mode().IsRegular() {
 			return false, nil
 		}
-		content, err := os.ReadFile(path)
+		content, err := h.ReadFile(path)
 		if err != nil {
 			return false, err
 		}
@@ -191,7 +197,7 @@ func byContent(expression string) (criterion, error) {
 	}, err
 }
 
-func (f *findArgs) act(env *states.Env, path string, info fs.FileInfo, results *value.List) error {
+func (f *findArgs) act(env *states.Env, w host.Writer, path string, info fs.FileInfo, results *value.List) error {
 	if f.Delete == "" || f.Print != "" {
 		results.Append(f.describe(env, path, info))
 	}
@@ -199,11 +205,11 @@ func (f *findArgs) act(env *states.Env, path string, info fs.FileInfo, results *
 	if _, letter := kindOf(info); !strings.ContainsAny(f.Delete, "a"+letter) {
 		return nil
 	}
-	if results.Append(path); f.Test {
+	results.Append(path)
+	if f.Test {
 		return nil
 	}
-	defer env.Run.HostChanged()
-	return env.Writer().RemoveAll(path)
+	return w.RemoveAll(path)
 }
 
 func (f *findArgs) describe(env *states.Env, path string, info fs.FileInfo) any {
@@ -215,7 +221,7 @@ func (f *findArgs) describe(env *states.Env, path string, info fs.FileInfo) any 
 	facts.SetLazy("group", func() any { return groupName(env, gid) })
 	if info.Mode().IsRegular() {
 		facts.SetLazy("md5", func() any {
-			digest, _ := source.Digest(path, "md5") // empty for a file that cannot be read
+			digest, _ := digestOf(env.Host, path, "md5") // empty for a file that cannot be read
 			return digest
 		})
 	}

@@ -3,7 +3,6 @@ package file
 import (
 	"fmt"
 	"io/fs"
-	"os"
 	"syscall"
 
 	"formula/jinja/value"
@@ -33,18 +32,25 @@ type hardlinkArgs struct {
 }
 
 func checkHardlink(env *states.Env, h *hardlinkArgs) (plan states.Plan, err error) {
-	if h.Name, err = targetPath(env, h.Name); err != nil {
+	h.Name, err = targetPath(env, h.Name)
+	if err != nil {
 		return plan, err
 	}
-	if h.Target, err = targetPath(env, h.Target); err != nil {
+	h.Target, err = targetPath(env, h.Target)
+	if err != nil {
 		return plan, err
 	}
 	parents, err := h.orRunner(env).access(env, h.DirMode)
 	if err != nil {
 		return plan, err
 	}
-	found, _ := describe(h.Name, false) // a fault shows when the link is made
-	target, _ := describe(h.Target, false)
+	plan, err = h.plan(env, parents)
+	return parents.needingAccounts(plan), err
+}
+
+func (h *hardlinkArgs) plan(env *states.Env, parents access) (plan states.Plan, err error) {
+	found, _ := describe(env.Host, h.Name, false) // a fault shows when the link is made
+	target, _ := describe(env.Host, h.Target, false)
 	changes := value.NewDict("new", h.Name)
 	link := func(verb string) func(host.Writer) (states.Result, error) {
 		return func(w host.Writer) (states.Result, error) {
@@ -52,17 +58,19 @@ func checkHardlink(env *states.Env, h *hardlinkArgs) (plan states.Plan, err erro
 		}
 	}
 	switch {
-	case !exists(h.Target):
+	case !exists(env.Host, h.Target):
 		return plan, fmt.Errorf("Target %s for hard link does not exist", h.Target)
-	case isFolder(h.Target):
+	case isFolder(env.Host, h.Target):
 		return plan, fmt.Errorf("Unable to hard link from directory %s", h.Target)
-	case isFolder(h.Name):
+	case isFolder(env.Host, h.Name):
 		return plan, fmt.Errorf("Unable to hard link to directory %s", h.Name)
 	case found == nil:
-		return states.Predict(fmt.Sprintf("Hard link %s to %s is set for creation", h.Name, h.Target), changes, link("Created new")), nil
-	case os.SameFile(found, target) && env.Test:
-		return states.Settled("The hard link %s is presently targetting %s", h.Name, h.Target), nil //nolint:misspell // Salt spells it so
-	case os.SameFile(found, target):
+		comment := fmt.Sprintf("Hard link %s to %s is set for creation", h.Name, h.Target)
+		return states.Predict(comment, changes, link("Created new")), nil
+	case host.SameFile(found, target) && env.Test:
+		//nolint:misspell // Salt spells it so
+		return states.Settled("The hard link %s is presently targetting %s", h.Name, h.Target), nil
+	case host.SameFile(found, target):
 		return states.Settled("Target of hard link %s is already pointing to %s", h.Name, h.Target), nil
 	case hasOtherNames(found):
 		comment := fmt.Sprintf("Link %s target is set to be changed to %s", h.Name, h.Target)
@@ -71,14 +79,14 @@ func checkHardlink(env *states.Env, h *hardlinkArgs) (plan states.Plan, err erro
 		return plan, fmt.Errorf("File exists where the hard link %s should be", h.Name)
 	}
 	changes = value.NewDict("forced", "File for hard link was forcibly replaced", "new", h.Name)
-	comment := fmt.Sprintf("The file or directory %s is set for removal to make way for a new hard link targeting %s", h.Name, h.Target)
+	comment := fmt.Sprintf("The file or directory %s is set for removal to make way for a new hard link targeting %s",
+		h.Name, h.Target)
 	return states.Predict(comment, nil, link("Created new")), nil
 }
 
 func (h *hardlinkArgs) link(w host.Writer, parents access) error {
-	if folder := parent(h.Name); !h.Makedirs && !isFolder(folder) {
-		return fmt.Errorf("Directory %s for hard link is not present", folder)
-	} else if err := w.MakeDirs(folder, parents.attributes()); err != nil {
+	missing := fmt.Errorf("Directory %s for hard link is not present", parent(h.Name))
+	if err := makeParent(w, h.Name, h.Makedirs, parents.attributes(), missing); err != nil {
 		return err
 	}
 	return w.Link(h.Target, h.Name)

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -40,13 +41,15 @@ type Placing struct {
 	source.Verification
 	source.Templating
 	Checking
-	Attrs          *string
-	Create         bool `default:"true"`
-	KeepSource     bool `default:"true"`
-	DirMode        any
-	Replace        bool `default:"true"`
-	Backup         string
-	ShowChanges    bool `default:"true"`
+	Attrs      *string
+	Create     bool `default:"true"`
+	KeepSource bool `default:"true"`
+	DirMode    any
+	Replace    bool `default:"true"`
+	Backup     string
+	Showing
+	NewFileDiff bool
+	Ignoring
 	FollowSymlinks bool `default:"true"`
 	Selinux        bind.Unsupported
 }
@@ -69,7 +72,8 @@ func managedManages(env *states.Env, m *managedArgs) states.Managed {
 func checkManaged(env *states.Env, args *managedArgs) (states.Plan, error) {
 	plan, err := args.plan(env)
 	if args.Extra.Has("file_mode") {
-		plan = warned(plan, "The 'file_mode' argument will be ignored. Please use 'mode' instead to set file permissions.")
+		plan = warned(plan, "The 'file_mode' argument will be ignored. "+
+			"Please use 'mode' instead to set file permissions.")
 	}
 	return plan, err
 }
@@ -79,32 +83,52 @@ func (m *managedArgs) plan(env *states.Env) (states.Plan, error) {
 	if err != nil {
 		return states.Plan{}, err
 	}
-	if path := localPath(env, m.Name); !m.Create && !isFile(path) {
+	if path := localPath(env, m.Name); !m.Create && !isFile(env.Host, path) {
 		return states.Settled("File %s is not present and is not set for creation", path), nil
 	}
 	f, err := m.wanted(env)
 	if err != nil {
 		return states.Plan{}, err
 	}
+	f.content = inline
+	plan, err := m.planContent(env, f)
+	return f.access.needingAccounts(plan), err
+}
+
+func (m *managedArgs) planContent(env *states.Env, f *wantedFile) (states.Plan, error) {
 	hasSource := value.Truth(m.Source)
-	if f.found != nil && (!m.Replace || inline == nil && !hasSource) {
+	if f.found != nil && (!m.Replace || f.content == nil && !hasSource) {
 		return f.planAccessOnly()
 	}
-	if f.content = inline; !hasSource {
+	if !hasSource {
 		return f.plan()
 	}
 	return m.planFromSource(env, f)
 }
 
 func (m *managedArgs) wanted(env *states.Env) (f *wantedFile, err error) {
-	f = &wantedFile{env: env, attrs: m.Attrs, makedirs: m.Makedirs, showChanges: m.ShowChanges, backup: m.Backup}
-	if f.access, err = m.access(env, m.fixedMode()); err != nil {
+	f = &wantedFile{
+		env:      env,
+		attrs:    m.Attrs,
+		makedirs: m.Makedirs,
+		isHidden: m.hidesContent(),
+		showsNew: m.NewFileDiff,
+		ignoring: m.Ignoring,
+		backup:   m.Backup,
+	}
+	if value.Truth(m.Signature) {
+		f.approve = func(content *source.File) error { return m.CheckSignature(env, content) }
+	}
+	f.access, err = m.access(env, m.fixedMode())
+	if err != nil {
 		return nil, err
 	}
-	if f.path, err = targetPath(env, m.Name); err != nil {
+	f.path, err = targetPath(env, m.Name)
+	if err != nil {
 		return nil, err
 	}
-	if f.dirMode, err = filemode.Parse(m.DirMode); err != nil && m.Makedirs {
+	f.dirMode, err = filemode.Parse(m.DirMode)
+	if err != nil && m.Makedirs {
 		return nil, err
 	}
 	if err := f.look(m.FollowSymlinks); err != nil {
@@ -114,7 +138,7 @@ func (m *managedArgs) wanted(env *states.Env) (f *wantedFile, err error) {
 		return nil, fmt.Errorf("Specified target %s is a directory", f.path)
 	}
 	f.writing = m.hook(env)
-	return f, m.Validate()
+	return f, cmp.Or(m.Validate(), m.ValidateSigning())
 }
 
 func (m *managedArgs) planFromSource(env *states.Env, f *wantedFile) (states.Plan, error) {
@@ -127,32 +151,54 @@ func (m *managedArgs) planFromSource(env *states.Env, f *wantedFile) (states.Pla
 	if err != nil {
 		return states.Plan{}, err
 	}
-	if request.Sum.Digest != "" && !m.IsOn() && f.found != nil && f.found.Mode().IsRegular() && f.replaced == nil &&
-		(source.IsRemote(url) || !m.keepsMode()) && (&source.File{Path: f.path}).Verify(request.Sum) == nil {
+	if m.alreadyHas(f, request) {
 		return f.planAccessOnly()
 	}
 	file, err := source.Fetch(env, request)
-	if mismatch := (*source.MismatchError)(nil); errors.As(err, &mismatch) {
+	var mismatch error // Salt's test mode overlooks it, since an earlier state may be about to update the source
+	if _, ok := errors.AsType[*source.MismatchError](err); ok {
 		if !m.IsOn() || source.IsRemote(url) {
-			f.unverified = err
+			mismatch = err
 		}
 	} else if err != nil {
 		return states.Plan{}, err
 	}
+	if m.IsOn() && f.replaced == nil && file.Is(f.found) {
+		return states.Plan{}, errors.New("Source file cannot be the same as destination")
+	}
 	if m.keepsMode() && !source.IsRemote(url) {
 		f.access.mode = new(filemode.Bits(file.Mode))
 	}
-	// A template can run commands, so one that failed its check is never rendered.
-	if f.content, f.isSourced = file, true; f.unverified == nil {
-		if f.content, err = m.render(env, file, f.path); err != nil {
+	f.content = file
+	f.isSourced = true
+	if mismatch == nil { // a template can run commands, so one that failed its check is never rendered
+		f.content, err = m.render(env, file, f.path)
+		if err != nil {
 			return states.Plan{}, err
 		}
 	}
 	plan, err := f.plan()
-	if !m.KeepSource && err == nil {
+	if err != nil {
+		if f.approve != nil { // with skip_verify, a download that was refused would be reused for good
+			err = errors.Join(err, source.Forget(env, url))
+		}
+		return plan, source.WithoutQuery(err, url)
+	}
+	plan = failingWhenApplied(plan, mismatch)
+	if !m.KeepSource {
 		return thenForget(env, plan, url)
 	}
-	return plan, err
+	return plan, nil
+}
+
+// alreadyHas says whether the file has the source's hash, so that the source need not be fetched.
+func (m *managedArgs) alreadyHas(f *wantedFile, request source.Request) bool {
+	needsSource := m.IsOn() || m.keepsMode() && !source.IsRemote(request.URL)
+	if request.Sum.Digest == "" || needsSource || f.found == nil || f.replaced != nil {
+		return false
+	}
+	digest, err := digestOf(f.env.Host, f.path, request.Sum.Type)
+	return err == nil && digest == request.Sum.Digest
 }
 
 func (m *managedArgs) render(env *states.Env, file *source.File, path string) (*source.File, error) {
@@ -201,11 +247,12 @@ func (m *managedArgs) fixedMode() any {
 }
 
 func managedOutputs(env *states.Env, m *managedArgs) ([]states.Output, error) {
-	output := states.Output{Path: m.Name, Hidden: !m.ShowChanges}
+	output := states.Output{Path: m.Name, Hidden: m.hidesContent()}
 	mode, err := filemode.Parse(m.fixedMode())
 	if err != nil {
 		return nil, err
-	} else if mode != nil {
+	}
+	if mode != nil {
 		output.Mode = *mode
 	}
 	content, err := m.inlineContent(env)
@@ -213,13 +260,15 @@ func managedOutputs(env *states.Env, m *managedArgs) ([]states.Output, error) {
 		return nil, err
 	}
 	if value.Truth(m.Source) {
-		if content, err = m.offlineContent(env, &output); content == nil {
+		content, err = m.offlineContent(env, &output)
+		if content == nil {
 			return nil, err
 		}
 	}
 	if content == nil && !m.Create {
 		return nil, nil
-	} else if content != nil {
+	}
+	if content != nil {
 		output.Content, err = content.Read()
 	}
 	return []states.Output{output}, err
@@ -235,7 +284,8 @@ func (m *managedArgs) offlineContent(env *states.Env, output *states.Output) (*s
 	if err != nil {
 		return nil, err
 	}
-	if output.Source = url; m.keepsMode() {
+	output.Source = url
+	if m.keepsMode() {
 		output.Mode = filemode.Bits(file.Mode)
 	}
 	return m.render(env, file, m.Name)

@@ -16,7 +16,8 @@ func init() {
 	registerSpelling("file.dirname", "Returns what comes before a path's last slash.", dirname)
 	registerSpelling("file.normpath", "Removes a path's repeated slashes, and its . and .. parts.", normpath)
 	states.RegisterFunction("file.join", "Joins the parts of a path; an absolute part starts it afresh.", join)
-	states.RegisterFunction("file.pardir", "Returns the name of the parent folder.", func(*states.Env, *states.NoArgs) (any, error) { return "..", nil })
+	states.RegisterFunction("file.pardir", "Returns the name of the parent folder.",
+		func(*states.Env, *states.NoArgs) (any, error) { return "..", nil })
 
 	states.RegisterFunction("file.user_to_uid", "Returns a user's id, or empty text if there is no such user.",
 		func(env *states.Env, args *struct{ User any }) (any, error) {
@@ -30,7 +31,9 @@ func init() {
 }
 
 func registerSpelling(name, doc string, respell func(path string) string) {
-	states.RegisterFunction(name, doc, func(_ *states.Env, args *pathArgs) (any, error) { return respell(args.Path), nil })
+	states.RegisterFunction(name, doc, func(_ *states.Env, args *pathArgs) (any, error) {
+		return respell(args.Path), nil
+	})
 }
 
 func dirname(name string) string {

@@ -31,10 +31,26 @@ func warned(plan states.Plan, warning string) states.Plan {
 	})
 }
 
+// failingWhenApplied keeps a plan's prediction, and makes carrying it out fail with err, unless that is nil.
+func failingWhenApplied(plan states.Plan, err error) states.Plan {
+	if err != nil {
+		plan.Apply = func(host.Writer) (states.Result, error) { return states.Result{}, err }
+	}
+	return plan
+}
+
+// carryOut applies the plan of a step within a larger plan.
+func carryOut(w host.Writer, plan states.Plan, err error) (states.Result, error) {
+	if err != nil || plan.Apply == nil {
+		return plan.Result, err
+	}
+	return plan.Apply(w)
+}
+
 // thenForget drops the download of url once the plan has no more need of it.
 func thenForget(env *states.Env, plan states.Plan, url string) (states.Plan, error) {
 	apply := plan.Apply
-	if apply == nil || env.Test {
+	if apply == nil {
 		return plan, source.Forget(env, url)
 	}
 	plan.Apply = func(w host.Writer) (states.Result, error) {

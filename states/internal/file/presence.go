@@ -50,7 +50,7 @@ func checkAbsent(env *states.Env, args *nameArgs) (states.Plan, error) {
 	if filepath.Clean(path) == "/" {
 		return states.Plan{}, errors.New(`Refusing to make "/" absent`)
 	}
-	info, err := describe(path, false)
+	info, err := describe(env.Host, path, false)
 	if info == nil {
 		return states.Settled("File %s is not present", path), err
 	}
@@ -65,7 +65,7 @@ func checkAbsent(env *states.Env, args *nameArgs) (states.Plan, error) {
 
 func checkExists(env *states.Env, args *nameArgs) (states.Plan, error) {
 	path := localPath(env, args.Name)
-	if !exists(path) {
+	if !exists(env.Host, path) {
 		return states.Plan{}, fmt.Errorf("Specified path %s does not exist", path)
 	}
 	return states.Settled("Path %s exists", path), nil
@@ -73,7 +73,7 @@ func checkExists(env *states.Env, args *nameArgs) (states.Plan, error) {
 
 func checkMissing(env *states.Env, args *nameArgs) (states.Plan, error) {
 	path := localPath(env, args.Name)
-	if exists(path) {
+	if exists(env.Host, path) {
 		return states.Plan{}, fmt.Errorf("Specified path %s exists", path)
 	}
 	return states.Settled("Path %s is missing", path), nil

@@ -3,8 +3,8 @@ package file
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -14,6 +14,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/checksum"
 	"formula/states/internal/shared/source"
 	"formula/states/textdiff"
 )
@@ -21,25 +22,26 @@ import (
 func init() {
 	states.RegisterFunction("file.read", "Returns a file's content.", read)
 	states.RegisterFunction("file.contains", "Says whether a file holds the text.", contains)
-	states.RegisterFunction("file.contains_regex", "Says whether any line of a file matches the regular expression.", containsRegex)
+	states.RegisterFunction("file.contains_regex",
+		"Says whether any line of a file matches the regular expression.", containsRegex)
 	states.RegisterFunction("file.search", "Says whether a file matches the regular expression.", search)
 	states.RegisterFunction("file.grep", "Runs grep on a file, and returns what cmd.run_all would.", grep)
 	states.RegisterFunction("file.get_hash", "Returns a file's digest.", getHash)
-	states.RegisterFunction("file.get_sum", "Returns a file's digest, or says that it was not found.", func(env *states.Env, args *hashArgs) (any, error) {
-		if !isFile(localPath(env, args.Path)) {
-			return "File not found", nil
-		}
-		return getHash(env, args)
-	})
+	states.RegisterFunction("file.get_sum", "Returns a file's digest, or says that it was not found.", getSum)
+	states.RegisterFunction("file.contains_glob", "Says whether a file's whole text matches the glob.", containsGlob)
+	states.RegisterFunction("file.seek_read", "Returns some bytes of a file, from an offset.", seekRead)
+	states.RegisterFunction("file.extract_hash", "Finds a file's digest in a file of digests.", extractHash)
+	states.RegisterFunction("file.source_list", "Returns the first source that exists, and its hash.", sourceList)
 	states.RegisterFunction("file.check_hash", "Says whether a file has the digest.", checkHash)
-	states.RegisterFunction("file.get_source_sum", "Resolves a source_hash argument to its type and digest.", getSourceSum)
+	states.RegisterFunction("file.get_source_sum",
+		"Resolves a source_hash argument to its type and digest.", getSourceSum)
 	states.RegisterFunction("file.get_diff", "Returns the unified diff of two files or sources.", getDiff)
 	states.RegisterFunction("file.apply_template_on_contents", "Renders text as a template.", applyTemplate)
 }
 
 // readText gives every line the ending \n, as a file opened for text does in Python.
-func readText(path string) (string, error) {
-	content, err := os.ReadFile(path)
+func readText(h host.Reader, path string) (string, error) {
+	content, err := readFile(h, path)
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)), err
 }
 
@@ -50,10 +52,10 @@ func read(env *states.Env, args *struct {
 ) (any, error) {
 	path := localPath(env, args.Path)
 	if args.Binary {
-		content, err := os.ReadFile(path)
+		content, err := readFile(env.Host, path)
 		return value.Bytes(content), err
 	}
-	text, err := readText(path)
+	text, err := readText(env.Host, path)
 	if !utf8.ValidString(text) {
 		return nil, fmt.Errorf("%s is not UTF-8 text: read it with binary=True", path)
 	}
@@ -65,7 +67,7 @@ func contains(env *states.Env, args *struct {
 	Text string `arg:",required"`
 },
 ) (any, error) {
-	text, err := readText(localPath(env, args.Path))
+	text, err := readText(env.Host, localPath(env, args.Path))
 	return err == nil && text != "" && strings.Contains(text, strings.TrimSpace(args.Text)), nil
 }
 
@@ -79,7 +81,7 @@ func containsRegex(env *states.Env, args *struct {
 	if err != nil {
 		return nil, err
 	}
-	text, _ := readText(localPath(env, args.Path)) // a file that cannot be read has no lines
+	text, _ := readText(env.Host, localPath(env, args.Path)) // a file that cannot be read has no lines
 	for line := range strings.Lines(text) {
 		if match, err := compiled.Search(strings.TrimLeft(line, args.Lchar)); match != nil || err != nil {
 			return match != nil, err
@@ -108,10 +110,11 @@ func search(env *states.Env, args *struct {
 	if err != nil {
 		return nil, err
 	}
-	content, err := os.ReadFile(localPath(env, args.Path))
+	content, err := readFile(env.Host, localPath(env, args.Path))
 	if errors.Is(err, fs.ErrNotExist) && args.IgnoreIfMissing {
 		return false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	match, err := compiled.Search(string(content))
@@ -125,12 +128,13 @@ func grep(env *states.Env, args *struct {
 },
 ) (any, error) {
 	pattern := localPath(env, args.Path)
-	paths := host.Glob(pattern)
+	paths := env.Host.Glob(pattern)
 	if paths == nil {
 		paths = []string{pattern}
 	}
 	argv := slices.Concat([]string{"grep"}, value.Strs(args.Options), []string{"--", args.Pattern}, paths)
-	return env.Call("cmd.run_all", value.Args{Positional: []any{value.ListOf(argv)}, Keywords: value.NewDict("python_shell", false)})
+	call := value.Args{Positional: []any{value.ListOf(argv)}, Keywords: value.NewDict("python_shell", false)}
+	return env.Call("cmd.run_all", call)
 }
 
 type hashArgs struct {
@@ -140,7 +144,73 @@ type hashArgs struct {
 }
 
 func getHash(env *states.Env, args *hashArgs) (any, error) {
-	return source.Digest(localPath(env, args.Path), args.Form)
+	return digestOf(env.Host, localPath(env, args.Path), args.Form)
+}
+
+func getSum(env *states.Env, args *hashArgs) (any, error) {
+	if !isFile(env.Host, localPath(env, args.Path)) {
+		return "File not found", nil
+	}
+	return getHash(env, args)
+}
+
+func containsGlob(env *states.Env, args *struct {
+	Path     string `arg:",required"`
+	GlobExpr string `arg:",required"`
+},
+) (any, error) {
+	text, err := readText(env.Host, localPath(env, args.Path))
+	return err == nil && text != "" && pyre.Glob(args.GlobExpr, text), nil
+}
+
+func seekRead(env *states.Env, args *struct {
+	Path   string `arg:",required"`
+	Size   int    `arg:",required"`
+	Offset int    `arg:",required"`
+},
+) (any, error) {
+	path := localPath(env, args.Path)
+	if args.Size > value.MaxBytes {
+		return nil, value.ErrTooLong
+	}
+	if hasType(env.Host, path, fs.ModeNamedPipe) {
+		return nil, fmt.Errorf("%s is a pipe, which has no offsets", path)
+	}
+	file, err := env.Host.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.NewSectionReader(file, int64(args.Offset), int64(max(args.Size, 0))))
+	return value.Bytes(data), err
+}
+
+func extractHash(env *states.Env, args *struct {
+	HashFn                           string `arg:",required"`
+	HashType                         string `default:"sha256"`
+	FileName, Source, SourceHashName string
+},
+) (any, error) {
+	listing, err := readText(env.Host, localPath(env, args.HashFn))
+	wanted := checksum.Wanted{Name: args.SourceHashName, Target: args.FileName, URL: args.Source, Type: args.HashType}
+	sum := checksum.Find(listing, wanted)
+	if sum.Digest == "" {
+		return nil, err
+	}
+	return value.NewDict("hsum", sum.Digest, "hash_type", sum.Type), nil
+}
+
+func sourceList(env *states.Env, args *struct {
+	Source     any    `arg:",required"`
+	SourceHash any    `arg:",required"`
+	Saltenv    string `arg:",required"`
+},
+) (any, error) {
+	url, ownHash, err := source.Choose(inSaltenv(env, args.Saltenv), args.Source, "")
+	if ownHash != "" {
+		return value.Tuple{url, ownHash}, err
+	}
+	return value.Tuple{url, args.SourceHash}, err
 }
 
 func checkHash(env *states.Env, args *struct {
@@ -148,11 +218,11 @@ func checkHash(env *states.Env, args *struct {
 	FileHash string `arg:",required"`
 },
 ) (any, error) {
-	sum, err := source.ParseSum(strings.Replace(args.FileHash, ":", "=", 1))
+	sum, err := checksum.Parse(strings.Replace(args.FileHash, ":", "=", 1))
 	if err != nil {
 		return nil, err
 	}
-	digest, err := source.Digest(localPath(env, args.Path), sum.Type)
+	digest, err := digestOf(env.Host, localPath(env, args.Path), sum.Type)
 	return digest == sum.Digest, err
 }
 
@@ -160,9 +230,15 @@ func getSourceSum(env *states.Env, args *struct {
 	FileName, Source, SourceHash, SourceHashName string
 	Saltenv                                      string `default:"base"`
 	VerifySSL                                    bool   `default:"true"`
+	source.Signing
 },
 ) (any, error) {
-	verification := source.Verification{SourceHash: args.SourceHash, SourceHashName: args.SourceHashName, VerifySSL: args.VerifySSL}
+	verification := source.Verification{
+		SourceHash:     args.SourceHash,
+		SourceHashName: args.SourceHashName,
+		VerifySSL:      args.VerifySSL,
+		Signing:        args.Signing,
+	}
 	sum, err := verification.Sum(inSaltenv(env, args.Saltenv), args.Source, args.FileName)
 	return value.NewDict("hash_type", sum.Type, "hsum", sum.Digest), err
 }
@@ -184,8 +260,10 @@ func getDiff(env *states.Env, args *struct {
 	env = inSaltenv(env, args.Saltenv)
 	first, errFirst := source.Read(env, args.File1)
 	second, errSecond := source.Read(env, args.File2)
-	old, updated := string(first), string(second)
-	switch err := errors.Join(errFirst, errSecond); {
+	old := string(first)
+	updated := string(second)
+	err := errors.Join(errFirst, errSecond)
+	switch {
 	case err != nil || old == updated:
 		return "", err
 	case !args.ShowChanges:

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -33,85 +34,144 @@ type recurseArgs struct {
 	Maxdepth      *int
 	KeepSymlinks  bool
 	ForceSymlinks bool
+	Merge         bool
 	Placing
 	Extra *value.Dict `arg:",extra"` // the templates' variables
 }
 
-// step is one path's share of the work. It is checked only when the steps before it are done.
+// step is one path's share of the work, or for the path "" the cleaning.
 type step struct {
 	path  string
 	check func() (states.Plan, error)
+	// isFile marks a step that is costly to check, and whose plan stands when only folders were made before it.
+	isFile bool
+	// reshapes marks a step after which a path may lead somewhere else.
+	reshapes bool
+
+	plan states.Plan // what the first check found
+	err  error
 }
 
 func recurseManages(env *states.Env, r *recurseArgs) states.Managed {
 	content := r.Templating.Declare(value.ListOf(r.Source), r.managed(servedItem{}).variables(env, r.Name, ""))
 	content.IsFolder = true
 	managed := managesPath(env, r.Name, states.Tree)
-	managed.Sources = []states.Source{content}
+	if !r.Merge {
+		managed.Sources = []states.Source{content}
+		return managed
+	}
+	for _, url := range r.Source {
+		content.URLs = []string{url}
+		managed.Sources = append(managed.Sources, content)
+	}
 	return managed
 }
 
 func checkRecurse(env *states.Env, r *recurseArgs) (states.Plan, error) {
-	steps, root, err := r.steps(env)
-	if err != nil {
-		return states.Plan{}, err
-	}
-	report := &treeReport{root: root, changes: value.NewDict()}
-	for i, next := range steps {
-		plan, err := next.check()
-		if err == nil && plan.Apply != nil && !env.Test {
-			return states.Predict("", nil, func(host.Writer) (states.Result, error) {
-				report.add(next.path, states.Settle(env, plan, nil))
-				return report.finish(env, steps[i+1:])
-			}), nil
-		}
-		report.add(next.path, states.Settle(env, plan, err))
-	}
-	return states.Plan{Result: report.result()}, nil
-}
-
-func (r *recurseArgs) steps(env *states.Env) (steps []step, root string, err error) {
 	if r.Extra.Has("mode") {
-		return nil, "", errors.New("'mode' is not allowed in 'file.recurse'. Please use 'file_mode' and 'dir_mode'.")
+		return states.Plan{}, errors.New("'mode' is not allowed in 'file.recurse'. " +
+			"Please use 'file_mode' and 'dir_mode'.")
 	}
 	folders, err := r.access(env, r.DirMode)
 	if err != nil {
-		return nil, "", err
+		return states.Plan{}, err
 	}
-	if root, err = targetPath(env, r.Name); err != nil {
-		return nil, "", err
+	root, err := targetPath(env, r.Name)
+	if err != nil {
+		return states.Plan{}, err
 	}
 	tree, err := r.tree(env, root)
 	if err != nil {
-		return nil, "", err
+		return states.Plan{}, err
 	}
-	if !isFolder(root) {
-		if exists(root) {
-			return nil, "", fmt.Errorf("The path %s exists and is not a directory", root)
+	isNew := !isFolder(env.Host, root)
+	if isNew && exists(env.Host, root) {
+		return states.Plan{}, fmt.Errorf("The path %s exists and is not a directory", root)
+	}
+	steps := r.steps(env, root, tree)
+	predicted := newTreeReport(root)
+	hasWork := isNew
+	for _, s := range steps {
+		if err := context.Cause(env.Context); err != nil {
+			return states.Plan{}, err
 		}
-		// Salt reports nothing for making the root.
-		steps = append(steps, step{root, func() (states.Plan, error) {
-			return states.Plan{Apply: func(w host.Writer) (states.Result, error) {
-				return states.Result{}, w.MakeDirs(root, folders.attributes())
-			}}, nil
-		}})
+		s.plan, s.err = s.check()
+		predicted.add(s.path, s.plan.Result, s.err)
+		hasWork = hasWork || s.plan.Apply != nil
 	}
+	plan := states.Plan{Result: predicted.result()}
+	if hasWork {
+		plan.Apply = func(w host.Writer) (states.Result, error) {
+			if err := w.MakeDirs(root, folders.attributes()); err != nil {
+				return states.Result{}, err
+			}
+			result, err := applySteps(env, w, root, steps)
+			if isNew && result.Changes.Len() == 0 { // Salt reports nothing for the root, even where it is all
+				result.Changes.Set(root, value.NewDict(root, value.NewDict("directory", "new")))
+			}
+			return result, err
+		}
+	}
+	return folders.needingAccounts(plan), nil
+}
+
+// applySteps checks a step again where those before it may have changed what it found.
+func applySteps(env *states.Env, w host.Writer, root string, steps []*step) (states.Result, error) {
+	report := newTreeReport(root)
+	isReshaped := false
+	for _, s := range steps {
+		if err := context.Cause(env.Context); err != nil {
+			return report.result(), err
+		}
+		if !s.isFile || isReshaped || s.err != nil {
+			s.plan, s.err = s.check()
+		}
+		isReshaped = isReshaped || s.reshapes && s.plan.Apply != nil
+		result, err := carryOut(w, s.plan, s.err)
+		report.add(s.path, result, err)
+		s.plan = states.Plan{} // it may hold a rendered file
+	}
+	return report.result(), nil
+}
+
+func (r *recurseArgs) steps(env *states.Env, root string, tree *servedTree) (steps []*step) {
 	for _, link := range tree.links {
-		args := &symlinkArgs{Name: link.path, Target: link.Link, Makedirs: true, Force: r.ForceSymlinks, Ownership: r.Ownership, Mode: r.SymMode}
-		steps = append(steps, step{link.path, func() (states.Plan, error) { return checkSymlink(env, args) }})
+		check := func() (states.Plan, error) {
+			return checkSymlink(env, &symlinkArgs{
+				Name: link.path, Target: link.Link, Makedirs: true, Force: r.ForceSymlinks,
+				Ownership: r.Ownership, Mode: r.SymMode,
+			})
+		}
+		steps = append(steps, &step{path: link.path, check: check, reshapes: true})
 	}
 	for _, folder := range tree.folders {
-		args := &directoryArgs{Name: folder, Ownership: r.Ownership, DirMode: r.DirMode, Makedirs: true, AllowSymlink: true}
-		steps = append(steps, r.clearing(env, folder, isFile, func() (states.Plan, error) { return checkDirectory(env, args) }))
+		s := &step{path: folder, check: func() (states.Plan, error) {
+			return checkDirectory(env, &directoryArgs{
+				Name: folder, Ownership: r.Ownership, DirMode: r.DirMode, Makedirs: true, AllowSymlink: true,
+			})
+		}}
+		if r.Clean && isFile(env.Host, folder) {
+			s.clearFirst()
+		}
+		steps = append(steps, s)
 	}
-	for _, file := range tree.files {
-		inTheWay := func(path string) bool { return r.Replace && isFolder(path) }
-		steps = append(steps, r.clearing(env, file.path, inTheWay, func() (states.Plan, error) { return r.managed(file).plan(env) }))
+	// Where links are kept, one may be about to change what a file's path leads to.
+	files := tree.files
+	if tree.links == nil {
+		files = r.unsettled(env, files)
+	}
+	for _, file := range files {
+		check := func() (states.Plan, error) { return r.managed(file).plan(env) }
+		s := &step{path: file.path, check: check, isFile: true}
+		if r.Clean && r.Replace && isFolder(env.Host, file.path) {
+			s.clearFirst()
+		}
+		steps = append(steps, s)
 	}
 	if r.Clean {
-		steps = append(steps, step{"", func() (states.Plan, error) { return r.planCleaning(env, root, tree) }})
+		steps = append(steps, &step{check: func() (states.Plan, error) { return r.planCleaning(env, root, tree) }})
 	}
-	return steps, root, nil
+	return steps
 }
 
 func (r *recurseArgs) managed(file servedItem) *managedArgs {
@@ -121,20 +181,19 @@ func (r *recurseArgs) managed(file servedItem) *managedArgs {
 	}
 }
 
-// clearing is a step that, under clean, first removes something of the wrong kind.
-func (r *recurseArgs) clearing(env *states.Env, path string, inTheWay func(string) bool, check func() (states.Plan, error)) step {
-	return step{path, func() (states.Plan, error) {
-		if !r.Clean || !inTheWay(path) {
-			return check()
-		}
-		return states.Predict("Replacing "+path, nil, func(w host.Writer) (states.Result, error) {
-			if err := w.RemoveAll(path); err != nil {
+// clearFirst makes the step begin by removing something of the wrong kind, as clean asks.
+func (s *step) clearFirst() {
+	check := s.check
+	s.reshapes = true
+	s.check = func() (states.Plan, error) {
+		return states.Predict("Replacing "+s.path, nil, func(w host.Writer) (states.Result, error) {
+			if err := w.RemoveAll(s.path); err != nil {
 				return states.Result{}, err
 			}
 			plan, err := check()
-			return states.Settle(env, plan, err), nil
+			return carryOut(w, plan, err)
 		}), nil
-	}}
+	}
 }
 
 func (r *recurseArgs) planCleaning(env *states.Env, root string, tree *servedTree) (states.Plan, error) {
@@ -142,7 +201,9 @@ func (r *recurseArgs) planCleaning(env *states.Env, root string, tree *servedTre
 	if err != nil {
 		return states.Plan{}, err
 	}
-	tree.keepIn(cleaner)
+	for _, path := range tree.paths() {
+		cleaner.keep(path, false)
+	}
 	all, topmost, err := cleaner.strays()
 	if topmost == nil {
 		return states.Plan{}, err
@@ -150,51 +211,6 @@ func (r *recurseArgs) planCleaning(env *states.Env, root string, tree *servedTre
 	return states.Predict(strings.Join(all, "\n"), nil, func(w host.Writer) (states.Result, error) {
 		return done(removeEach(w, topmost), value.NewDict("removed", value.ListOf(topmost)), "")
 	}), err
-}
-
-// treeReport gathers the results of the steps.
-type treeReport struct {
-	root     string
-	status   states.Status
-	comments []string
-	changes  *value.Dict
-}
-
-// add takes the result for a path, or for "" that of the cleaning.
-func (t *treeReport) add(path string, result states.Result) {
-	if result.Status == states.Failed || t.status == states.Succeeded {
-		t.status = result.Status
-	}
-	if path == "" {
-		t.changes.Update(joined(result.Changes))
-		path = "removed"
-	} else if result.Changes.Len() > 0 {
-		t.changes.Set(path, result.Changes)
-	}
-	if result.Status != states.Succeeded && result.Comment != "" {
-		t.comments = append(t.comments, "#### "+path+" ####\n"+result.Comment)
-	}
-}
-
-func (t *treeReport) finish(env *states.Env, steps []step) (states.Result, error) {
-	for _, next := range steps {
-		if err := env.Context.Err(); err != nil {
-			return t.result(), err
-		}
-		plan, err := next.check()
-		t.add(next.path, states.Settle(env, plan, err))
-	}
-	return t.result(), nil
-}
-
-func (t *treeReport) result() states.Result {
-	result := states.Result{Status: t.status, Changes: t.changes, Comment: strings.TrimSpace(strings.Join(t.comments, "\n\n"))}
-	if t.changes.Len() == 0 && t.status == states.Succeeded {
-		result.Comment = "The directory " + t.root + " is in the correct state"
-	} else if result.Comment == "" {
-		result.Comment = "Recursively updated " + t.root
-	}
-	return result
 }
 
 func recurseOutputs(env *states.Env, r *recurseArgs) (outputs []states.Output, err error) {
@@ -209,7 +225,9 @@ func recurseOutputs(env *states.Env, r *recurseArgs) (outputs []states.Output, e
 			faults = append(faults, err)
 			continue
 		}
-		output[0].Source = strings.TrimSuffix(output[0].Source, "?saltenv="+env.Saltenv)
+		for i := range output {
+			output[i].Source = strings.TrimSuffix(output[i].Source, "?saltenv="+env.Saltenv)
+		}
 		outputs = append(outputs, output...)
 	}
 	return outputs, errors.Join(faults...)

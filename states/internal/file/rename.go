@@ -39,15 +39,15 @@ func checkRename(env *states.Env, args *renameArgs) (states.Plan, error) {
 	switch {
 	case err != nil:
 		return states.Plan{}, err
-	case !nameIsTaken(from):
+	case !nameIsTaken(env.Host, from):
 		return states.Settled(`Source file "%s" has already been moved out of place`, from), nil
-	case nameIsTaken(to) && !args.Force:
+	case nameIsTaken(env.Host, to) && !args.Force:
 		return states.Settled(`The target file "%s" exists and will not be overwritten`, to), nil
 	}
-	return states.Predict(fmt.Sprintf(`File "%s" is set to be moved to "%s"`, from, to), nil, func(w host.Writer) (states.Result, error) {
-		if folder := parent(to); !args.Makedirs && !isFolder(folder) {
-			return states.Result{}, fmt.Errorf("The target directory %s is not present", folder)
-		} else if err := w.MakeDirs(folder, host.Attributes{}); err != nil {
+	comment := fmt.Sprintf(`File "%s" is set to be moved to "%s"`, from, to)
+	return states.Predict(comment, nil, func(w host.Writer) (states.Result, error) {
+		missing := fmt.Errorf("The target directory %s is not present", parent(to))
+		if err := makeParent(w, to, args.Makedirs, host.Attributes{}, missing); err != nil {
 			return states.Result{}, err
 		}
 		return done(move(w, from, to), value.NewDict(to, from), `Moved "%s" to "%s"`, from, to)
@@ -62,9 +62,11 @@ func expandVariables(env *states.Env, text string) string {
 		rest := strings.TrimLeft(part, wordLetters)
 		name := part[:len(part)-len(rest)]
 		if inside, after, ok := strings.Cut(part, "}"); ok && strings.HasPrefix(inside, "{") {
-			name, rest = inside[1:], after
+			name = inside[1:]
+			rest = after
 		}
-		if parts[i+1] = "$" + part; name != "" {
+		parts[i+1] = "$" + part
+		if name != "" {
 			if found, ok := env.Host.LookupEnv(name); ok {
 				parts[i+1] = found + rest
 			}

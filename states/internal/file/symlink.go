@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -36,27 +35,32 @@ type symlinkArgs struct {
 	Atomic                bool
 	DisallowCopyAndUnlink bind.Unsupported
 	InheritUserAndGroup   bool
-	Extra                 *value.Dict `arg:",extra"`
+	FollowSymlinks        bind.Ignored // a link at the name is never followed
+	Extra                 *value.Dict  `arg:",extra"`
 }
 
 // wantedLink is a link as file.symlink wants it.
 type wantedLink struct {
 	*symlinkArgs
+	host   host.Reader
 	path   string
 	access access
 	found  fs.FileInfo
 }
 
 func checkSymlink(env *states.Env, args *symlinkArgs) (plan states.Plan, err error) {
-	l := &wantedLink{symlinkArgs: args}
-	if l.path, err = targetPath(env, args.Name); err != nil {
+	l := &wantedLink{symlinkArgs: args, host: env.Host}
+	l.path, err = targetPath(env, args.Name)
+	if err != nil {
 		return plan, err
 	}
 	l.path = filepath.Clean(l.path)
-	if l.found, err = describe(l.path, false); err != nil {
+	l.found, err = describe(env.Host, l.path, false)
+	if err != nil {
 		return plan, err
 	}
-	if l.access, err = l.owner(env).access(env, args.Mode); err != nil {
+	l.access, err = l.owner(env).access(env, args.Mode)
+	if err != nil {
 		return plan, err
 	}
 	// Here Salt wants the accounts even in test mode.
@@ -69,10 +73,12 @@ func checkSymlink(env *states.Env, args *symlinkArgs) (plan states.Plan, err err
 	case isLink(l.found):
 		return l.planExisting(env)
 	case args.Force:
-		comment := fmt.Sprintf("The file or directory %s is set for removal to make way for a new symlink targeting %s", l.path, l.Target)
+		comment := fmt.Sprintf("The file or directory %s is set for removal to make way for a new symlink targeting %s",
+			l.path, l.Target)
 		return states.Predict(comment, nil, l.create), nil
 	case args.Backupname != "" || args.Atomic && !l.found.IsDir():
-		return states.Predict(fmt.Sprintf("%s is set to be replaced by a symlink to %s", l.path, l.Target), nil, l.create), nil
+		comment := fmt.Sprintf("%s is set to be replaced by a symlink to %s", l.path, l.Target)
+		return states.Predict(comment, nil, l.create), nil
 	case l.found.IsDir():
 		return plan, fmt.Errorf("Directory exists where the symlink %s should be. Did you mean to use force?", l.path)
 	}
@@ -95,8 +101,9 @@ func (l *wantedLink) owner(env *states.Env) Ownership {
 
 func (l *wantedLink) planNew() states.Plan {
 	comment := fmt.Sprintf("Symlink %s to %s is set for creation", l.path, l.Target)
-	switch folder := parent(l.path); {
-	case isFolder(folder):
+	folder := parent(l.path)
+	switch {
+	case isFolder(l.host, folder):
 	case l.Makedirs:
 		comment += "\n" + folder + " will be created"
 	default:
@@ -106,7 +113,7 @@ func (l *wantedLink) planNew() states.Plan {
 }
 
 func (l *wantedLink) planExisting(env *states.Env) (states.Plan, error) {
-	target, err := os.Readlink(l.path)
+	target, err := env.Host.Readlink(l.path)
 	if err != nil {
 		return states.Plan{}, err
 	}
@@ -123,7 +130,8 @@ func (l *wantedLink) planExisting(env *states.Env) (states.Plan, error) {
 	}
 	uid, gid := host.Owner(l.found)
 	current := value.Str(userName(env, uid)) + ":" + value.Str(groupName(env, gid))
-	comment := fmt.Sprintf("The symlink %s is present, but the ownership of the symlink would be changed from %s to %s", l.path, current, wanted)
+	comment := fmt.Sprintf("The symlink %s is present, but the ownership of the symlink would be changed from %s to %s",
+		l.path, current, wanted)
 	return states.Predict(comment, value.NewDict("ownership", current), func(w host.Writer) (states.Result, error) {
 		err := l.access.enforce(w, l.path, l.found)
 		return done(err, value.NewDict("ownership", wanted), "Set ownership of symlink %s to %s", l.path, wanted)
@@ -134,9 +142,8 @@ func (l *wantedLink) create(w host.Writer) (states.Result, error) {
 	if l.Target == "" {
 		return states.Result{}, errors.New("the target is empty")
 	}
-	if folder := parent(l.path); !l.Makedirs && !isFolder(folder) {
-		return states.Result{}, fmt.Errorf("Directory %s for symlink is not present", folder)
-	} else if err := w.MakeDirs(folder, l.access.attributes()); err != nil {
+	missing := fmt.Errorf("Directory %s for symlink is not present", parent(l.path))
+	if err := makeParent(w, l.path, l.Makedirs, l.access.attributes(), missing); err != nil {
 		return states.Result{}, err
 	}
 	if err := l.makeWay(w); err != nil {
@@ -151,7 +158,8 @@ func (l *wantedLink) create(w host.Writer) (states.Result, error) {
 
 // makeWay backs up or removes what the link cannot simply replace.
 func (l *wantedLink) makeWay(w host.Writer) error {
-	switch backup := l.Backupname; {
+	backup := l.Backupname
+	switch {
 	case l.found == nil || isLink(l.found):
 		return nil
 	case backup == "" && l.found.IsDir():
@@ -164,8 +172,9 @@ func (l *wantedLink) makeWay(w host.Writer) error {
 		if !filepath.IsAbs(backup) {
 			backup = filepath.Join(parent(l.path), backup)
 		}
-		if nameIsTaken(backup) && !l.Force {
-			return fmt.Errorf("Symlink & backup dest exists and Force not set. %s -> %s - backup: %s", l.path, l.Target, backup)
+		if nameIsTaken(w, backup) && !l.Force {
+			return fmt.Errorf("Symlink & backup dest exists and Force not set. %s -> %s - backup: %s",
+				l.path, l.Target, backup)
 		}
 		return move(w, l.path, backup)
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,8 +41,9 @@ type tidiedArgs struct {
 	Rmlinks                bool        `default:"true"`
 	Extra                  *value.Dict `arg:",extra"`
 
-	bytes  int64
-	doomed []string
+	host     host.Reader
+	bytes    int64
+	selected []string
 }
 
 func checkTidied(env *states.Env, t *tidiedArgs) (states.Plan, error) {
@@ -51,50 +51,56 @@ func checkTidied(env *states.Env, t *tidiedArgs) (states.Plan, error) {
 	if err != nil {
 		return states.Plan{}, err
 	}
-	if !isFolder(root) {
+	if !isFolder(env.Host, root) {
 		return states.Plan{}, fmt.Errorf("%s does not exist or is not a directory.", root)
 	}
-	if t.bytes, err = parseSize(t.Size); err != nil {
+	t.host = env.Host
+	t.bytes, err = parseSize(t.Size)
+	if err != nil {
 		return states.Plan{}, err
 	}
-	if err := t.search(root, nil); err != nil || t.doomed == nil {
+	if err := t.search(root, nil); err != nil || t.selected == nil {
 		return states.Settled("Nothing to remove from directory %s", root), err
 	}
-	changes := value.NewDict("removed", value.ListOf(t.doomed))
+	changes := value.NewDict("removed", value.ListOf(t.selected))
 	return states.Predict(root+" is set for tidy", changes, func(w host.Writer) (states.Result, error) {
-		return done(removeEach(w, t.doomed), changes, "Removed %d files or directories from directory %s", len(t.doomed), root)
+		err := removeEach(w, t.selected)
+		return done(err, changes, "Removed %d files or directories from directory %s", len(t.selected), root)
 	}), nil
 }
 
 // search goes deepest first. The ancestors stop a circle of links.
 func (t *tidiedArgs) search(folder string, ancestors []fs.FileInfo) error {
-	self, err := os.Stat(folder)
-	if err != nil || slices.ContainsFunc(ancestors, func(other fs.FileInfo) bool { return os.SameFile(self, other) }) {
+	self, err := t.host.Stat(folder)
+	isSelf := func(other fs.FileInfo) bool { return host.SameFile(self, other) }
+	if err != nil || slices.ContainsFunc(ancestors, isSelf) {
 		return err
 	}
-	entries, err := list(folder)
+	entries, err := list(t.host, folder)
 	if err != nil {
 		return err
 	}
 	for _, e := range entries {
-		if e.IsDir() || t.Followlinks && e.countsAsFolder() {
+		if e.IsDir() || t.Followlinks && e.countsAsFolder {
 			if err := t.search(e.path, append(ancestors, self)); err != nil {
 				return err
 			}
 		}
 	}
 	for _, e := range entries {
-		if goes, err := t.dooms(e); err != nil {
+		goes, err := t.selects(e)
+		if err != nil {
 			return err
-		} else if goes {
-			t.doomed = append(t.doomed, e.path)
+		}
+		if goes {
+			t.selected = append(t.selected, e.path)
 		}
 	}
 	return nil
 }
 
-func (t *tidiedArgs) dooms(e entry) (bool, error) {
-	info, err := describe(e.path, false)
+func (t *tidiedArgs) selects(e entry) (bool, error) {
+	info, err := describe(t.host, e.path, false)
 	if info == nil || info.IsDir() && !t.Rmdirs || isLink(info) && !t.Rmlinks || !t.isDue(info) {
 		return false, err
 	}
@@ -111,13 +117,14 @@ func (t *tidiedArgs) dooms(e entry) (bool, error) {
 func (t *tidiedArgs) isDue(info fs.FileInfo) bool {
 	isOld := daysApart(time.Now(), timeOf(info, strings.ToLower(t.TimeComparison))) >= t.Age
 	isLarge := t.bytes <= 0 || info.Mode().IsRegular() && info.Size() >= t.bytes
-	switch only := strings.ToLower(t.AgeSizeOnly); {
+	only := strings.ToLower(t.AgeSizeOnly)
+	switch {
 	case only == "age":
 		return isOld
 	case only == "size":
 		return isLarge
 	case strings.EqualFold(t.AgeSizeLogicalOperator, "and"), t.Age <= 0, t.bytes <= 0:
-		// A limit that is not given holds for every file, so under OR it would doom them all.
+		// A limit that is not given holds for every file, so under OR it would select them all.
 		return isOld && isLarge
 	}
 	return isOld || isLarge
@@ -146,12 +153,14 @@ func startsLikeAny(expressions []string, name string) (bool, error) {
 func parseSize(text string) (int64, error) {
 	unit := strings.TrimLeft(text, "0123456789. ")
 	number, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(text, unit)), 64)
-	if unit = strings.ToUpper(unit); err == nil && (unit == "" || unit == "B") {
+	unit = strings.ToUpper(unit)
+	if err == nil && (unit == "" || unit == "B") {
 		return int64(number), nil
 	}
 	if err == nil {
 		power := float64(strings.IndexByte("KMGTPE", unit[0]) + 1)
-		if base := map[string]float64{"": 1024, "I": 1024, "IB": 1024, "B": 1000}[unit[1:]]; base != 0 && power != 0 {
+		base := map[string]float64{"": 1024, "I": 1024, "IB": 1024, "B": 1000}[unit[1:]]
+		if base != 0 && power != 0 {
 			return int64(number * math.Pow(base, power)), nil
 		}
 	}

@@ -1,12 +1,14 @@
 package file
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
 	"syscall"
 	"time"
 
+	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
@@ -21,14 +23,10 @@ func init() {
 			return managesPath(env, args.Name, states.EditedFile)
 		},
 	})
-	states.RegisterFunction("file.touch", "Makes an empty file, or sets the times of one that exists.",
-		func(env *states.Env, args *Touching) (any, error) {
-			defer env.Run.HostChanged()
-			return true, args.touch(env.Writer(), localPath(env, args.Name))
-		})
+	states.RegisterAction("file.touch", "Makes an empty file, or sets the times of one that exists.", touch)
 }
 
-// Touching is the arguments that the state and the function share. The times are seconds since 1970.
+// Touching is a file and its times. The times are seconds since 1970.
 type Touching struct {
 	Name         string `arg:",required"`
 	Atime, Mtime *int
@@ -44,34 +42,49 @@ func checkTouch(env *states.Env, args *touchArgs) (states.Plan, error) {
 	if err != nil {
 		return states.Plan{}, err
 	}
-	info, err := describe(path, true)
+	info, err := describe(env.Host, path, true)
 	if err != nil {
 		return states.Plan{}, err
 	}
-	predicted, changes, comment := "File "+path+" is set to be created", value.NewDict("new", path), "Created empty file "+path
+	predicted := "File " + path + " is set to be created"
+	changes := value.NewDict("new", path)
+	comment := "Created empty file " + path
 	if info != nil {
-		predicted, changes, comment = "Times set to be updated on file "+path, value.NewDict("touched", path), "Updated times on file "+path
+		predicted = "Times set to be updated on file " + path
+		changes = value.NewDict("touched", path)
+		comment = "Updated times on file " + path
 		if info.IsDir() {
 			comment = "Updated times on directory " + path
 		}
 	}
 	plan := states.Predict(predicted, changes, func(w host.Writer) (states.Result, error) {
-		if !args.Makedirs && !isFolder(parent(path)) {
-			return states.Result{}, fmt.Errorf("Directory not present to touch file %s", path)
-		} else if err := w.MakeDirs(parent(path), host.Attributes{}); err != nil {
+		missing := fmt.Errorf("Directory not present to touch file %s", path)
+		if err := makeParent(w, path, args.Makedirs, host.Attributes{}, missing); err != nil {
 			return states.Result{}, err
 		}
 		return done(args.touch(w, path), changes, "%s", comment)
 	})
 	if info != nil && args.Atime == nil && args.Mtime == nil {
 		// This is Salt's prediction, though a real run touches the file all the same.
-		plan.Result = states.Result{Comment: "File " + path + " exists and has the correct times", Changes: value.NewDict("new", path)}
+		plan.Result = states.Changed(value.NewDict("new", path), "File %s exists and has the correct times", path)
 	}
 	return plan, nil
 }
 
+func touch(env *states.Env, w host.Writer, args *struct {
+	Name         string `arg:",required"`
+	Atime, Mtime any
+},
+) (any, error) {
+	touching, err := bind.Into[Touching](value.Positional(args.Name, args.Atime, args.Mtime))
+	if err != nil {
+		return nil, errors.New("atime and mtime must be integers")
+	}
+	return true, touching.touch(w, localPath(env, args.Name))
+}
+
 func (t *Touching) touch(w host.Writer, path string) error {
-	if !exists(path) {
+	if !exists(w, path) {
 		if err := w.WriteFile(path, strings.NewReader(""), host.Attributes{}); err != nil {
 			return err
 		}

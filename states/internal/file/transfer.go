@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"syscall"
 	"time"
@@ -16,15 +15,16 @@ import (
 
 // move renames, or across file systems copies and then removes. It replaces what is at to.
 func move(w host.Writer, from, to string) error {
-	from, to = w.Path(from), w.Path(to)
-	if err := refuseOverlap(from, to); err != nil {
+	from = w.Path(from)
+	to = w.Path(to)
+	if err := refuseOverlap(w, from, to); err != nil {
 		return err
 	}
-	info, err := os.Lstat(from)
+	info, err := w.Lstat(from)
 	if err != nil {
 		return err
 	}
-	if old, _ := describe(to, false); old != nil && (old.IsDir() || info.IsDir()) {
+	if old, _ := describe(w, to, false); old != nil && (old.IsDir() || info.IsDir()) {
 		if err := w.RemoveAll(to); err != nil {
 			return err
 		}
@@ -32,38 +32,44 @@ func move(w host.Writer, from, to string) error {
 	if err := w.Rename(from, to); !errors.Is(err, syscall.EXDEV) {
 		return err
 	}
-	if err := replaceWithCopy(w, from, to, info, ownerToKeep); err != nil {
+	if err := replaceWithCopy(w, from, to, info, keepingOwner(w)); err != nil {
 		return err
 	}
 	return w.RemoveAll(from)
 }
 
 // refuseOverlap stops a copy or move that would destroy its own source, or never end.
-func refuseOverlap(from, to string) error {
-	if a, b := realName(from), realName(to); isWithin(a, b) || isWithin(b, a) {
+func refuseOverlap(h host.Reader, from, to string) error {
+	a := realName(h, from)
+	b := realName(h, to)
+	if isWithin(a, b) || isWithin(b, a) {
 		return fmt.Errorf("%s and %s are the same, or one lies within the other", from, to)
 	}
 	return nil
 }
 
 // realName resolves the links in all but the last part of path.
-func realName(path string) string {
-	return filepath.Join(realPath(parent(path)), filepath.Base(path))
+func realName(h host.Reader, path string) string {
+	return filepath.Join(realPath(h, parent(path)), filepath.Base(path))
 }
 
 // realPath resolves links as far as path exists, as Python's realpath does.
-func realPath(path string) string {
+func realPath(h host.Reader, path string) string {
 	const mostLinks = 40
-	path, _ = filepath.Abs(path) // fails only without a working directory, and then nothing relative exists
+	if !filepath.IsAbs(path) {
+		here, _ := h.RealPath(".") // fails only without a working directory, and then nothing relative exists
+		path = filepath.Join(here, path)
+	}
+	path = filepath.Clean(path)
 	for range mostLinks {
-		if real, err := filepath.EvalSymlinks(path); err == nil {
+		if real, err := h.RealPath(path); err == nil {
 			return real
 		}
-		if path == "/" || path == "" {
+		if path == "/" || !filepath.IsAbs(path) {
 			break
 		}
-		path = realName(path)
-		target, err := os.Readlink(path)
+		path = realName(h, path)
+		target, err := h.Readlink(path)
 		if err != nil {
 			break
 		}
@@ -78,19 +84,30 @@ func realPath(path string) string {
 // attributesFor says what owner and mode the copy of a file gets.
 type attributesFor func(original fs.FileInfo) host.Attributes
 
-// ownerToKeep keeps the mode, and the owner too where we may give files away.
-func ownerToKeep(original fs.FileInfo) host.Attributes {
-	if os.Geteuid() != 0 {
-		return host.Attributes{Mode: new(filemode.Bits(original.Mode()))}
+// keepingOwner keeps the mode, and the owner too where we may give files away.
+func keepingOwner(h host.Reader) attributesFor {
+	return func(original fs.FileInfo) host.Attributes {
+		if h.UID() != 0 {
+			return host.Attributes{Mode: new(filemode.Bits(original.Mode()))}
+		}
+		return inheriting(host.Attributes{}, original)
 	}
-	return inheriting(host.Attributes{}, original)
+}
+
+// copyContent gives one file the content of another.
+func copyContent(w host.Writer, from, to string, attributes host.Attributes) error {
+	content, err := source.Local(w, from)
+	if err != nil {
+		return err
+	}
+	return content.SaveAs(w, to, attributes)
 }
 
 // replaceWithCopy finishes the copy, times and all, before it touches what is at to.
 func replaceWithCopy(w host.Writer, from, to string, info fs.FileInfo, attributes attributesFor) error {
 	staged := host.TemporaryName(parent(to) + "/")
 	err := copyTree(w, from, staged, info, attributes)
-	if old, _ := describe(to, false); err == nil && old != nil && (old.IsDir() || info.IsDir()) {
+	if old, _ := describe(w, to, false); err == nil && old != nil && (old.IsDir() || info.IsDir()) {
 		err = w.RemoveAll(to)
 	}
 	if err == nil {
@@ -105,7 +122,7 @@ func replaceWithCopy(w host.Writer, from, to string, info fs.FileInfo, attribute
 func copyTree(w host.Writer, from, to string, info fs.FileInfo, attributes attributesFor) (err error) {
 	switch {
 	case isLink(info):
-		target, err := os.Readlink(from)
+		target, err := w.Readlink(from)
 		if err == nil {
 			err = w.Symlink(target, to)
 		}
@@ -116,7 +133,7 @@ func copyTree(w host.Writer, from, to string, info fs.FileInfo, attributes attri
 	case info.IsDir():
 		err = copyFolder(w, from, to, info, attributes)
 	case info.Mode().IsRegular():
-		err = writeFrom(w, to, &source.File{Path: from}, attributes(info))
+		err = copyContent(w, from, to, attributes(info))
 	default:
 		err = fmt.Errorf("%s is a device, pipe or socket, and cannot be copied", from)
 	}
@@ -130,7 +147,7 @@ func copyFolder(w host.Writer, from, to string, info fs.FileInfo, attributes att
 	if err := w.MakeDirs(to, host.Attributes{Mode: new(fs.FileMode(0o700))}); err != nil {
 		return err
 	}
-	err := walk(from, 1, func(e entry) error {
+	err := walk(w, from, 1, func(e entry) error {
 		info, err := e.Info()
 		if err != nil {
 			return err

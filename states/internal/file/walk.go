@@ -2,11 +2,11 @@ package file
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"formula/jinja/pyre"
+	"formula/states/host"
 )
 
 // anyDepth is the depth of a walk that has no limit.
@@ -16,22 +16,21 @@ const anyDepth = -1
 type entry struct {
 	path string
 	fs.DirEntry
-}
-
-// countsAsFolder is true of a link to a folder too, though no walk enters one.
-func (e entry) countsAsFolder() bool {
-	return e.IsDir() || e.Type()&fs.ModeSymlink != 0 && isFolder(e.path)
+	// countsAsFolder is true of a link to a folder too, though no walk enters one.
+	countsAsFolder bool
 }
 
 // list returns a folder's files and then its folders, each sorted. A folder that is not there is empty.
-func list(folder string) ([]entry, error) {
-	found, err := os.ReadDir(folder)
-	if err != nil && !isFolder(folder) {
+func list(h host.Reader, folder string) ([]entry, error) {
+	found, err := h.ReadDir(folder)
+	if err != nil && !isFolder(h, folder) {
 		return nil, nil
 	}
 	var files, folders []entry
 	for _, item := range found {
-		if e := (entry{filepath.Join(folder, item.Name()), item}); e.countsAsFolder() {
+		e := entry{path: filepath.Join(folder, item.Name()), DirEntry: item}
+		e.countsAsFolder = e.IsDir() || e.Type()&fs.ModeSymlink != 0 && isFolder(h, e.path)
+		if e.countsAsFolder {
 			folders = append(folders, e)
 		} else {
 			files = append(files, e)
@@ -41,11 +40,11 @@ func list(folder string) ([]entry, error) {
 }
 
 // walk visits all that is up to depth levels below a folder, in the order of Python's os.walk.
-func walk(folder string, depth int, visit func(entry) error) error {
+func walk(h host.Reader, folder string, depth int, visit func(entry) error) error {
 	if depth == 0 {
 		return nil
 	}
-	entries, err := list(folder)
+	entries, err := list(h, folder)
 	if err != nil {
 		return err
 	}
@@ -56,7 +55,7 @@ func walk(folder string, depth int, visit func(entry) error) error {
 	}
 	for _, e := range entries {
 		if e.IsDir() {
-			if err := walk(e.path, depth-1, visit); err != nil {
+			if err := walk(h, e.path, depth-1, visit); err != nil {
 				return err
 			}
 		}

@@ -1,12 +1,10 @@
 package file
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
-	"time"
 
 	"formula/jinja/value"
 	"formula/states"
@@ -14,8 +12,6 @@ import (
 	"formula/states/internal/shared/filemode"
 	"formula/states/internal/shared/source"
 )
-
-const hiddenDiff = "<show_changes=False>"
 
 // wantedFile is a regular file as file.managed or file.serialize wants it.
 type wantedFile struct {
@@ -25,13 +21,15 @@ type wantedFile struct {
 	access  access
 	attrs   *string
 
-	makedirs    bool
-	dirMode     *fs.FileMode
-	showChanges bool
-	backup      string
-	writing     host.Attributes // all but owner and mode
-	isSourced   bool            // the content is from source, and not from contents
-	unverified  error           // a checksum that does not match, which Salt's test mode overlooks
+	makedirs  bool
+	dirMode   *fs.FileMode
+	isHidden  bool // the content may not be shown
+	showsNew  bool // a new file has a diff too
+	ignoring  Ignoring
+	backup    string
+	writing   host.Attributes          // check_cmd
+	isSourced bool                     // the content is from source, and not from contents
+	approve   func(*source.File) error // if set, is asked before any content is written
 
 	found    fs.FileInfo // through any link; nil if there is no file
 	replaced fs.FileInfo // the link at path, if it is not to be followed
@@ -39,42 +37,74 @@ type wantedFile struct {
 
 // look reads what is at the path now.
 func (f *wantedFile) look(followLinks bool) (err error) {
-	if f.found, err = describe(f.path, false); isLink(f.found) {
+	f.found, err = describe(f.env.Host, f.path, false)
+	if isLink(f.found) {
 		if !followLinks {
 			f.replaced = f.found
 		}
-		f.found, err = describe(f.path, true)
+		f.found, err = describe(f.env.Host, f.path, true)
 	}
 	return err
 }
 
 func (f *wantedFile) plan() (states.Plan, error) {
 	if f.found == nil {
-		return f.pending(value.NewDict("newfile", f.path), f.create), nil
+		return f.planNew()
 	}
 	if !f.found.Mode().IsRegular() {
 		return states.Plan{}, fmt.Errorf("Specified target %s is not a regular file", f.path)
 	}
-	diff, err := f.diff()
+	diff, isMinor, err := f.diff()
 	if err != nil {
 		return states.Plan{}, err
 	}
 	changes := f.access.differences(f.found)
 	if diff != "" {
+		if err := f.approveContent(); err != nil {
+			return states.Plan{}, err
+		}
 		changes = joined(value.NewDict("diff", diff), changes)
 	}
-	flags, err := planFlags(f.path, f.attrs)
+	flags, err := planFlags(f.env.Host, f.path, f.attrs)
 	if err != nil {
 		return states.Plan{}, err
 	}
-	if changes == nil && flags == nil && (f.unverified == nil || f.env.Test) {
+	if changes == nil && flags == nil {
 		return f.settled(), nil
 	}
 	predicted := changes
 	if flags != nil {
 		predicted = joined(changes, value.NewDict("attrs", *f.attrs))
 	}
-	return f.pending(predicted, func(w host.Writer) (states.Result, error) { return f.update(w, changes) }), nil
+	plan := f.pending(predicted, func(w host.Writer) (states.Result, error) { return f.update(w, changes) })
+	if isMinor && predicted.Len() == 1 {
+		plan = amended(plan, func(result *states.Result) { result.Extra = with(result.Extra, "skip_req", true) })
+	}
+	return plan, nil
+}
+
+func (f *wantedFile) planNew() (states.Plan, error) {
+	if err := f.approveContent(); err != nil {
+		return states.Plan{}, err
+	}
+	diff := "New file"
+	predicted := value.NewDict("newfile", f.path)
+	if f.showsNew && f.content != nil && f.content.Size > 0 {
+		shown, err := f.describeChange(source.Inline(""))
+		if err != nil {
+			return states.Plan{}, err
+		}
+		diff = shown
+		predicted = value.NewDict("diff", diff)
+	}
+	return f.pending(predicted, func(w host.Writer) (states.Result, error) { return f.create(w, diff) }), nil
+}
+
+func (f *wantedFile) approveContent() error {
+	if f.approve == nil {
+		return nil
+	}
+	return f.approve(cmp.Or(f.content, source.Inline("")))
 }
 
 func (f *wantedFile) settled() states.Plan {
@@ -86,34 +116,43 @@ func (f *wantedFile) settled() states.Plan {
 
 func (f *wantedFile) pending(changes *value.Dict, apply func(host.Writer) (states.Result, error)) states.Plan {
 	const caveat = "\nNote: No changes made, actual changes may\nbe different due to other states."
-	return states.Predict("The file "+f.path+" is set to be changed"+caveat, changes, func(w host.Writer) (states.Result, error) {
-		if f.unverified != nil {
-			return states.Result{}, f.unverified
-		}
+	comment := "The file " + f.path + " is set to be changed" + caveat
+	return states.Predict(comment, changes, func(w host.Writer) (states.Result, error) {
 		result, err := apply(w)
-		if refused := (*refusal)(nil); errors.As(err, &refused) {
+		if _, isRefused := errors.AsType[*refusal](err); isRefused {
 			result.Extra = value.NewDict("skip_watch", true)
 		}
 		return result, err
 	})
 }
 
-// diff is "" when the content needs no writing.
-func (f *wantedFile) diff() (string, error) {
-	same, err := hasContent(f.path, f.found, f.content)
+// diff is "" when the content needs no writing. A minor one is of what the state was told to ignore.
+func (f *wantedFile) diff() (diff string, isMinor bool, err error) {
+	same, err := hasContent(f.env.Host, f.path, f.found, f.content)
 	switch {
 	case err != nil:
-		return "", err
+		return "", false, err
 	case same && f.replaced != nil:
-		return "Replace symbolic link with regular file", nil
+		return "Replace symbolic link with regular file", false, nil
 	case same:
-		return "", nil
+		return "", false, nil
+	}
+	old, err := source.Local(f.env.Host, f.path)
+	if err != nil {
+		return "", false, err
+	}
+	diff, err = f.describeChange(old)
+	return diff, f.ignoring.overlooks(old, f.content), err
+}
+
+func (f *wantedFile) describeChange(old *source.File) (string, error) {
+	switch {
 	case f.env.Opts.Flag("obfuscate_templates"):
 		return "<Obfuscated Template>", nil
-	case !f.showChanges:
+	case f.isHidden:
 		return hiddenDiff, nil
 	}
-	return contentDiff(f.path, f.found, f.content)
+	return contentDiff(old, f.content)
 }
 
 func (f *wantedFile) update(w host.Writer, changes *value.Dict) (states.Result, error) {
@@ -129,13 +168,15 @@ func (f *wantedFile) update(w host.Writer, changes *value.Dict) (states.Result, 
 	return f.finish(w, changes, "File "+f.path+" updated")
 }
 
-func (f *wantedFile) create(w host.Writer) (states.Result, error) {
+func (f *wantedFile) create(w host.Writer, diff string) (states.Result, error) {
 	if err := f.makeParents(w); err != nil {
 		return states.Result{}, err
 	}
-	changes, comment := value.NewDict("diff", "New file"), "File "+f.path+" updated"
+	changes := value.NewDict("diff", diff)
+	comment := "File " + f.path + " updated"
 	if f.content == nil {
-		changes, comment = value.NewDict("new", "file "+f.path+" created"), "Empty file"
+		changes = value.NewDict("new", "file "+f.path+" created")
+		comment = "Empty file"
 		f.content = source.Inline("")
 	}
 	if err := f.write(w); err != nil {
@@ -144,46 +185,35 @@ func (f *wantedFile) create(w host.Writer) (states.Result, error) {
 	// Salt reports how the file differs from the private temporary file that it began as.
 	reported := f.access
 	if reported.mode == nil && f.isSourced {
-		if info, err := os.Stat(f.path); err == nil {
+		if info, err := w.Stat(f.path); err == nil {
 			reported.mode = new(filemode.Bits(info.Mode()))
 		}
 	}
-	uid, gid := bornOwner(f.path)
+	uid, gid := bornOwner(w, f.path)
 	return f.finish(w, joined(changes, reported.differencesFrom(uid, gid, 0o600)), comment)
 }
 
 func (f *wantedFile) makeParents(w host.Writer) error {
-	folder := filepath.Dir(f.path)
-	switch {
-	case isFolder(folder):
-		return nil
-	case !f.makedirs:
-		return errors.New("Parent directory not present")
-	case f.dirMode == nil:
-		f.dirMode = folderModeFor(f.access.mode)
-	}
-	return w.MakeDirs(folder, f.access.withMode(f.dirMode).attributes())
+	folders := f.access.withMode(cmp.Or(f.dirMode, folderModeFor(f.access.mode)))
+	return makeParent(w, f.path, f.makedirs, folders.attributes(), errors.New("Parent directory not present"))
 }
 
 func (f *wantedFile) write(w host.Writer) error {
-	attributes := f.writing
-	attributes.Mode, attributes.UID, attributes.GID = f.access.mode, f.access.user.id, f.access.group.id
-	attributes.CutHardLinks, attributes.ReplaceLink = true, f.replaced != nil
+	attributes := f.access.attributes()
+	attributes.Check = f.writing.Check
+	attributes.CheckSuffix = f.writing.CheckSuffix
+	attributes.CutHardLinks = true
+	attributes.ReplaceLink = f.replaced != nil
 	if f.found != nil && f.replaced != nil {
 		attributes = inheriting(attributes, f.found)
 	}
-	if err := f.backUp(w); err != nil {
-		return err
+	where := cmp.Or(f.backup, f.env.Opts.Text("backup_mode"))
+	if f.found != nil && (where == "minion" || where == "both") {
+		if err := backUp(f.env, w, f.path); err != nil {
+			return err
+		}
 	}
-	return writeFrom(w, f.path, f.content, attributes)
-}
-
-func writeFrom(w host.Writer, path string, content *source.File, attributes host.Attributes) error {
-	reader, err := content.Open()
-	if err != nil {
-		return err
-	}
-	return errors.Join(w.WriteFile(path, reader, attributes), reader.Close())
+	return f.content.SaveAs(w, f.path, attributes)
 }
 
 // inheriting fills in, from another file, the owner and mode that are not set.
@@ -201,29 +231,12 @@ func inheriting(a host.Attributes, from fs.FileInfo) host.Attributes {
 	return a
 }
 
-// backUp keeps the old content in the cache, under the name that Salt's backup functions expect.
-func (f *wantedFile) backUp(w host.Writer) error {
-	where := f.backup
-	if where == "" {
-		where = f.env.Opts.Text("backup_mode")
-	}
-	if f.found == nil || where != "minion" && where != "both" {
-		return nil
-	}
-	now := time.Now()
-	stamp := fmt.Sprintf("_%s_%06d_%d", now.Format("Mon_Jan_02_15:04:05"), now.Nanosecond()/1000, now.Year())
-	backup := filepath.Join(f.env.Opts.Text("cachedir"), "file_backup", f.path+stamp)
-	if err := source.MakeCacheDir(f.env, filepath.Dir(backup)); err != nil {
-		return err
-	}
-	return writeFrom(w, backup, &source.File{Path: f.path}, inheriting(host.Attributes{}, f.found))
-}
-
 // finish sets the file's flags, last because one of them forbids every other change.
 func (f *wantedFile) finish(w host.Writer, changes *value.Dict, comment string) (states.Result, error) {
-	flags, err := planFlags(f.path, f.attrs)
+	flags, err := planFlags(w, f.path, f.attrs)
 	if flags != nil {
-		if err = flags.apply(w); err == nil {
+		err = flags.apply(w)
+		if err == nil {
 			changes = joined(changes, flags.changes())
 		}
 	}
@@ -234,13 +247,15 @@ func (f *wantedFile) finish(w host.Writer, changes *value.Dict, comment string) 
 func (f *wantedFile) planAccessOnly() (states.Plan, error) {
 	info := f.found
 	if f.replaced != nil {
-		info, f.attrs = f.replaced, nil
+		info = f.replaced
+		f.attrs = nil
 	}
-	flags, err := planFlags(f.path, f.attrs)
+	flags, err := planFlags(f.env.Host, f.path, f.attrs)
 	if err != nil {
 		return states.Plan{}, err
 	}
-	changes, comment := f.access.differences(info), "File "+f.path+" not updated"
+	changes := f.access.differences(info)
+	comment := "File " + f.path + " not updated"
 	switch {
 	case changes == nil && flags == nil && f.env.Test:
 		return states.Settled("%s", comment), nil

@@ -77,7 +77,8 @@ type mergeAllArgs struct {
 func mergeAll(env *states.Env, args *mergeAllArgs) (_ any, err error) {
 	merged := value.NewDict()
 	for _, next := range args.Lst {
-		if merged, err = args.apply(env, merged, next); err != nil {
+		merged, err = args.apply(env, merged, next)
+		if err != nil {
 			return nil, err
 		}
 	}

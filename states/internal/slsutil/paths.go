@@ -60,7 +60,8 @@ type findupArgs struct {
 func findup(env *states.Env, args *findupArgs) (any, error) {
 	start := args.Startpath
 	if start != "" {
-		if start = path.Clean(start); !(pathArgs{start, args.Saltenv}).exists(env) {
+		start = path.Clean(start)
+		if !(pathArgs{start, args.Saltenv}).exists(env) {
 			return nil, fmt.Errorf("Starting path not found in the state tree: %s", start)
 		}
 	}

@@ -75,7 +75,8 @@ func banner(_ *states.Env, args *bannerArgs) (any, error) {
 			lines = append(lines, left+" "+spaces(indent)+line+spaces(spare-indent)+" "+right)
 		}
 	}
-	if lines = append(lines, border); args.Blockend != nil {
+	lines = append(lines, border)
+	if args.Blockend != nil {
 		lines = append(lines, *args.Blockend)
 	}
 	if args.Newline {

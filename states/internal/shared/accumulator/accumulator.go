@@ -2,6 +2,7 @@
 package accumulator
 
 import (
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -29,6 +30,7 @@ func Of(env *states.Env) *Set { return states.Kept[Set](env.Run) }
 func (a *Set) Add(filename, name string, items []any, dependents []string) (added bool) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
+	filename = filepath.Clean(filename)
 	if a.byFile == nil {
 		a.byFile = map[string][]*Accumulator{}
 	}
@@ -52,7 +54,7 @@ func (a *Set) Add(filename, name string, items []any, dependents []string) (adde
 func (a *Set) For(filename string) (found []Accumulator) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	for _, known := range a.byFile[filename] {
+	for _, known := range a.byFile[filepath.Clean(filename)] {
 		found = append(found, Accumulator{known.Name, slices.Clone(known.Items), slices.Clone(known.Dependents)})
 	}
 	return found

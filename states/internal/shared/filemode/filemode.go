@@ -21,7 +21,7 @@ func Parse(given any) (*fs.FileMode, error) {
 		return nil, nil
 	}
 	text := value.Str(given)
-	digits := strings.TrimPrefix(strings.Trim(text, `"' `), "0o")
+	digits := strings.TrimPrefix(strings.Trim(strings.ToLower(text), "\"' \t\r\n"), "0o")
 	if digits == "" {
 		return nil, nil
 	}

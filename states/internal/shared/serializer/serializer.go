@@ -37,7 +37,8 @@ func Find(name string) (Format, error) {
 	case "keyvalue":
 		return Format{name, dumpKeyValue, loadKeyValue}, nil
 	}
-	return Format{}, fmt.Errorf("The %s serializer could not be found: formula has yaml, json, toml, python, configparser and keyvalue", name)
+	return Format{}, fmt.Errorf("The %s serializer could not be found: "+
+		"formula has yaml, json, toml, python, configparser and keyvalue", name)
 }
 
 // Options are a serializer's keywords. Each is taken once, so that what is left was not understood.
@@ -107,10 +108,12 @@ func dumpJSON(data any, o *Options) (string, error) {
 	case int:
 		settings.Indent = &indent
 	case string:
-		settings.Indent, settings.IndentText = new(0), indent
+		settings.Indent = new(0)
+		settings.IndentText = indent
 	}
 	if separators := value.OneOrMany(o.take("separators", value.Tuple{",", ": "})); len(separators) == 2 {
-		settings.ItemSeparator, settings.KeySeparator = value.Str(separators[0]), value.Str(separators[1])
+		settings.ItemSeparator = value.Str(separators[0])
+		settings.KeySeparator = value.Str(separators[1])
 	}
 	return json.Dump(data, settings)
 }
@@ -126,7 +129,9 @@ func dumpPython(data any, o *Options) (string, error) {
 }
 
 func dumpKeyValue(data any, o *Options) (string, error) {
-	separator, ending, quoting := value.Str(o.take("separator", "=")), value.Str(o.take("line_ending", "\n")), o.flag("quoting", false)
+	separator := value.Str(o.take("separator", "="))
+	ending := value.Str(o.take("line_ending", "\n"))
+	quoting := o.flag("quoting", false)
 	pairs, isList := value.AsItems(data)
 	if dict, ok := data.(*value.Dict); ok {
 		for key, v := range dict.All() {
@@ -151,7 +156,8 @@ func dumpKeyValue(data any, o *Options) (string, error) {
 }
 
 func loadKeyValue(text string, o *Options) (any, error) {
-	separator, unquoting := value.Str(o.take("separator", "=")), o.take("quoting", nil) == false
+	separator := value.Str(o.take("separator", "="))
+	unquoting := o.take("quoting", nil) == false
 	data := value.NewDict()
 	for i, line := range value.SplitLines(text, false) {
 		key, v, ok := strings.Cut(line, separator)
@@ -164,55 +170,4 @@ func loadKeyValue(text string, o *Options) (any, error) {
 		data.Set(key, v)
 	}
 	return data, nil
-}
-
-// dumpINI writes as Python's configparser does: DEFAULT first, keys in lower case, a blank line after each section.
-func dumpINI(data any, _ *Options) (string, error) {
-	sections, ok := data.(*value.Dict)
-	if !ok {
-		return "", errors.New("the configparser serializer needs a dict of sections")
-	}
-	var defaults, others strings.Builder
-	for name, section := range sections.All() {
-		keys, ok := section.(*value.Dict)
-		if !ok {
-			return "", fmt.Errorf("the configparser serializer needs a dict for the section '%s'", value.Str(name))
-		}
-		out := &others
-		if name == "DEFAULT" {
-			out = &defaults
-		}
-		fmt.Fprintf(out, "[%s]\n", value.Str(name))
-		for key, v := range keys.All() {
-			fmt.Fprintf(out, "%s = %s\n", strings.ToLower(value.Str(key)), strings.ReplaceAll(value.Str(v), "\n", "\n\t"))
-		}
-		out.WriteByte('\n')
-	}
-	return defaults.String() + others.String(), nil
-}
-
-func loadINI(text string, _ *Options) (any, error) {
-	sections := value.NewDict()
-	var section *value.Dict
-	key, keyIndent := "", 0
-	for i, raw := range value.SplitLines(text, false) {
-		line := strings.TrimSpace(raw)
-		indent := len(raw) - len(strings.TrimLeft(raw, " \t"))
-		switch at := strings.IndexAny(line, "=:"); {
-		case line == "" || line[0] == '#' || line[0] == ';':
-		case key != "" && indent > keyIndent:
-			section.Set(key, section.Text(key)+"\n"+line)
-		case line[0] == '[' && strings.HasSuffix(line, "]") && !sections.Has(line[1:len(line)-1]):
-			section, key = value.NewDict(), ""
-			sections.Set(line[1:len(line)-1], section)
-		case section == nil || at <= 0:
-			return nil, fmt.Errorf("line %d is neither a new section nor a key in one", i+1)
-		default:
-			if key, keyIndent = strings.ToLower(strings.TrimSpace(line[:at])), indent; section.Has(key) {
-				return nil, fmt.Errorf("line %d repeats the key '%s'", i+1, key)
-			}
-			section.Set(key, strings.TrimSpace(line[at+1:]))
-		}
-	}
-	return sections, nil
 }

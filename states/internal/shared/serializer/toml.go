@@ -60,7 +60,8 @@ func (w *tomlWriter) breadthFirst(tables []tomlTable) iter.Seq[tomlSection] {
 			var below []tomlTable
 			for _, table := range tables {
 				body, inner := w.split(table)
-				if below = append(below, inner...); !yield(tomlSection{table.name, body, len(inner) > 0}) {
+				below = append(below, inner...)
+				if !yield(tomlSection{table.name, body, len(inner) > 0}) {
 					return
 				}
 			}
@@ -148,7 +149,8 @@ func tomlKey(key string) string {
 func tomlString(text string) string {
 	var out strings.Builder
 	for _, r := range text {
-		switch at := strings.IndexRune("\"\\\n\r\t", r); {
+		at := strings.IndexRune("\"\\\n\r\t", r)
+		switch {
 		case at >= 0:
 			out.WriteString(`\` + `"\nrt`[at:at+1])
 		case unicode.IsPrint(r):

@@ -71,7 +71,7 @@ func exists(env *states.Env, url string) bool {
 	if IsRemote(url) {
 		return answers(env, url)
 	}
-	path, ok := LocalPath(url)
+	path, ok := LocalPath(env, url)
 	if !ok {
 		return true // so that Fetch names the scheme that it lacks
 	}

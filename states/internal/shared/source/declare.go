@@ -21,10 +21,19 @@ func (t Templating) Declare(source any, own *value.Dict) states.Source {
 	return declared
 }
 
-// Declare lists, for Spec.Manages, the file of digests that source_hash names, if it does.
-func (v Verification) Declare() []states.Source {
-	if v.SkipVerify || !v.namesFile() {
-		return nil
+// Declare lists, for Spec.Manages, the files of digests and the signatures that the arguments name.
+func (v Verification) Declare() (sources []states.Source) {
+	var urls []string
+	if !v.SkipVerify && v.namesFile() {
+		urls = append(urls, strings.TrimSpace(v.SourceHash))
 	}
-	return []states.Source{{URLs: []string{strings.TrimSpace(v.SourceHash)}}}
+	for _, signature := range []any{v.Signature, v.SourceHashSig} {
+		if _, isFlag := signature.(bool); !isFlag {
+			urls = append(urls, value.Strs(value.OneOrMany(signature))...)
+		}
+	}
+	for _, url := range urls {
+		sources = append(sources, states.Source{URLs: []string{url}})
+	}
+	return sources
 }

@@ -18,6 +18,9 @@ func ReadRendered(env *states.Env, url string, check Verification, t Templating,
 	if err == nil {
 		file, err = t.Render(env, file, own)
 	}
+	if err == nil {
+		err = check.CheckSignature(env, file)
+	}
 	if err != nil {
 		return nil, err
 	}

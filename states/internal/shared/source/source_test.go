@@ -12,6 +12,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/checksum"
 )
 
 func newEnv(t *testing.T, environ ...string) *states.Env {
@@ -27,6 +28,14 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, "/file", http.StatusFound)
 	case r.URL.Path == "/cut":
 		w.Header().Set("Content-Length", "100")
+	case r.URL.Path == "/nothing":
+		w.WriteHeader(http.StatusNoContent)
+	case r.URL.Path == "/part":
+		w.WriteHeader(http.StatusPartialContent)
+		_, _ = w.Write([]byte("cont"))
+	case r.URL.Path == "/silent":
+		w.(http.Flusher).Flush()
+	case r.URL.Path == "/empty":
 	case r.URL.Path != "/file":
 		http.NotFound(w, r)
 	case r.Header.Get("If-None-Match") == `"1"`:
@@ -39,13 +48,14 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func TestADownloadIsRepeatedOnlyWhenItMayBeStale(t *testing.T) {
 	digest, _ := Inline("content").Digest("md5")
-	for want, requests := range map[int][]Request{1: {{Sum: Sum{"md5", digest}}, {Reuse: true}, {ETag: true}}, 2: {{}}} {
+	sum := checksum.Sum{Type: "md5", Digest: digest}
+	for want, requests := range map[int][]Request{1: {{Sum: sum}, {Reuse: true}, {ETag: true}}, 2: {{}}} {
 		for _, request := range requests {
 			s, env := &site{}, newEnv(t)
 			server := httptest.NewServer(s)
 			request.URL = server.URL + "/moved"
 			for range 2 {
-				if file, err := Fetch(env, request); err != nil || file.Verify(Sum{"md5", digest}) != nil {
+				if file, err := Fetch(env, request); err != nil || file.Verify(sum) != nil {
 					t.Fatalf("%+v: %v", request, err)
 				}
 			}
@@ -61,8 +71,8 @@ func TestFaultsNeverShowCredentials(t *testing.T) {
 	defer server.Close()
 	base := strings.Replace(server.URL, "://", "://secret:secret@", 1)
 	for _, request := range []Request{
-		{URL: base + "/gone"}, {URL: base + "/cut"}, {URL: base + "/%zz"},
-		{URL: base + "/file", Sum: sumOf(strings.Repeat("a", 32))},
+		{URL: base + "/gone?token=secret"}, {URL: base + "/cut?token=secret"}, {URL: base + "/%zz"},
+		{URL: base + "/file", Sum: checksum.Sum{Type: "md5", Digest: strings.Repeat("a", 32)}},
 		{URL: strings.Replace(base, "http", "ftp", 1) + "/file"},
 	} {
 		if _, err := Fetch(newEnv(t), request); err == nil || strings.Contains(err.Error(), "secret") {
@@ -95,24 +105,19 @@ func TestTheCacheHoldsEveryURL(t *testing.T) {
 	}
 }
 
-func TestFindSum(t *testing.T) {
-	digest := func(letter string) string { return strings.Repeat(letter, 64) }
-	listing := "# sums\r\n" + digest("a") + "  first\r\n" + digest("b") + " *dist/app.tgz\r\n" +
-		"SHA256 (target) = " + digest("C") + "\r\nnamed " + digest("d")
-	for _, c := range []struct{ name, target, url, want string }{
-		{"", "", "http://h/pp.tgz", "a"},
-		{"", "/opt/other", "http://h/app.tgz?v=1", "b"},
-		{"", "/opt/target", "http://h/app.tgz", "c"},
-		{"named", "/opt/target", "http://h/app.tgz", "d"},
-	} {
-		if got := findSum(listing, c.name, c.target, c.url); got != (Sum{"sha256", digest(c.want)}) {
-			t.Errorf("%+v: got %v", c, got)
-		}
-	}
-}
-
 func TestAMissingSourceDoesNotExist(t *testing.T) {
 	if _, err := Fetch(newEnv(t), Request{URL: "file://" + t.TempDir() + "/nope"}); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyAWholeReplyIsContent(t *testing.T) {
+	server := httptest.NewServer(&site{})
+	defer server.Close()
+	wholeness := map[string]bool{"/nothing": false, "/part": false, "/cut": false, "/silent": false, "/empty": true}
+	for path, isWhole := range wholeness {
+		if _, err := Fetch(newEnv(t), Request{URL: server.URL + path}); (err == nil) != isWhole {
+			t.Errorf("%s: %v", path, err)
+		}
 	}
 }

@@ -51,13 +51,18 @@ func (t Templating) Render(env *states.Env, file *File, own *value.Dict) (*File,
 		return file, nil
 	}
 	text, err := env.Renderer.Text(env, t.Template, states.Document{
-		Content: content, Path: file.Path, Name: file.served.Name, Saltenv: env.Saltenv, Context: t.variables(own),
+		Content: content,
+		Path:    HideQuery(file.Path, file.URL),
+		Name:    file.served.Name,
+		Saltenv: env.Saltenv,
+		Context: t.variables(own),
 	})
 	if err != nil {
 		return nil, err
 	}
 	rendered := Inline(text)
-	rendered.URL, rendered.Mode = file.URL, file.Mode
+	rendered.URL = file.URL
+	rendered.Mode = file.Mode
 	return rendered, nil
 }
 
@@ -79,7 +84,8 @@ func (t Templating) variables(own *value.Dict) *value.Dict {
 	return own
 }
 
-// Variables are what Salt tells the template of a file about its state. The caller adds user, group and mode if it has them.
+// Variables are what Salt tells the template of a file about its state.
+// The caller adds user, group and mode if it has them.
 func Variables(name, url string) *value.Dict {
 	return value.NewDict("name", name, "source", url, "user", nil, "group", nil, "mode", nil, "attrs", nil)
 }

@@ -2,6 +2,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -21,27 +22,56 @@ import (
 // longestSilence is how long a server may send nothing before it is given up.
 const longestSilence = 2 * time.Minute
 
-// Client returns an HTTP client with the run's proxies, certificates and time limits.
-func Client(env *states.Env, insecure bool) (*http.Client, error) {
-	security := &tls.Config{InsecureSkipVerify: insecure} // only where a state sets verify_ssl to false
-	if bundle := env.Opts.Text("ca_bundle"); bundle != "" {
+// Security says whom a client trusts, and who it says it is. The zero value is the run's own settings.
+type Security struct {
+	Insecure bool   // verify_ssl is false
+	Bundle   string // a file of certificate authorities, in place of the ca_bundle setting
+	// Certificate and Key are the client's own files. Without a Key, the first holds both.
+	Certificate, Key string
+}
+
+func (s Security) config(env *states.Env) (*tls.Config, error) {
+	config := &tls.Config{InsecureSkipVerify: s.Insecure}
+	if bundle := cmp.Or(s.Bundle, env.Opts.Text("ca_bundle")); bundle != "" {
 		certificates, err := env.Host.ReadFile(bundle)
 		if err != nil {
 			return nil, fmt.Errorf("ca_bundle: %w", err)
 		}
-		security.RootCAs = x509.NewCertPool()
-		if !security.RootCAs.AppendCertsFromPEM(certificates) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(certificates) {
 			return nil, fmt.Errorf("ca_bundle: %s holds no certificate", bundle)
 		}
+	}
+	if s.Certificate != "" {
+		pair, err := tls.LoadX509KeyPair(env.Host.Path(s.Certificate), env.Host.Path(cmp.Or(s.Key, s.Certificate)))
+		if err != nil {
+			return nil, fmt.Errorf("cert: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+// Client is NewClient for a caller that only chooses whether certificates are checked.
+func Client(env *states.Env, insecure bool) (*http.Client, error) {
+	return NewClient(env, Security{Insecure: insecure})
+}
+
+// NewClient returns an HTTP client with the run's proxies, certificates and time limits.
+func NewClient(env *states.Env, security Security) (*http.Client, error) {
+	config, err := security.config(env)
+	if err != nil {
+		return nil, err
 	}
 	connecting := seconds(env, "http_connect_timeout", 20)
 	proxyFor := proxies(env).ProxyFunc()
 	return &http.Client{
-		Timeout: seconds(env, "http_request_timeout", 3600),
+		Timeout:       seconds(env, "http_request_timeout", 3600),
+		CheckRedirect: followRedirect,
 		Transport: &http.Transport{
 			Proxy:               func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) },
 			DialContext:         dialer(connecting),
-			TLSClientConfig:     security,
+			TLSClientConfig:     config,
 			TLSHandshakeTimeout: connecting,
 			DisableKeepAlives:   true,
 			DisableCompression:  true, // some servers label a .gz as encoded, and its hash is of the .gz
@@ -82,7 +112,8 @@ func ConfiguredProxy(env *states.Env) string {
 	if name == "" || !env.Opts.Flag("proxy_port") {
 		return ""
 	}
-	proxy := url.URL{Scheme: "http", Host: net.JoinHostPort(strings.TrimPrefix(name, "http://"), env.Opts.Text("proxy_port"))}
+	address := net.JoinHostPort(strings.TrimPrefix(name, "http://"), env.Opts.Text("proxy_port"))
+	proxy := url.URL{Scheme: "http", Host: address}
 	if user := env.Opts.Text("proxy_username"); user != "" {
 		proxy.User = url.UserPassword(user, env.Opts.Text("proxy_password"))
 	}
@@ -101,5 +132,9 @@ func proxies(env *states.Env) *httpproxy.Config {
 		}
 		return env.Host.Getenv(strings.ToUpper(name))
 	}
-	return &httpproxy.Config{HTTPProxy: variable("http_proxy"), HTTPSProxy: variable("https_proxy"), NoProxy: variable("no_proxy")}
+	return &httpproxy.Config{
+		HTTPProxy:  variable("http_proxy"),
+		HTTPSProxy: variable("https_proxy"),
+		NoProxy:    variable("no_proxy"),
+	}
 }

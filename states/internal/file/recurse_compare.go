@@ -1,0 +1,66 @@
+package file
+
+import (
+	"cmp"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"formula/states"
+	"formula/states/internal/shared/filemode"
+	"formula/states/internal/shared/source"
+)
+
+// unsettled returns the files that may need work. On a converged host that is none, and finding so is nearly all of
+// the state's cost, so it is done on every core, and without the many steps of file.managed.
+func (r *recurseArgs) unsettled(env *states.Env, files []servedItem) []servedItem {
+	like := r.managed(servedItem{})
+	wanted, err := r.access(env, like.fixedMode())
+	// Whatever is wrong with the arguments, each file's own check reports it.
+	if cmp.Or(err, r.Validate(), r.ValidateSigning()) != nil || r.IsOn() || r.Attrs != nil {
+		return files
+	}
+	keepsMode := like.keepsMode()
+	isSettled := make([]bool, len(files))
+	const batch = 64 // files that a worker takes at a time
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(files)/batch+1) {
+		workers.Go(func() {
+			for env.Context.Err() == nil {
+				start := int(next.Add(batch)) - batch
+				if start >= len(files) {
+					return
+				}
+				for i := start; i < min(start+batch, len(files)); i++ {
+					isSettled[i] = isExactCopy(env, files[i], wanted, keepsMode)
+				}
+			}
+		})
+	}
+	workers.Wait()
+	var others []servedItem
+	for i, file := range files {
+		if !isSettled[i] {
+			others = append(others, file)
+		}
+	}
+	return others
+}
+
+// isExactCopy says whether a regular file has the content, the owner and the mode wanted. When in doubt it says no.
+func isExactCopy(env *states.Env, file servedItem, wanted access, keepsMode bool) bool {
+	info, err := env.Host.Lstat(file.path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	content := source.Served(env, file.File, "")
+	if keepsMode {
+		wanted.mode = new(filemode.Bits(content.Mode))
+	}
+	if wanted.differences(info) != nil {
+		return false
+	}
+	same, err := hasContent(env.Host, file.path, info, content)
+	return same && err == nil
+}
