@@ -28,6 +28,7 @@ type Command struct {
 	CleanEnv   bool          // Env alone, without the host's variables
 	Stdin      io.Reader     // nil for /dev/null
 	Stdout     io.Writer     // nil to collect it in the Exit
+	Tee        io.Writer     // if set, it gets both streams too, as they come, from two goroutines
 	MergeErr   bool          // stderr goes where stdout does
 	RunAs      string        // "" for the host's
 	Group      string        // "" for the user's own
@@ -43,6 +44,13 @@ type Command struct {
 	WholeOutput bool
 	// Edits lists the files that the command changes, if it changes nothing else. Its work can then be undone.
 	Edits []string
+}
+
+func (c *Command) teed(stream io.Writer) io.Writer {
+	if c.Tee == nil {
+		return stream
+	}
+	return io.MultiWriter(stream, c.Tee)
 }
 
 // Exit is how a command ended. Code is minus the signal's number if one ended it.
@@ -107,7 +115,7 @@ func (r *reader) run(ctx context.Context, c Command) (Exit, error) {
 	}
 	stdout := &capture{whole: c.WholeOutput}
 	stderr := &capture{whole: c.WholeOutput}
-	streams, err := openStreams(c, cmp.Or(c.Stdout, io.Writer(stdout)), stderr)
+	streams, err := openStreams(c, c.teed(cmp.Or(c.Stdout, io.Writer(stdout))), c.teed(stderr))
 	if err != nil {
 		return Exit{}, fmt.Errorf("cannot collect a command's output: %w", err)
 	}

@@ -128,7 +128,7 @@ func (f *applyFlags) applyHere(ctx context.Context, p *project) (*result.Rollout
 	defer live.Stop()
 	if f.out == "" {
 		live.OnlyChanges = f.changes
-		p.Run.Listen(live.Hear)
+		live.Follow(p.Run)
 		p.logTo(live.Board.Above(os.Stderr))
 		p.Opts.Set(showNewFiles, true)
 	}

@@ -19,6 +19,7 @@ func init() { commands = append(commands, newCheck) }
 // surveyFlags are those of a command that reports on a whole tree.
 type surveyFlags struct {
 	projectFlags
+	hostFlags
 	out         string
 	showSecrets bool
 }
@@ -28,6 +29,7 @@ func (f *surveyFlags) addTo(command *cobra.Command, formats ...string) {
 	addOutFlag(command, &f.out, formats[0], "the report's format", formats...)
 	command.Flags().BoolVar(&f.showSecrets, "show-secrets", false,
 		"show decrypted values, and the content of files with show_changes: False")
+	f.hostFlags.addTo(command)
 }
 
 // survey also returns the function that hides the run's secrets.
@@ -56,7 +58,8 @@ func newCheck() *cobra.Command {
 			"or at an ID for that state.\n" +
 			"'# formula: ignore-file RULE' silences it in the file.\n\nRules:" + ruleTable(),
 		Example: `  formula check --pillar pillar.sls
-  formula check kubernetes.master --pillar pillar.sls --ignore unguarded-command --out github`,
+  formula check kubernetes.master --pillar pillar.sls --ignore unguarded-command --out github
+  formula check --grains hosts`,
 		RunE: func(command *cobra.Command, sls []string) error { return f.check(command.Context(), sls) },
 	}
 	f.addTo(command, check.Formats...)
@@ -76,19 +79,35 @@ func ruleTable() string {
 }
 
 func (f *checkFlags) check(ctx context.Context, sls []string) error {
+	if aboutHosts(&f.projectFlags, &f.hostFlags) {
+		return f.checkHosts(ctx, sls)
+	}
 	p, err := f.resolve(sls)
 	if err != nil {
 		return err
 	}
 	p.announce("checking")
+	s, findings, err := f.findings(ctx, p)
+	if err != nil {
+		return err
+	}
+	if err := f.print(findings, counted(len(s.Chunks), "state")); err != nil {
+		return err
+	}
+	return explainOutcome(s.Env, len(s.Chunks), nil)
+}
+
+func (f *checkFlags) findings(ctx context.Context, p *project) (*inspect.Survey, []check.Finding, error) {
 	s, mask, err := f.survey(ctx, p)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	findings, err := check.Run(s, check.Options{Ignore: f.ignore, Mask: mask, ShowHidden: f.showSecrets})
-	if err != nil {
-		return err
-	}
+	return s, findings, err
+}
+
+// print returns the exit status of a check with errors. Checked says what was looked at.
+func (f *checkFlags) print(findings []check.Finding, checked string) error {
 	text, err := check.Format(f.out, findings)
 	if err == nil {
 		err = console.Write(os.Stdout, text)
@@ -97,12 +116,11 @@ func (f *checkFlags) check(ctx context.Context, sls []string) error {
 		return err
 	}
 	errors, warnings := check.Count(findings, check.Error), check.Count(findings, check.Warning)
-	fmt.Fprintf(os.Stderr, "Checked %s: %s, %s.\n",
-		counted(len(s.Chunks), "state"), counted(errors, "error"), counted(warnings, "warning"))
+	fmt.Fprintf(os.Stderr, "Checked %s: %s, %s.\n", checked, counted(errors, "error"), counted(warnings, "warning"))
 	if errors > 0 {
 		return console.Exit(console.NothingRan)
 	}
-	return explainOutcome(s.Env, len(s.Chunks), nil)
+	return nil
 }
 
 func counted(count int, noun string) string {

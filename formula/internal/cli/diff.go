@@ -24,6 +24,7 @@ func init() { commands = append(commands, newDiff) }
 
 type diffFlags struct {
 	projectFlags
+	hostFlags
 	toPillar    []string
 	from, out   string
 	showSecrets bool
@@ -39,16 +40,18 @@ and a diff of each rendered file. No state is applied. Commands that templates c
 
 Exit status: 0 nothing differs; 3 something does; 1 a side does not compile.`,
 		Example: `  formula diff --pillar now.sls --to-pillar next.sls
-  formula diff --pillar pillar.sls --from origin/main --out markdown`,
+  formula diff --pillar pillar.sls --from origin/main --out markdown
+  formula diff --grains hosts --from origin/main`,
 		RunE: func(command *cobra.Command, sls []string) error { return f.diff(command.Context(), sls) },
 	}
-	f.addTo(command)
+	f.projectFlags.addTo(command)
 	flags := command.Flags()
 	flags.StringArrayVar(&f.toPillar, "to-pillar", nil,
 		"pillar `FILE` of the new side, in place of every --pillar; repeatable")
 	flags.StringVar(&f.from, "from", "", "take the old side from this git `REVISION`")
 	flags.BoolVar(&f.showSecrets, "show-secrets", false, "show decrypted values, and files with show_changes: False")
 	addOutFlag(command, &f.out, "text", "the report's format", "text", "json", "markdown")
+	f.hostFlags.addTo(command)
 	return command
 }
 
@@ -56,34 +59,104 @@ func (f *diffFlags) diff(ctx context.Context, sls []string) error {
 	if f.from == "" && len(f.toPillar) == 0 {
 		return errors.New("nothing to compare with: give --to-pillar FILE or --from REVISION")
 	}
-	old, err := f.resolve(sls)
+	if aboutHosts(&f.projectFlags, &f.hostFlags) {
+		return f.diffHosts(ctx, sls)
+	}
+	sides, err := f.sides(ctx, sls)
 	if err != nil {
 		return err
 	}
+	sides.new.announce("comparing")
+	report, err := f.compare(ctx, sides)
+	if err := cmp.Or(err, sides.remove()); err != nil {
+		return err
+	}
+	return f.print(report)
+}
+
+// sides are the two projects that a diff compares.
+type sides struct {
+	old, new *project
+	// copied is the old side's tree under --from, and otherwise nil.
+	copied *revision.Copy
+}
+
+// sides resolves both. Call remove on the result.
+func (f *diffFlags) sides(ctx context.Context, sls []string) (*sides, error) {
+	old, err := f.resolve(sls)
+	if err != nil {
+		return nil, err
+	}
 	new, err := f.resolve(sls)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if len(f.toPillar) > 0 {
 		new.PillarFiles = f.toPillar
 	}
-	new.announce("comparing")
-	before, oldErr := f.captureOld(ctx, old)
-	after, newErr := capture(ctx, new, secrets.Unmasked)
+	s := &sides{old: old, new: new}
+	if f.from == "" {
+		return s, nil
+	}
+	inputs := slices.Concat(f.pillarFiles, f.grainFiles)
+	mapFolders(old.Opts, func(folder string) string {
+		inputs = append(inputs, folder)
+		return folder
+	})
+	s.copied, err = revision.Export(ctx, host.New(os.Environ()), f.from, inputs)
+	if err != nil {
+		return nil, fmt.Errorf("the old side: %w", err)
+	}
+	mapFolders(old.Opts, s.copied.Path)
+	old.PillarFiles = f.filesIn(s.copied, f.pillarFiles)
+	flags := f.projectFlags
+	flags.grainFiles = f.filesIn(s.copied, f.grainFiles)
+	old.ExtraGrains, err = flags.extraGrains()
+	if err != nil {
+		return nil, errors.Join(errors.New(f.oldFault(s, err)), s.remove())
+	}
+	return s, nil
+}
 
-	secrecy := diff.Secrecy{Mask: secrets.Masker(old.Run, new.Run)}
+func (s *sides) remove() error {
+	if s.copied == nil {
+		return nil
+	}
+	return s.copied.Remove()
+}
+
+// relocator turns the old side's paths into those that they stand for.
+func (s *sides) relocator() func(string) string {
+	if s.copied == nil {
+		return secrets.Unmasked
+	}
+	return s.copied.Relocator()
+}
+
+func (f *diffFlags) oldFault(s *sides, err error) string {
+	if s.copied == nil {
+		return "the old side: " + err.Error()
+	}
+	return fmt.Sprintf("the old side: at %s: %s", f.from, s.relocator()(err.Error()))
+}
+
+func (f *diffFlags) compare(ctx context.Context, s *sides) (*diff.Report, error) {
+	before, oldErr := capture(ctx, s.old, s.relocator())
+	after, newErr := capture(ctx, s.new, secrets.Unmasked)
+
+	secrecy := diff.Secrecy{Mask: secrets.Masker(s.old.Run, s.new.Run)}
 	if f.showSecrets {
 		secrecy = diff.Secrecy{Mask: secrets.Unmasked, ShowHidden: true}
 	}
 	if newErr != nil {
-		return errors.New(secrecy.Mask("the new side: " + newErr.Error()))
+		return nil, errors.New(secrecy.Mask("the new side: " + newErr.Error()))
 	} else if oldErr != nil {
-		return errors.New(secrecy.Mask("the old side: " + oldErr.Error()))
+		return nil, errors.New(secrecy.Mask(f.oldFault(s, oldErr)))
 	}
 	if len(before)+len(after) == 0 {
-		new.Log.Warn("Neither side has a state. Check that the pillar turns the formula on.")
+		s.new.Log.Warn("Neither side has a state. Check that the pillar turns the formula on.")
 	}
-	return f.print(diff.Compare(before, after, secrecy))
+	return diff.Compare(before, after, secrecy), nil
 }
 
 func capture(ctx context.Context, p *project, relocate func(string) string) (diff.Side, error) {
@@ -97,34 +170,6 @@ func capture(ctx context.Context, p *project, relocate func(string) string) (dif
 		return nil, explainOutcome(session.Env, 0, err)
 	}
 	return diff.Capture(plan, relocate), context.Cause(ctx)
-}
-
-func (f *diffFlags) captureOld(ctx context.Context, p *project) (side diff.Side, err error) {
-	if f.from == "" {
-		return capture(ctx, p, secrets.Unmasked)
-	}
-	inputs := slices.Concat(f.pillarFiles, f.grainFiles)
-	mapFolders(p.Opts, func(folder string) string {
-		inputs = append(inputs, folder)
-		return folder
-	})
-	copied, err := revision.Export(ctx, host.New(os.Environ()), f.from, inputs)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = cmp.Or(err, copied.Remove()) }()
-
-	mapFolders(p.Opts, copied.Path)
-	flags := f.projectFlags
-	p.PillarFiles, flags.grainFiles = f.filesIn(copied, f.pillarFiles), f.filesIn(copied, f.grainFiles)
-	relocate := copied.Relocator()
-	if p.ExtraGrains, err = flags.extraGrains(); err == nil {
-		side, err = capture(ctx, p, relocate)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("at %s: %s", f.from, relocate(err.Error()))
-	}
-	return side, nil
 }
 
 // mapFolders rewrites the absolute paths in the settings that say where states and pillar are.
@@ -154,7 +199,14 @@ func (f *diffFlags) filesIn(copied *revision.Copy, files []string) []string {
 	return files
 }
 
-func (f *diffFlags) print(report *diff.Report) error {
+// diffReport is that of one host, or of many.
+type diffReport interface {
+	Text(color bool) string
+	Markdown() string
+	Differs() bool
+}
+
+func (f *diffFlags) print(report diffReport) error {
 	var err error
 	switch f.out {
 	case "json":

@@ -35,19 +35,15 @@ No state is applied; commands that templates call still run.`,
 }
 
 func (f *surveyFlags) explain(ctx context.Context, name string, sls []string) error {
+	if aboutHosts(&f.projectFlags, &f.hostFlags) {
+		return f.explainHosts(ctx, name, sls)
+	}
 	p, err := f.resolve(sls)
 	if p == nil {
 		return err
 	}
 	noStates := err // a pillar needs none to be explained
-	s, mask, err := f.survey(ctx, p)
-	if err != nil {
-		return err
-	}
-	for _, problem := range explain.Problems(s, mask) {
-		fmt.Fprintln(os.Stderr, "The answer may lack something:", problem)
-	}
-	answer, err := explain.Name(s, name, explain.Options{Mask: mask, ShowHidden: f.showSecrets})
+	answer, err := f.answer(ctx, p, name, "")
 	if err != nil {
 		return errors.Join(err, noStates)
 	}
@@ -55,4 +51,16 @@ func (f *surveyFlags) explain(ctx context.Context, name string, sls []string) er
 		return console.PrintJSON(answer)
 	}
 	return console.Write(os.Stdout, answer.Text())
+}
+
+// answer tells on stderr of what did not compile, with lead before each line.
+func (f *surveyFlags) answer(ctx context.Context, p *project, name, lead string) (*explain.Answer, error) {
+	s, mask, err := f.survey(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	for _, problem := range explain.Problems(s, mask) {
+		fmt.Fprintln(os.Stderr, lead+"The answer may lack something:", problem)
+	}
+	return explain.Name(s, name, explain.Options{Mask: mask, ShowHidden: f.showSecrets})
 }

@@ -87,7 +87,7 @@ func (f *orchestrateFlags) runSteps(
 	options.Run = &states.Run{TraceOrigins: true}
 	if out == "" {
 		live.OnlyChanges = f.changes
-		options.Run.Listen(live.Hear)
+		live.Follow(options.Run)
 		o.Watch = board.Follow
 	}
 	env, err := o.Open(ctx, options)

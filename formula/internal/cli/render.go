@@ -14,6 +14,7 @@ func init() { commands = append(commands, newRender) }
 
 type renderFlags struct {
 	projectFlags
+	hostFlags
 	console.ProfileFlags
 	to, out string
 }
@@ -26,18 +27,23 @@ func newRender() *cobra.Command {
 		Long: "Print the compiled states, or write their files to a folder. No state is applied.\n" +
 			"Commands that templates call still run.",
 		Example: `  formula render --pillar pillar.sls
-  formula render kubernetes.master --pillar pillar.sls --to /tmp/preview`,
+  formula render kubernetes.master --pillar pillar.sls --to /tmp/preview
+  formula render --roster roster --target web1`,
 		RunE: func(command *cobra.Command, sls []string) error { return f.render(command.Context(), sls) },
 	}
-	f.addTo(command)
+	f.projectFlags.addTo(command)
 	command.Flags().StringVar(&f.to, "to", "", "write every file that the states manage below `DIR`, and list them")
 	_ = command.MarkFlagDirname("to")
 	addOutFlag(command, &f.out, "", "print the states as one of Salt's outputters does")
 	f.AddProfileFlags(command.Flags())
+	f.hostFlags.addTo(command)
 	return command
 }
 
 func (f *renderFlags) render(ctx context.Context, sls []string) error {
+	if aboutHosts(&f.projectFlags, &f.hostFlags) {
+		return f.renderHosts(ctx, sls)
+	}
 	p, err := f.resolve(sls)
 	if err != nil {
 		return err

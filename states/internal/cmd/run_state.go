@@ -87,7 +87,7 @@ func (a *stateOptions) plan(env *states.Env, prediction states.Result, launch la
 		prediction = states.Result{}
 	}
 	plan := states.Predict(prediction.Comment, prediction.Changes, func(w host.Writer) (states.Result, error) {
-		return attempt(w.Run, a.Name)
+		return attempt(a.followed(env, w.Run), a.Name)
 	})
 	standIn := a.testName()
 	if env.Test && value.Truth(standIn) {

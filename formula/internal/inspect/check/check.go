@@ -20,6 +20,7 @@ type Finding struct {
 	At      diag.Position // zero for a problem that is in no file
 	Rule    *Rule
 	Message string
+	Hosts   []string // those that have it, if several were checked
 }
 
 // Options adjust a check.

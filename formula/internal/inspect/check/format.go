@@ -67,8 +67,11 @@ func asData(findings []Finding) any {
 		if f.At.File != "" {
 			at = value.NewDict("file", f.At.File, "line", max(f.At.Line, 1))
 		}
-		items.Append(value.NewDict("at", at, "severity", string(f.Rule.Severity), "rule", f.Rule.Name,
-			"message", f.Message))
+		item := value.NewDict("at", at, "severity", string(f.Rule.Severity), "rule", f.Rule.Name, "message", f.Message)
+		if f.Hosts != nil {
+			item.Set("hosts", value.ListOf(f.Hosts))
+		}
+		items.Append(item)
 	}
 	return value.NewDict("errors", Count(findings, Error), "warnings", Count(findings, Warning), "findings", items)
 }

@@ -9,7 +9,10 @@ import (
 
 // Markdown is the report for a review comment. Users' text is only ever inside code, where it has no markup.
 func (r *Report) Markdown() string {
-	blocks := []string{"**" + r.summary() + "**"}
+	return strings.Join(r.appendMarkdown([]string{"**" + r.summary() + "**"}), "\n\n") + "\n"
+}
+
+func (r *Report) appendMarkdown(blocks []string) []string {
 	if len(r.States)+len(r.Uncompared) > 0 {
 		blocks = append(blocks, "### States")
 	}
@@ -27,7 +30,7 @@ func (r *Report) Markdown() string {
 		heading := strings.TrimSuffix(titles[f.Change]+" "+code(f.Path)+": "+f.notes(), ": ")
 		blocks = appendFenced(append(blocks, heading), strings.TrimSuffix(visible.Block(f.Diff), "\n"))
 	}
-	return strings.Join(blocks, "\n\n") + "\n"
+	return blocks
 }
 
 var titles = map[Change]string{Added: "Added", Removed: "Removed", Changed: "Changed"}

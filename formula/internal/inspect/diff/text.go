@@ -10,7 +10,10 @@ import (
 var signs = map[Change]string{Added: "+", Removed: "-", Changed: "~"}
 
 // Text is the report for a terminal or a log.
-func (r *Report) Text(color bool) string {
+func (r *Report) Text(color bool) string { return r.changesAsText(color) + r.summary() + "\n" }
+
+// changesAsText ends in an empty line, unless there is nothing to show.
+func (r *Report) changesAsText(color bool) string {
 	var out strings.Builder
 	for _, s := range r.States {
 		heading := fmt.Sprintf("%s %s %s", signs[s.Change], s.Function, s.label())
@@ -37,7 +40,7 @@ func (r *Report) Text(color bool) string {
 	if out.Len() > 0 {
 		out.WriteString("\n")
 	}
-	return out.String() + r.summary() + "\n"
+	return out.String()
 }
 
 func paint(line string, color bool) string {

@@ -28,52 +28,6 @@ var statusColors = map[result.HostStatus]string{
 	result.HostFailed: red, result.HostUnreachable: red, result.HostUntouched: yellow,
 }
 
-// groups collects texts, each with the hosts that share it, in the order of their first appearance.
-type groups struct {
-	texts []string
-	hosts map[string][]string
-}
-
-func (g *groups) add(id, text string) {
-	if g.hosts == nil {
-		g.hosts = map[string][]string{}
-	}
-	if g.hosts[text] == nil {
-		g.texts = append(g.texts, text)
-	}
-	g.hosts[text] = append(g.hosts[text], id)
-}
-
-// addHost adds each state that changed, failed or warned, and the reason why the host's run broke off.
-func (g *groups) addHost(host *result.Host, color bool) {
-	for _, tag := range host.Returns.Names() {
-		if state := host.Returns.Child(tag); isNotable(state) {
-			g.add(host.ID, State(tag, state, color))
-		}
-	}
-	if host.Err != nil {
-		d := description{palette: palette(color)}
-		d.lines("", red, "ERROR")
-		d.lines(indent, "", host.Err.Error())
-		g.add(host.ID, d.String())
-	}
-}
-
-// write puts all the texts that the same hosts share under one heading.
-func (g *groups) write(out *description, margin, gap string) {
-	var headings groups
-	for _, text := range g.texts {
-		headings.add(text, Names(g.hosts[text]))
-	}
-	for _, names := range headings.texts {
-		out.WriteString(gap)
-		out.lines(margin, bold, "On "+names+":")
-		for line := range strings.Lines(strings.Join(headings.hosts[names], "")) {
-			out.WriteString(margin + line)
-		}
-	}
-}
-
 // Names lists hosts for a person.
 func Names(ids []string) string {
 	names := printable(strings.Join(ids, ", "))
@@ -94,15 +48,14 @@ func Details(rollout *result.Rollout, color bool) string {
 	return d.String()
 }
 
-// Errors is Details for only the hosts whose runs broke off, and without their states.
+// Errors is Details for only the reasons why hosts could not run or were cut off.
 func Errors(rollout *result.Rollout, color bool) string {
-	d := description{palette: palette(color)}
+	var found groups
 	for _, host := range rollout.Hosts {
-		if host.Err != nil {
-			d.WriteString(Host(host, rollout.Test, color))
-			d.lines(indent, "", host.Err.Error())
-		}
+		found.addHost(&result.Host{ID: host.ID, Err: host.Err}, color)
 	}
+	d := description{palette: palette(color)}
+	found.write(&d, "", "")
 	return d.String()
 }
 

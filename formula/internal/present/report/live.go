@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"formula/formula/internal/present/secrets"
 	"formula/formula/internal/result"
 	"formula/states"
 )
@@ -40,7 +41,17 @@ func NewLiveOn(board *Board, out io.Writer, color bool) *Live {
 	return &Live{Board: board, out: board.Above(out), color: color, started: time.Now(), progress: board.WatchQuietly("")}
 }
 
-// Hear is the listener.
+// Follow listens to a run.
+func (l *Live) Follow(run *states.Run) {
+	run.Listen(func(event states.Event) {
+		if output, ok := event.(states.CommandOutput); ok { // results come masked from the engine, and this does not
+			event = states.CommandOutput{Tail: secrets.Masker(run)(output.Tail)}
+		}
+		l.Hear(event)
+	})
+}
+
+// Hear is the listener of Follow.
 func (l *Live) Hear(event states.Event) {
 	if l.progress != nil {
 		l.progress(event)

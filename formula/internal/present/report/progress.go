@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"formula/formula/internal/result"
@@ -32,12 +33,26 @@ func (p *progress) hear(event states.Event, now time.Time) {
 	switch event := event.(type) {
 	case result.Rendering:
 		begin("rendering")
+	case result.Waiting:
+		begin("waiting for " + printable(event.For))
+	case states.CommandOutput:
+		p.lastLines = lastLines(event.Tail)
 	case result.RunStarted:
 		p.total += event.States
 	case result.StateStarted:
 		p.started++
 		begin(fmt.Sprintf("[%d/%d] %s", min(p.started, p.total), p.total, title(event.Tag)))
 	}
+}
+
+// lastLines takes a carriage return for the end of a line too, as progress bars use it.
+func lastLines(text string) []string {
+	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+	lines = lines[max(0, len(lines)-mostLastLines):]
+	for i, line := range lines {
+		lines[i] = printable(strings.ReplaceAll(line, "\t", " "))
+	}
+	return lines
 }
 
 // rows describes the run in one row, and in up to spare more.

@@ -63,6 +63,11 @@ func printable(text string) string {
 // State describes one finished state, in lines that each end in a newline.
 func State(tag string, result *value.Dict, color bool) string {
 	d := description{palette: palette(color)}
+	d.state(tag, result)
+	return d.String()
+}
+
+func (d *description) state(tag string, result *value.Dict) {
 	verdict := verdictOf(result)
 	d.WriteString(d.paint(labels[verdict].color, labels[verdict].word) + " " + title(tag) + "\n")
 	if verdict != unchanged {
@@ -77,13 +82,13 @@ func State(tag string, result *value.Dict, color bool) string {
 	for _, warning := range value.OneOrMany(result.Get("warnings")) {
 		d.lines(indent, yellow, "warning: "+value.Str(warning))
 	}
-	return d.String()
 }
 
 // description is text under construction, whose lines are safe to print.
 type description struct {
 	strings.Builder
 	palette
+	withoutContext bool // diffs show only the lines that change
 }
 
 func (d *description) lines(margin, color, text string) {
@@ -116,6 +121,9 @@ func (d *description) changes(margin string, changes *value.Dict) {
 var diffColors = map[byte]string{'+': green, '-': red, '@': cyan}
 
 func (d *description) diff(margin, text string) {
+	if d.withoutContext {
+		text = WithoutContext(text)
+	}
 	for line := range strings.Lines(strings.TrimPrefix(text, "--- \n+++ \n")) {
 		d.lines(margin, diffColors[line[0]], line)
 	}

@@ -39,7 +39,8 @@ type Fleet struct {
 	own     *states.Run // the controller's, which knows the secrets in its settings
 	rollout *value.Dict // see describeRollout
 	pool    pool
-	answers sync.Map // what hosts have said about themselves: see remembered
+	saved   map[*roster.Host]*Saved // set by UseSaved
+	answers sync.Map                // what hosts have said about themselves: see remembered
 }
 
 // Open fetches the secrets and the git remotes that the settings name, once for all hosts.

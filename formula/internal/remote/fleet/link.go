@@ -18,7 +18,8 @@ import (
 
 // link is a connection to formula on a host. It serves one session at a time, and outlives them.
 type link struct {
-	connection *ssh.Connection
+	connection connection
+	folder     string // where the host keeps formula
 	peer       *wire.Peer
 	session    atomic.Pointer[Session]
 	heard      atomic.Bool // something has arrived since the watchdog last looked
@@ -27,16 +28,30 @@ type link struct {
 	failure atomic.Pointer[error]
 }
 
+// connection is an *ssh.Connection, or the standIn of a saved host.
+type connection interface {
+	Close()
+	Kill(why error)
+	Fail(err error) error
+}
+
 func (f *Fleet) dial(ctx context.Context, host *roster.Host) (*link, error) {
-	connection, err := f.Client.Connect(ctx, host)
+	if f.saved != nil {
+		local, replies := startStandIn()
+		return f.newLink(&link{connection: local}, replies, local.requests), nil
+	}
+	remote, err := f.Client.Connect(ctx, host)
 	if err != nil {
 		return nil, err
 	}
-	l := &link{connection: connection}
-	l.peer = wire.NewPeer(connection.Out, f.handlers(l))
+	return f.newLink(&link{connection: remote, folder: remote.Folder}, remote.In, remote.Out), nil
+}
+
+func (f *Fleet) newLink(l *link, in io.Reader, out io.Writer) *link {
+	l.peer = wire.NewPeer(out, f.handlers(l))
 	l.peer.Exact.Store(true)
-	go l.peer.Serve(bufio.NewReader(noting{connection.In, &l.heard})) //nolint:errcheck // The call in hand gets the error.
-	return l, nil
+	go l.peer.Serve(bufio.NewReader(noting{in, &l.heard})) //nolint:errcheck // The call in hand gets the error.
+	return l
 }
 
 // noting is a reader that notes when something has arrived.

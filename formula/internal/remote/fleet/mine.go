@@ -26,7 +26,7 @@ type Asker struct {
 func (f *Fleet) Asker(from *roster.Host) Asker { return Asker{fleet: f, from: from} }
 
 func (s *Session) asker() Asker {
-	return Asker{fleet: s.fleet, from: s.Host, forMine: s.visit.purpose != forJob}
+	return Asker{fleet: s.fleet, from: s.Host, forMine: s.visit.purpose == forMine}
 }
 
 // Forget drops what the hosts have said about themselves, after something may have changed them.

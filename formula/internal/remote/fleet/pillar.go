@@ -34,7 +34,7 @@ func (s *Session) servePillar(params *value.Dict) (any, error) {
 	s.noteSecrets(env.Run)
 	if err != nil {
 		message := s.Host.ID + ": Pillar render error: " + s.masker()(err.Error())
-		if s.visit.purpose == forMine { // it may only have missed the mine
+		if s.visit.purpose != forJob { // it may only have missed the mine, or a review reports it
 			s.fleet.Log.Info(message)
 		} else {
 			s.fleet.Log.Log(s.ctx, logging.Critical, message)

@@ -123,21 +123,14 @@ func (a Asker) grainsRunner(args *runnerArgs) (any, error) {
 	target, kind := args.target()
 	return a.gather("cache.grains", target, kind, func(host *roster.Host) (any, error) {
 		return remembered(a.fleet, [3]string{"grains", host.ID}, func() (*value.Dict, error) {
-			return a.fleet.AllGrains(a.fleet.ctx, host, false)
+			s, err := a.fleet.Start(a.fleet.ctx, host, Visit{purpose: forGrains})
+			if err != nil {
+				return nil, err
+			}
+			defer s.End()
+			return s.callForDict("grains.items")
 		})
 	})
-}
-
-// AllGrains fetches every grain of a host, without compiling its pillar. With last, it then hangs up.
-func (f *Fleet) AllGrains(ctx context.Context, host *roster.Host, last bool) (*value.Dict, error) {
-	s, err := f.Start(ctx, host, Visit{purpose: forGrains, Last: last})
-	if err != nil {
-		return nil, err
-	}
-	defer s.End()
-	outcome := s.Call(Job{Function: "grains.items"})
-	grains, _ := outcome.Return.(*value.Dict)
-	return grains, maskError(outcome.Err, s.masker())
 }
 
 // status sorts the hosts of a target into those that formula can run on, and the rest.

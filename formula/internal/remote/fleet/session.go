@@ -44,6 +44,7 @@ type purpose int
 
 const (
 	forJob    purpose = iota
+	forReview         // the review itself reports the faults of its pillar
 	forMine           // its pillar sees an empty mine, or two hosts would wait for each other
 	forGrains         // it needs no pillar
 )
@@ -64,7 +65,9 @@ func (f *Fleet) Start(ctx context.Context, host *roster.Host, visit Visit) (*Ses
 	s := &Session{Host: host, fleet: f, visit: visit, link: l, ctx: ctx}
 	l.session.Store(s)
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
-	go l.watch(watching, host, visit.Grace)
+	if f.saved == nil {
+		go l.watch(watching, host, visit.Grace)
+	}
 	dontCancel := context.AfterFunc(ctx, func() { s.cancel(watching) })
 	s.stop = func() {
 		dontCancel()
@@ -93,7 +96,7 @@ func (s *Session) End() {
 	switch {
 	case s.link.failure.Load() != nil:
 		s.fleet.pool.swapLost(s.Host, true)
-	case s.visit.Last || s.ctx.Err() != nil:
+	case s.visit.Last || s.ctx.Err() != nil || s.fleet.saved != nil:
 		s.link.connection.Close()
 	default:
 		s.fleet.pool.put(s.Host, s.link)
@@ -116,10 +119,16 @@ func (s *Session) open() error {
 		return err
 	}
 	opts.Set("master_tops", tops)
-	_, err = s.ask("open", value.NewDict(
+	params := value.NewDict(
 		"protocol", rpc.Protocol, "exact", true, "progress", s.visit.Listen != nil,
 		"log_level", s.fleet.Opts.Get("log_level"), "opts", opts, "extra_grains", s.fleet.GivenGrains(s.Host),
-		"custom_grains", true, "serves", value.NewList("files", "pillar", "mine", "runners")))
+		"custom_grains", true, "serves", value.NewList("files", "pillar", "mine", "runners"))
+	if saved := s.fleet.saved[s.Host]; saved != nil && saved.Interfaces != nil {
+		params.Set("grains", saved.Grains)
+		params.Set("interfaces", saved.Interfaces)
+		params.Set("custom_grains", false) // they are among the saved ones
+	}
+	_, err = s.ask("open", params)
 	return err
 }
 
@@ -158,7 +167,7 @@ func (s *Session) hostOpts() *value.Dict {
 	opts.Set("file_client", "local")
 	opts.Set("rollout", s.fleet.rollout)
 	if s.fleet.AsSaltSSH {
-		folder := s.link.connection.Folder
+		folder := s.link.folder
 		opts.Update(value.NewDict(
 			"conf_file", path.Join(folder, "minion"), "config_dir", folder, "cachedir", path.Join(folder, "cache"),
 			"__master_opts__", value.NewDict("__cli", "salt-ssh")))
@@ -172,9 +181,12 @@ func (s *Session) hostOpts() *value.Dict {
 }
 
 // GivenGrains are the ones that the controller decides, whatever the host says.
-func (f *Fleet) GivenGrains(host *roster.Host) *value.Dict {
+func (f *Fleet) GivenGrains(host *roster.Host) *value.Dict { return f.grainsUnder(host, f.ExtraGrains) }
+
+// grainsUnder lays extra over the grains that the settings and the roster give a host.
+func (f *Fleet) grainsUnder(host *roster.Host, extra *value.Dict) *value.Dict {
 	grains := value.NewDict("id", host.ID)
-	for _, more := range []*value.Dict{f.Opts.Child("ssh_grains"), host.Grains, f.ExtraGrains} {
+	for _, more := range []*value.Dict{f.Opts.Child("ssh_grains"), host.Grains, extra} {
 		merge.Update(grains, more.DeepCopy(), false)
 	}
 	return grains

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"formula/formula/internal/present/secrets"
 	"formula/formula/internal/result"
 	"formula/jinja/value"
 	"formula/states"
@@ -15,6 +16,10 @@ func (s *server) notify(event states.Event) {
 		_ = s.peer.Notify("states.compiled", value.NewDict("count", event.States))
 	case result.StateStarted:
 		_ = s.peer.Notify("state.started", value.NewDict("tag", event.Tag))
+	case states.CommandOutput:
+		if env := s.env.Load(); env != nil {
+			_ = s.peer.Notify("state.output", value.NewDict("tail", secrets.Masker(env.Run)(event.Tail)))
+		}
 	case result.StateFinished:
 		_ = s.peer.Notify("state.finished", value.NewDict("tag", event.Tag, "result", event.Return))
 	case result.AwaitsConfirmation:
@@ -38,6 +43,9 @@ var Events = map[string]func(params *value.Dict) states.Event{
 	},
 	"state.started": func(params *value.Dict) states.Event {
 		return result.StateStarted{Tag: params.Text("tag")}
+	},
+	"state.output": func(params *value.Dict) states.Event {
+		return states.CommandOutput{Tail: params.Text("tail")}
 	},
 	"state.finished": func(params *value.Dict) states.Event {
 		return result.StateFinished{State: result.FromReturn(params.Text("tag"), params.Child("result"))}

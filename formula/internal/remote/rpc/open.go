@@ -39,6 +39,7 @@ type openParams struct {
 	Grains       *value.Dict
 	ExtraGrains  *value.Dict
 	CustomGrains bool
+	Interfaces   *value.Dict
 	Pillar       *value.Dict
 	Serves       []string
 	Exact        bool
@@ -121,6 +122,7 @@ func (s *server) start(p *openParams) error {
 
 func (s *server) options(p *openParams) (engine.Options, error) {
 	options := engine.Options{Grains: p.Grains, ExtraGrains: p.ExtraGrains, LockOwner: p.LockOwner, Run: &states.Run{}}
+	options.Run.Interfaces = p.Interfaces
 	handler, err := logging.NewForwarder(p.LogLevel, func(level, text string) {
 		_ = s.peer.Notify("log", value.NewDict("level", level, "message", text))
 	})
