@@ -13,6 +13,7 @@ import (
 
 	"formula/formula/internal/cli/console"
 	_ "formula/formula/internal/engine/statemod" // registers state.*
+	"formula/formula/internal/present/visible"
 	"formula/formula/internal/remote/ssh"
 	"formula/jinja/value"
 )
@@ -40,7 +41,7 @@ func Main(args []string) int {
 	var code console.Exit
 	if err != nil && !errors.As(err, &code) {
 		code = console.NothingRan
-		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+		fmt.Fprintf(os.Stderr, "%s: %s\n", name, visible.Output(err.Error()))
 	}
 	var stopped interruption
 	if errors.As(context.Cause(ctx), &stopped) {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"formula/formula/internal/present/visible"
 )
 
 // Critical is the level above slog.LevelError.
@@ -44,7 +46,7 @@ func NewHandler(out io.Writer, level string, stamped bool) (*Handler, error) {
 		if stamped {
 			stamp = time.Now().Format("2006-01-02 15:04:05,000 ")
 		}
-		fmt.Fprintf(out, "%s[%-8s] %s\n", stamp, strings.ToUpper(level), text)
+		fmt.Fprintf(out, "%s[%-8s] %s\n", stamp, strings.ToUpper(level), visible.Output(text))
 	})
 }
 

@@ -49,7 +49,7 @@ func (r *report) add(returned any) bool {
 	switch returned := returned.(type) {
 	case string, int, bool:
 		r.hostColor = cyan
-		for _, line := range value.SplitLines(value.Str(returned), false) {
+		for _, line := range value.SplitLines(r.harmless(value.Str(returned)), false) {
 			r.line(green, "    "+line)
 		}
 	case *value.List:
@@ -106,6 +106,8 @@ func number(v any) float64 {
 
 func (r *report) state(s result) {
 	r.tally.add(s)
+	s.id = r.harmless(s.id)
+	s.name = r.harmless(s.name)
 	if s.untouched() && (r.Opts.Flag("state_output_diff") || !r.onByDefault("state_verbose")) {
 		return
 	}
@@ -165,7 +167,7 @@ func (r *report) terse(s result, c color, verdict string) {
 		}
 	}
 	if s.Has("warnings") {
-		before, after = r.paint(lightRed, "Warnings:\n"+warnings(s)), cmp.Or(after, "\n")
+		before, after = r.paint(lightRed, "Warnings:\n"+r.harmless(warnings(s))), cmp.Or(after, "\n")
 	}
 	r.lines = append(r.lines, before+after+r.paint(c, text))
 }
@@ -181,7 +183,7 @@ func (r *report) full(s result, c color) {
 		field("Name", s.name)
 	}
 	field("Result", value.Str(s.Get("result")))
-	field("Comment", comment(s))
+	field("Comment", r.harmless(comment(s)))
 	if r.showsTimes(s) {
 		duration := s.Text("duration")
 		if duration != "" {
@@ -193,7 +195,7 @@ func (r *report) full(s result, c color) {
 	r.line(c, "     Changes:   "+r.changes(s))
 	if s.Has("warnings") {
 		r.tally.warned++
-		r.lines = append(r.lines, "   "+r.paint(lightRed, " Warnings: "+strings.Join(wrap(warnings(s), 80-len(margin)), "\n"+margin)))
+		r.lines = append(r.lines, "   "+r.paint(lightRed, " Warnings: "+strings.Join(wrap(r.harmless(warnings(s)), 80-len(margin)), "\n"+margin)))
 	}
 }
 

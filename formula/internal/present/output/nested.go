@@ -92,7 +92,7 @@ func (t *tree) dict(dict *value.Dict, indent int) {
 		slices.SortFunc(keys, func(a, b any) int { return strings.Compare(value.Str(a), value.Str(b)) })
 	}
 	for _, key := range keys {
-		t.line(indent, t.unlessFailed(cyan), value.Str(key), ":")
+		t.line(indent, t.unlessFailed(cyan), t.harmless(value.Str(key)), ":")
 		item, _ := dict.Lookup(key)
 		t.add(item, indent+4, "")
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"formula/formula/internal/present/visible"
 	"formula/jinja/diag"
 	"formula/jinja/value"
 )
@@ -67,12 +68,19 @@ func trimEnd(text string) string { return strings.TrimRightFunc(text, unicode.Is
 // onByDefault reads an option that is true unless the configuration says otherwise.
 func (o Options) onByDefault(name string) bool { return !o.Opts.Has(name) || o.Opts.Flag(name) }
 
-// harmless keeps a command's output from steering the terminal, unless strip_colors is off.
+// harmless keeps a command's output from steering the terminal or a CI system, unless strip_colors is off.
 func (o Options) harmless(text string) string {
 	if o.onByDefault("strip_colors") {
-		return strings.ReplaceAll(text, "\x1b", "?")
+		return visible.Disarm(strings.Map(withoutControls, text))
 	}
 	return text
+}
+
+func withoutControls(r rune) rune {
+	if unicode.IsControl(r) && !unicode.IsSpace(r) {
+		return '?'
+	}
+	return r
 }
 
 type color string

@@ -2,8 +2,8 @@ package report
 
 import (
 	"strings"
-	"unicode"
 
+	"formula/formula/internal/present/visible"
 	"formula/jinja/value"
 )
 
@@ -50,15 +50,8 @@ func title(tag string) string {
 	return printable(text)
 }
 
-// printable keeps a file's or a command's text from driving the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\t' && unicode.IsControl(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
+// printable keeps a line of a file's or a command's text from driving the terminal or a CI system. Tabs stay.
+func printable(line string) string { return visible.Block(strings.ReplaceAll(line, "\n", `\n`)) }
 
 // State describes one finished state, in lines that each end in a newline.
 func State(tag string, result *value.Dict, color bool) string {

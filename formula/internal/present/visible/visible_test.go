@@ -19,6 +19,20 @@ func TestEscapes(t *testing.T) {
 	}
 }
 
+func TestCommandsOfCISystemsAreDisarmed(t *testing.T) {
+	for text, want := range map[string]string{
+		"a\n  ::error file=x::y": "a\n  \\x3a:error file=x::y",
+		"x ##vso[task.complete]": `x #\x23vso[task.complete]`,
+		"##[group]":              `#\x23[group]`,
+		"::1 localhost":          "::1 localhost",
+		"## a heading":           "## a heading",
+	} {
+		if got := Block(text); got != want {
+			t.Errorf("%q gave %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestAnyBytesBecomeOneLineOfText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		got := Line(string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")))

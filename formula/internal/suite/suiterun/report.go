@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
+	"formula/formula/internal/present/visible"
 	"formula/formula/internal/suite"
 	"formula/formula/internal/suite/junit"
 )
@@ -48,7 +48,7 @@ func (o *Outcome) String() string {
 		text.WriteString(o.Coverage.String())
 	}
 	warnings := len(slices.DeleteFunc(findings, func(f Finding) bool { return !f.Warning }))
-	return printable(text.String() + o.controlTotals() + o.totals(warnings))
+	return visible.Output(text.String() + o.controlTotals() + o.totals(warnings))
 }
 
 func (f Finding) describe(suites string) string {
@@ -96,16 +96,6 @@ func leftOut(set *suite.Set) string {
 	return "Left out, as not a Linux platform that formula knows: " + strings.Join(set.LeftOut, ", ") + "\n"
 }
 
-// printable keeps a formula's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, strings.ReplaceAll(text, "\r\n", "\n"))
-}
-
 // JUnit is the outcome as XML, with a test case for each suite and each control.
 func (o *Outcome) JUnit() ([]byte, error) {
 	var cases []junit.Case
@@ -149,5 +139,5 @@ func List(set *suite.Set) string {
 		fmt.Fprintf(&text, "Dependencies: %s\n", strings.Join(slices.Compact(needs), ", "))
 	}
 	fmt.Fprintf(&text, "%s from %s\n", plural(len(set.Suites), "suite"), set.Source)
-	return printable(text.String())
+	return visible.Output(text.String())
 }
