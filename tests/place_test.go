@@ -88,6 +88,7 @@ func (p place) command(ctx context.Context, t *testing.T, c testCase) *exec.Cmd 
 	if !p.relocated {
 		return exec.CommandContext(ctx, "lib/sandbox", p.root, "bash", "-c", string(script))
 	}
+	p.write(t, "etc/salt/minion.d/history.conf", []byte("history_dir: /root/.local/state/formula/history\n"))
 	must(t, errors.Join(os.MkdirAll(p.root+"/root", 0o700), os.MkdirAll(p.root+"/dev/shm", 0o700)))
 	command := exec.CommandContext(ctx, "bash", "-c", string(script))
 	command.Env = []string{
