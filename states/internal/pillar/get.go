@@ -26,6 +26,7 @@ type getArgs struct {
 	Delimiter        string `default:":"`
 	Pillarenv        string
 	Saltenv          string
+	Unmask           any // see itemsArgs
 }
 
 func get(env *states.Env, args *getArgs) (any, error) {
@@ -81,6 +82,7 @@ func missing(pillar *value.Dict, key any) error {
 type keysArgs struct {
 	Key       any    `arg:",required"`
 	Delimiter string `default:":"`
+	Unmask    any    // see itemsArgs
 }
 
 func keys(env *states.Env, args *keysArgs) (any, error) {

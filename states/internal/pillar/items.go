@@ -2,7 +2,6 @@ package pillar
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 
 	"formula/jinja/bind"
@@ -28,6 +27,7 @@ type itemsArgs struct {
 	PillarEnc bind.Unsupported
 	Pillarenv string
 	Saltenv   string
+	Unmask    any         // from Salt 3008, which hides values without it; here they are never hidden
 	Extra     *value.Dict `arg:",extra"`
 }
 
@@ -66,7 +66,7 @@ func item(env *states.Env, args *itemsArgs) (any, error) {
 	return lookup.Several(pillar, args.Keys, args.Extra), err
 }
 
-func raw(env *states.Env, args *struct{ Key any }) (any, error) {
+func raw(env *states.Env, args *struct{ Key, Unmask any }) (any, error) {
 	if !value.Truth(args.Key) {
 		return lookup.Plain(env.Pillar), nil
 	}
@@ -114,7 +114,7 @@ func fileExists(env *states.Env, args *fileExistsArgs) (any, error) {
 			continue
 		}
 		for _, root := range value.Strs(value.OneOrMany(roots)) {
-			if info, err := os.Stat(filepath.Join(root, args.Path)); err == nil && info.Mode().IsRegular() {
+			if info, err := env.Host.Stat(filepath.Join(root, args.Path)); err == nil && info.Mode().IsRegular() {
 				return true, nil
 			}
 		}
