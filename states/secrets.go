@@ -57,6 +57,14 @@ func (s *secretSet) add(walk *value.Walk, secret any) {
 	}
 }
 
+// SecretCount says how many secrets there are so far. It only grows.
+func (r *Run) SecretCount() int {
+	set := Kept[secretSet](r)
+	set.Lock()
+	defer set.Unlock()
+	return len(set.texts)
+}
+
 // Secrets lists what AddSecret has recorded so far, sorted, without final newlines.
 func (r *Run) Secrets() []string {
 	set := Kept[secretSet](r)

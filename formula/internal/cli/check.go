@@ -11,7 +11,6 @@ import (
 	"formula/formula/internal/cli/console"
 	"formula/formula/internal/inspect"
 	"formula/formula/internal/inspect/check"
-	"formula/formula/internal/present/secrets"
 )
 
 func init() { commands = append(commands, newCheck) }
@@ -20,25 +19,19 @@ func init() { commands = append(commands, newCheck) }
 type surveyFlags struct {
 	projectFlags
 	hostFlags
-	out         string
-	showSecrets bool
+	out string
 }
 
 func (f *surveyFlags) addTo(command *cobra.Command, formats ...string) {
 	f.projectFlags.addTo(command)
 	addOutFlag(command, &f.out, formats[0], "the report's format", formats...)
-	command.Flags().BoolVar(&f.showSecrets, "show-secrets", false,
-		"show decrypted values, and the content of files with show_changes: False")
 	f.hostFlags.addTo(command)
 }
 
 // survey also returns the function that hides the run's secrets.
 func (f *surveyFlags) survey(ctx context.Context, p *project) (*inspect.Survey, func(string) string, error) {
 	s, err := inspect.Take(ctx, p.Options, p.SLS)
-	if f.showSecrets {
-		return s, secrets.Unmasked, err
-	}
-	return s, secrets.Masker(p.Run), err
+	return s, p.mask(), err
 }
 
 type checkFlags struct {

@@ -25,9 +25,8 @@ func init() { commands = append(commands, newDiff) }
 type diffFlags struct {
 	projectFlags
 	hostFlags
-	toPillar    []string
-	from, out   string
-	showSecrets bool
+	toPillar  []string
+	from, out string
 }
 
 func newDiff() *cobra.Command {
@@ -49,7 +48,6 @@ Exit status: 0 nothing differs; 3 something does; 1 a side does not compile.`,
 	flags.StringArrayVar(&f.toPillar, "to-pillar", nil,
 		"pillar `FILE` of the new side, in place of every --pillar; repeatable")
 	flags.StringVar(&f.from, "from", "", "take the old side from this git `REVISION`")
-	flags.BoolVar(&f.showSecrets, "show-secrets", false, "show decrypted values, and files with show_changes: False")
 	addOutFlag(command, &f.out, "text", "the report's format", "text", "json", "markdown")
 	f.hostFlags.addTo(command)
 	return command

@@ -65,6 +65,7 @@ func (e *everyHost) useSaved(ctx context.Context, h *hostFlags, folder string) e
 	workers := min(runtime.GOMAXPROCS(0), 8)
 	e.controller = &fleet.Fleet{
 		Opts: p.Opts, Log: p.Log, PillarFiles: p.PillarFiles, ExtraGrains: p.ExtraGrains, MaxProcs: workers,
+		ExtraPillar: p.ExtraPillar,
 	}
 	if err := e.controller.UseSaved(folder); err != nil {
 		return err

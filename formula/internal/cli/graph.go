@@ -10,7 +10,6 @@ import (
 
 	"formula/formula/internal/cli/console"
 	"formula/formula/internal/inspect/graph"
-	"formula/formula/internal/present/secrets"
 )
 
 func init() { commands = append(commands, newGraph) }
@@ -19,7 +18,6 @@ type graphFlags struct {
 	projectFlags
 	around, out string
 	depth       uint
-	showSecrets bool
 }
 
 func newGraph() *cobra.Command {
@@ -38,7 +36,6 @@ No state is applied. Commands that templates call still run.`,
 	flags.StringVar(&f.around, "around", "",
 		"draw only the `STATE` of this ID, name or glob, what it waits for and what waits for it")
 	flags.UintVar(&f.depth, "depth", 0, "with --around, go at most `N` requisites away (default: all the way)")
-	flags.BoolVar(&f.showSecrets, "show-secrets", false, "show decrypted values")
 	addOutFlag(command, &f.out, "dot", "the graph's format", "dot", "mermaid", "json")
 	return command
 }
@@ -53,7 +50,7 @@ func (f *graphFlags) graph(ctx context.Context, sls []string) error {
 	}
 	g, err := f.build(ctx, p)
 	if err != nil {
-		return errors.New(f.masker(p)(err.Error()))
+		return errors.New(p.mask()(err.Error()))
 	}
 	if len(g.Cycles) > 0 {
 		fmt.Fprintf(os.Stderr, "Cycles of requisites: %d. A run fails their states.\n", len(g.Cycles))
@@ -67,20 +64,13 @@ func (f *graphFlags) graph(ctx context.Context, sls []string) error {
 	return console.Write(os.Stdout, g.DOT())
 }
 
-func (f *graphFlags) masker(p *project) func(string) string {
-	if f.showSecrets {
-		return secrets.Unmasked
-	}
-	return secrets.Masker(p.Run)
-}
-
 func (f *graphFlags) build(ctx context.Context, p *project) (*graph.Graph, error) {
 	p.Run.TraceOrigins = true
 	plan, err := p.plan(ctx, "drawing")
 	if err != nil {
 		return nil, err
 	}
-	g := graph.New(plan.Chunks, plan.Env.Opts, f.masker(p), plan.Tree.Position)
+	g := graph.New(plan.Chunks, plan.Env.Opts, p.mask(), plan.Tree.Position)
 	if f.around == "" {
 		return g, nil
 	}

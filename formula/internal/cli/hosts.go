@@ -91,7 +91,7 @@ func (f *hostFlags) open(ctx context.Context, p *project, withRoster bool) (*fle
 	maxProcs, _ := p.Opts.Get("ssh_max_procs").(int)
 	controller := &fleet.Fleet{
 		Client: fleet.NewClient(nil), Opts: p.Opts, Log: p.Log, PillarFiles: p.PillarFiles, ExtraGrains: p.ExtraGrains,
-		MaxProcs: cmp.Or(f.maxProcs, maxProcs), HideSecrets: true,
+		MaxProcs: cmp.Or(f.maxProcs, maxProcs), ExtraPillar: p.ExtraPillar,
 	}
 	if withRoster {
 		controller.Client = fleet.NewClient(p.Opts)

@@ -59,6 +59,7 @@ func (f *orchestrateFlags) orchestrate(ctx context.Context, sls []string) error 
 		}
 		defer controller.Close()
 		controller.PillarFiles = nil
+		controller.ExtraPillar = nil
 		run := func(test bool, out string) (*result.Rollout, error) {
 			o := &orchestrate.Orchestrator{Fleet: controller, Settings: value.NewDict(showNewFiles, out == "")}
 			return f.runSteps(ctx, p, o, board, test, out)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,8 +26,9 @@ import (
 // projectFlags say where formula's own commands find states, pillar and grains.
 type projectFlags struct {
 	fileRoots, pillarRoots, pillarFiles, grainFiles, grains []string
+	pillarPairs                                             []string
 	configDir, id, saltenv, pillarenv, logLevel             string
-	cacheCommands                                           bool
+	cacheCommands, showSecrets                              bool
 	// asController is set by a command about other hosts, which reads a master's settings.
 	asController bool
 }
@@ -37,6 +37,7 @@ func (f *projectFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&f.pillarFiles, "pillar", nil, "pillar `FILE`, rendered as an SLS; later ones merge over earlier")
+	flags.StringArrayVar(&f.pillarPairs, "set", nil, "one pillar value, as `KEY:PATH=VALUE`, over all other pillar")
 	flags.StringArrayVar(&f.pillarRoots, "pillar-root", nil, "`DIR` with a pillar top file, in place of the configured ones")
 	flags.StringArrayVar(&f.fileRoots, "file-root", nil, "`DIR` of states, in place of the configured ones; repeatable")
 	flags.StringArrayVar(&f.grainFiles, "grains", nil, "YAML `FILE` of grains, laid over the detected ones")
@@ -46,6 +47,7 @@ func (f *projectFlags) addTo(command *cobra.Command) {
 	flags.StringVar(&f.pillarenv, "pillarenv", "", "take pillar from this `ENVIRONMENT` alone")
 	flags.StringVarP(&f.configDir, "config-dir", "c", "", "`DIR` of Salt's configuration, if any (default /etc/salt)")
 	flags.BoolVar(&f.cacheCommands, "cache-commands", false, "run an identical command from a template once, until a state changes something")
+	flags.BoolVar(&f.showSecrets, "show-secrets", false, "show what came from gpg, sdb and Vault")
 	flags.StringVarP(&f.logLevel, "log-level", "l", "warning", "least `LEVEL` logged to stderr: debug, info, warning, error or quiet")
 	for _, name := range []string{"pillar-root", "file-root", "config-dir"} {
 		_ = command.MarkFlagDirname(name) // fails only for a flag that is not there
@@ -80,6 +82,12 @@ func (f *projectFlags) resolve(sls []string) (*project, error) {
 	if p.ExtraGrains, err = f.extraGrains(); err != nil {
 		return nil, err
 	}
+	if len(f.pillarPairs) > 0 {
+		p.ExtraPillar = value.NewDict()
+	}
+	if err := mergePairs(p.ExtraPillar, "--set", f.pillarPairs); err != nil {
+		return nil, err
+	}
 	if len(f.fileRoots) == 0 && f.configDir == "" {
 		checkout.UseSite(p.Opts, config.Absolute("."), len(f.pillarRoots) == 0)
 	}
@@ -104,6 +112,7 @@ func (f *projectFlags) opts() (*value.Dict, error) {
 	}
 	settings.Set("file_client", "local")
 	settings.Set("log_level", f.logLevel)
+	settings.Set(engine.MaskSecrets, !f.showSecrets)
 	if len(f.fileRoots) > 0 {
 		settings.Set("file_roots", config.Roots(f.fileRoots...))
 		settings.Delete("fileserver_backend")
@@ -149,10 +158,15 @@ func (f *projectFlags) extraGrains() (*value.Dict, error) {
 		}
 		merge.Update(grains, more, false)
 	}
-	for _, pair := range f.grains {
-		key, text, ok := strings.Cut(pair, "=")
-		if !ok || key == "" {
-			return nil, fmt.Errorf("--grain takes KEY=VALUE, not '%s'", pair)
+	return grains, mergePairs(grains, "--grain", f.grains)
+}
+
+// mergePairs lays a flag's KEY:PATH=VALUE pairs over data. Each value is read as on salt-call's command line.
+func mergePairs(data *value.Dict, flag string, pairs []string) error {
+	for _, pair := range pairs {
+		key, text, hasValue := strings.Cut(pair, "=")
+		if !hasValue || key == "" {
+			return fmt.Errorf("%s takes KEY=VALUE, not '%s'", flag, pair)
 		}
 		nested := yaml.Argument(text)
 		if number, isFloat := nested.(float64); isFloat && value.Str(number) != text {
@@ -161,9 +175,9 @@ func (f *projectFlags) extraGrains() (*value.Dict, error) {
 		for _, part := range slices.Backward(strings.Split(key, ":")) {
 			nested = value.NewDict(part, nested)
 		}
-		merge.Update(grains, nested.(*value.Dict), false)
+		merge.Update(data, nested.(*value.Dict), false)
 	}
-	return grains, nil
+	return nil
 }
 
 // findStates puts the working directory first among the roots if the states are there,
@@ -188,15 +202,20 @@ func (p *project) findStates(rootsGiven bool) error {
 		useHere()
 		return nil
 	}
+	name, err := checkout.Formula(here)
+	mayBeElsewhere := inRoots || fileRoots.Len() > 1 || p.Opts.Flag("gitfs_remotes")
+	isCheckout := err == nil || checkout.HasSLS(here, "top")
+	if len(p.SLS) > 0 && isCheckout && !rootsGiven && !mayBeElsewhere {
+		useHere() // the names are misspelt, and the error can suggest the checkout's
+	}
 	if len(p.SLS) > 0 || p.Opts.Flag("master_tops") {
 		return nil
 	}
-	name, err := checkout.Formula(here)
 	if err == nil {
 		useHere()
 	} else if rootsGiven {
 		name, err = checkout.Formula(roots[0])
-	} else if inRoots || fileRoots.Len() > 1 || p.Opts.Flag("gitfs_remotes") {
+	} else if mayBeElsewhere {
 		return nil
 	}
 	if errors.Is(err, checkout.ErrNoFormula) {
@@ -228,24 +247,12 @@ func (p *project) call(forSLS, forTop string) (string, value.Args) {
 	return forSLS, value.Positional(strings.Join(p.SLS, ","))
 }
 
+// mask returns what a report must pass its texts through.
+func (p *project) mask() func(string) string { return engine.MaskOf(p.Opts, p.Run) }
+
 // announce says which formula was picked, since the user named none.
 func (p *project) announce(verb string) {
 	if p.Found {
 		fmt.Fprintf(os.Stderr, "No top file: %s the formula '%s'.\n", verb, p.SLS[0])
 	}
-}
-
-// explainOutcome adds the likely cause to a compile error, and gives one for a run of no states.
-func explainOutcome(env *states.Env, compiled int, err error) error {
-	switch wrapped := env.Pillar.Child("parameters") != nil; {
-	case wrapped && (err != nil || compiled == 0):
-		return fmt.Errorf("%w\nThe pillar has a top-level 'parameters:' key, as a reclass class does. "+
-			"A pillar file has no such wrapper: remove that line, and outdent what is under it", cmp.Or(err, errors.New("no state was compiled")))
-	case err != nil || compiled > 0:
-	case env.Pillar.Len() == 0:
-		env.Log.Warn("No state was compiled. The pillar is empty, and most formulas do nothing until it configures them: pass --pillar FILE.")
-	default:
-		env.Log.Warn("No state was compiled. Check that the pillar turns the formula on. Its top-level keys are: " + strings.Join(env.Pillar.Names(), ", "))
-	}
-	return err
 }

@@ -60,7 +60,7 @@ func (f *renderFlags) renderProject(ctx context.Context, p *project) error {
 	case f.to != "":
 		return writeRendered(plan, f.to)
 	case f.out != "":
-		return console.PrintAs(os.Stdout, f.out, value.NewDict("local", plan.LowData()), plan.Env.Opts)
+		return console.PrintAs(os.Stdout, f.out, value.NewDict("local", plan.Shown()), plan.Env.Opts)
 	}
 	text, err := plan.Text()
 	if err != nil {

@@ -129,7 +129,7 @@ func (f *renderFlags) renderHosts(ctx context.Context, sls []string) error {
 			verdict = writeRendered(plan, f.to)
 			return nil, nil
 		case f.out != "":
-			return plan.LowData(), nil
+			return plan.Shown(), nil
 		}
 		return plan.Text()
 	}, func(id string, rendered any) {

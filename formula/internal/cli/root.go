@@ -26,9 +26,8 @@ Exit status: 0 all is well; 1 nothing ran; 2 a state failed;
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nSee '%s --help'", err, command.CommandPath())
-	})
+	root.PersistentPreRunE = refuseKeywords
+	root.SetFlagErrorFunc(explainFlagError)
 	for _, newCommand := range commands {
 		root.AddCommand(newCommand())
 	}

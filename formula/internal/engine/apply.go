@@ -25,6 +25,15 @@ func (p *Plan) Apply() (*result.Run, error) {
 	if err := p.admit(); err != nil {
 		return nil, err
 	}
+	if p.Env.Opts.Flag(MaskSecrets) && p.Env.Chunk == nil { // a state may act on the results of those that it runs
+		p.mask = newResultMask(p.Env.Run)
+	}
+	results, err := p.run()
+	p.mask.results(results)
+	return results, err
+}
+
+func (p *Plan) run() (*result.Run, error) {
 	options := runner.Options{Mock: p.Mock, Only: p.onlyID, IgnoreRequisites: p.Tree == nil, Send: p.send}
 	if p.Env.Test || p.Mock {
 		return runner.Run(p.Env, p.Chunks, options), nil
@@ -46,10 +55,9 @@ func (p *Plan) admit() error {
 	return p.selection.CheckEnabled(p.Env)
 }
 
-// send is the way out of the engine for every state's result. The *result.State of a StateFinished is the one
-// that Apply returns, and the runner does not read it back, so a change made to it here reaches every report.
+// send is the way out of the engine for the events of a run.
 func (p *Plan) send(event states.Event) {
 	if p.Env.Chunk == nil { // the states that a state runs are reported in that state's result
-		p.Env.Run.Send(event)
+		p.Env.Run.Send(p.mask.event(event))
 	}
 }

@@ -47,7 +47,7 @@ func (s *Session) Compile(selection Selection) (*Compiled, error) {
 		return nil, err
 	}
 	tree.Exclude(selection.Exclude)
-	return &Compiled{Env: env, Tree: tree, selection: selection}, err
+	return &Compiled{Env: env, Tree: tree, selection: selection}, maskProblems(env.Run, err)
 }
 
 // withSaltenv names the saltenv in opts, where Salt's templates find it when SLS files are asked for by name.

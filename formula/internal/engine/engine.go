@@ -17,6 +17,7 @@ import (
 	"formula/formula/internal/engine/render"
 	"formula/formula/internal/input/config"
 	"formula/formula/internal/input/fileserver"
+	"formula/formula/internal/present/secrets"
 	"formula/formula/internal/problem"
 	"formula/jinja/ambient"
 	"formula/jinja/value"
@@ -66,13 +67,10 @@ func Open(ctx context.Context, o Options) (*Session, error) {
 	if _, err := env.Modules.Sync(env); err != nil {
 		return nil, err
 	}
-	env.PillarRequest.Override = o.ExtraPillar
 	if err := LoadPillar(env); err != nil {
-		return &Session{Env: env}, problem.SplitAs(problem.Pillar, err)
+		return &Session{Env: env}, maskProblems(env.Run, problem.SplitAs(problem.Pillar, err))
 	}
-	session, err := Resume(env, Overrides{})
-	session.Env.PillarRequest = env.PillarRequest
-	return session, err
+	return Resume(env, Overrides{})
 }
 
 // New is the first step of Open, for a caller that only calls functions. The pillar is empty: see LoadPillar.
@@ -94,11 +92,12 @@ func New(ctx context.Context, o Options) (*states.Env, error) {
 	if env.Log == nil {
 		env.Log = slog.New(slog.DiscardHandler)
 	}
-	useJournal(env)
-	recoverFiles(env)
 	if env.Run == nil {
 		env.Run = &states.Run{}
 	}
+	env.Log = secrets.Log(env.Log, secrets.Masker(env.Run))
+	useJournal(env)
+	recoverFiles(env)
 	if env.Run.Locker == nil {
 		env.Run.Locker = machineLocker(env, o.LockOwner)
 	}

@@ -19,8 +19,9 @@ type Plan struct {
 	Mock bool
 
 	selection Selection
-	isEmpty   bool   // the SLS files declared nothing
-	onlyID    string // run just the states of this ID, and what they wait for
+	mask      *resultMask // nil if results show secrets
+	isEmpty   bool        // the SLS files declared nothing
+	onlyID    string      // run just the states of this ID, and what they wait for
 }
 
 // Plan compiles a selection and plans it.
@@ -54,7 +55,7 @@ func (c *Compiled) planBy(lower func() ([]*compile.Chunk, error)) (*Plan, error)
 	plan := &Plan{Env: c.Env, Tree: c.Tree, selection: c.selection, isEmpty: c.Tree.High.Len() == 0}
 	var err error
 	plan.Chunks, err = lower()
-	return plan, err
+	return plan, maskProblems(c.Env.Run, err)
 }
 
 // PlanSingle plans one state, given as low data. It stands alone, so its requisites are ignored.

@@ -24,6 +24,11 @@ type sources struct {
 
 func (s *sources) Pillar(env *states.Env, request states.PillarRequest) (data *value.Dict, err error) {
 	defer value.Catch(&err)
+	if s.ExtraPillar.Len() > 0 {
+		override := s.ExtraPillar.DeepCopy()
+		merge.Update(override, request.Override, false)
+		request.Override = override
+	}
 	if s.Options.Pillar != nil {
 		return s.Options.Pillar(env, request)
 	}

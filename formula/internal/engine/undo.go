@@ -66,6 +66,7 @@ func inputsOf(env *states.Env) history.Inputs {
 		inputs.Served = true
 		return inputs
 	}
+	inputs.Lost = inputs.Lost || own.ExtraPillar.Len() > 0
 	settings := value.NewDict()
 	for _, name := range inputSettings {
 		settings.Set(name, env.Opts.Get(name))

@@ -24,6 +24,7 @@ const (
 	NoRenderer       Kind = "no-renderer"       // a renderer or template engine is not available
 	Malformed        Kind = "malformed"         // an SLS renders, and is not well formed
 	MissingSLS       Kind = "missing-sls"       // Name is the SLS that is not there
+	EmptyInclude     Kind = "empty-include"     // Name is the SLS whose include has nothing under it
 	MissingSource    Kind = "missing-source"    // Name is the file that the file roots lack
 	MissingRequisite Kind = "missing-requisite" // Module and Name are the target that matches no state
 	Cycle            Kind = "cycle"             // states wait for one another

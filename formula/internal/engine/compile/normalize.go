@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"formula/formula/internal/problem"
 	"formula/jinja/diag"
 	"formula/jinja/value"
 )
@@ -31,7 +32,11 @@ func (l *loader) takeList(file *File, key, title string) ([]any, diag.Position) 
 	declared, _ := file.data.Delete(key)
 	list, ok := declared.(*value.List)
 	if !ok {
-		l.report(at, "%s Declaration in SLS %s is not formed as a list", title, file.SLS)
+		p := l.reportAs(problem.Malformed, at, "%s Declaration in SLS %s is not formed as a list", title, file.SLS)
+		if key == "include" && declared == nil {
+			p.Kind = problem.EmptyInclude
+			p.Name = file.SLS
+		}
 		return nil, at
 	}
 	return list.Items, at

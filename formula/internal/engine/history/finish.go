@@ -42,7 +42,7 @@ func (r *Recorder) Finish(results []*result.State) *Record {
 // as they were.
 func (r *Recorder) settleEntries() {
 	moves := slices.ContainsFunc(r.record.Entries, func(entry *Entry) bool { return entry.MovedFrom != "" })
-	secretsCameLate := len(r.options.Run.Secrets()) > r.secretsAtStart
+	secretsCameLate := r.options.Run.SecretCount() > r.secretsAtStart
 	r.record.Entries = slices.DeleteFunc(r.record.Entries, func(entry *Entry) bool {
 		if secretsCameLate {
 			entry.Known = false // so that its content is searched again

@@ -47,7 +47,6 @@ type Recorder struct {
 	applying map[stateName]int
 	entries  map[string]*Entry // by path; a rename makes way for new ones
 	mask     func(string) string
-	secrets  int // how many of them mask knows
 
 	secretsAtStart int
 }
@@ -66,9 +65,9 @@ func NewRecorder(options Options) *Recorder {
 		steps:    map[stateName]*Step{},
 		applying: map[stateName]int{},
 		entries:  map[string]*Entry{},
-		mask:     secrets.Unmasked,
+		mask:     secrets.Masker(options.Run),
 
-		secretsAtStart: len(options.Run.Secrets()),
+		secretsAtStart: options.Run.SecretCount(),
 	}
 }
 
@@ -103,7 +102,7 @@ func (r *Recorder) addReversals(step *Step, reversals []states.Reversal) {
 			step.Withheld = true
 			continue
 		}
-		step.Reversals = append(step.Reversals, Reversal{r.masked(reversal.Subject), before, after})
+		step.Reversals = append(step.Reversals, Reversal{r.mask(reversal.Subject), before, after})
 	}
 }
 
@@ -131,7 +130,7 @@ func (r *Recorder) stepOf(chunk *compile.Chunk) *Step {
 	step := r.addStep(chunk)
 	r.options.Describe(chunk, step)
 	for i := range step.Reactions {
-		step.Reactions[i].Title = r.masked(step.Reactions[i].Title)
+		step.Reactions[i].Title = r.mask(step.Reactions[i].Title)
 	}
 	_ = r.write(line{Step: step}) // a fault stays, and the next line reports it
 	return step
@@ -141,7 +140,7 @@ func (r *Recorder) addStep(chunk *compile.Chunk) *Step {
 	step := &Step{
 		Number:   len(r.record.Steps),
 		Function: declaredFunction(chunk),
-		ID:       r.masked(shownID(chunk)),
+		ID:       r.mask(shownID(chunk)),
 		SLS:      chunk.SLS,
 		Key:      KeyOf(chunk),
 	}
@@ -212,19 +211,11 @@ func (r *Recorder) refusal(err error) error {
 	return fmt.Errorf("The change was not made, since it could not have been undone: %w", err)
 }
 
-func (r *Recorder) masked(text string) string {
-	if known := len(r.options.Run.Secrets()); known != r.secrets {
-		r.secrets = known
-		r.mask = secrets.Masker(r.options.Run)
-	}
-	return r.mask(text)
-}
-
-func (r *Recorder) holdsSecret(text string) bool { return r.masked(text) != text }
+func (r *Recorder) holdsSecret(text string) bool { return r.mask(text) != text }
 
 // fileHoldsSecret says whether a file has anything in it that the run decrypted.
 func (r *Recorder) fileHoldsSecret(path string) (found bool) {
-	if len(r.options.Run.Secrets()) == 0 {
+	if r.options.Run.SecretCount() == 0 {
 		return false
 	}
 	scan(path, func(window, _ []byte) { found = found || r.holdsSecret(string(window)) })

@@ -14,7 +14,7 @@ import (
 // It is done here, before a line is shortened, and so for every command, salt-call too.
 func hideSecrets(run *states.Run, err error) {
 	fault, ok := errors.AsType[*diag.Error](err)
-	if !ok || len(run.Secrets()) == 0 {
+	if !ok || run.SecretCount() == 0 {
 		return
 	}
 	mask := secrets.Masker(run)
@@ -29,9 +29,7 @@ func hideSecrets(run *states.Run, err error) {
 			message = hideFragments(message, run.Secrets())
 		}
 	}
-	if message != fault.Err.Error() {
-		fault.Err = maskedError{message, fault.Err}
-	}
+	fault.Err = secrets.Error(fault.Err, func(string) string { return message })
 }
 
 // hideFragments masks what a message quotes if it is part of a secret: the password *abc is an "unknown anchor 'abc'".
@@ -45,12 +43,3 @@ func hideFragments(message string, known []string) string {
 	}
 	return strings.Join(parts, "'")
 }
-
-// maskedError has another's kind, and text that is safe to show.
-type maskedError struct {
-	text  string
-	cause error
-}
-
-func (e maskedError) Error() string { return e.text }
-func (e maskedError) Unwrap() error { return e.cause }

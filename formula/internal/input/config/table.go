@@ -45,6 +45,14 @@ var table = []struct {
 		{"snapper_states", false, Refused},
 		{"check_ignore", unset{}, 0},
 
+		{"history", unset{}, Sent},
+		{"history_dir", unset{}, 0},
+		{"history_max_runs", unset{}, Sent},
+		{"history_max_days", unset{}, Sent},
+		{"history_max_megabytes", unset{}, Sent},
+		{"undo_on_failure", unset{}, Sent},
+		{"mask_secrets", unset{}, Sent},
+
 		{"hash_type", "sha256", Sent},
 		{"backup_mode", "", 0},
 		{"cache_commands", unset{}, Sent},

@@ -1,8 +1,13 @@
 package secrets
 
 import (
+	"encoding/base64"
+	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
+	"formula/jinja"
 	"formula/jinja/value"
 )
 
@@ -32,5 +37,46 @@ func TestValueMasksACopy(t *testing.T) {
 	}
 	if value.Repr(data) != before {
 		t.Error("the original changed")
+	}
+}
+
+func TestASecretIsHiddenAfterAnyRowOfFilters(t *testing.T) {
+	filters := rapid.SampledFrom([]string{
+		"quote", "tojson", "json", "e", "regex_escape", "urlencode", "yaml_dquote", "yaml_squote", "yaml_encode",
+		"yaml", "pprint", "indent", "wordwrap",
+	})
+	words := rapid.SliceOfN(rapid.StringMatching(`Q[g-m]{2}Q['"&%\\<$é ]{0,2}`), 2, 30)
+	rapid.Check(t, func(t *rapid.T) {
+		secret := strings.Join(words.Draw(t, "words"), "")
+		written := secret
+		for _, filter := range rapid.SliceOfN(filters, 1, 2).Draw(t, "filters") {
+			filtered, err := jinja.Filter(filter, written)
+			if err != nil {
+				t.Fatal(err)
+			}
+			written = value.Str(filtered)
+		}
+		got := maskerOf([]string{secret})("before\t" + written + "\tafter")
+		if strings.Contains(got, "Q") || !strings.HasPrefix(got, "before\t") || !strings.HasSuffix(got, "\tafter") {
+			t.Fatalf("%q gave %q", written, got)
+		}
+	})
+}
+
+func TestASecretIsHiddenInsideEncodedText(t *testing.T) {
+	mask := maskerOf([]string{"correct-horse"})
+	for _, user := range []string{"a:", "ab:", "abc:"} {
+		header := "Basic " + base64.StdEncoding.EncodeToString([]byte(user+"correct-horse"))
+		if got := mask(header); !strings.HasSuffix(got, Placeholder) || len(got) > len("Basic YWI6"+Placeholder) {
+			t.Errorf("%q gave %q", header, got)
+		}
+	}
+}
+
+func TestADiffHidesWhatASecretReplaces(t *testing.T) {
+	const diff = "--- \n+++ \n@@ -1,4 +1,3 @@\n user db\n-port 80\n-password old\n-MIIEold\n+port 81\n+password hunter2\n"
+	want := strings.NewReplacer("password old", "password "+Placeholder, "MIIEold", Placeholder, "hunter2", Placeholder)
+	if got := maskerOf([]string{"hunter2"})(diff); got != want.Replace(diff) {
+		t.Errorf("got:\n%s", got)
 	}
 }

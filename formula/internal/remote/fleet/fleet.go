@@ -27,12 +27,11 @@ type Fleet struct {
 	Opts        *value.Dict   // the controller's; a host sees only those of config.ForHost
 	Log         *slog.Logger
 	PillarFiles []string
+	ExtraPillar *value.Dict
 	ExtraGrains *value.Dict
 	MaxProcs    int
 	// AsSaltSSH hides a host's own /etc/salt, and tells templates that salt-ssh runs them.
 	AsSaltSSH bool
-	// HideSecrets masks what was decrypted for a host's pillar in all that Session.Mask is given.
-	HideSecrets bool
 
 	ctx     context.Context
 	files   states.FileServer

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"formula/formula/internal/engine"
 	"formula/formula/internal/present/secrets"
 	"formula/formula/internal/remote/roster"
 	"formula/formula/internal/remote/ssh"
@@ -13,7 +14,7 @@ import (
 	"formula/states"
 )
 
-// Mask hides the host's passwords in an outcome, as salt-ssh does, and under HideSecrets its decrypted pillar too.
+// Mask hides the host's passwords in an outcome, as salt-ssh does, and under mask_secrets its decrypted pillar too.
 func (s *Session) Mask(outcome Outcome) Outcome { return maskOutcome(outcome, s.masker()) }
 
 func (s *Session) masker() func(string) string {
@@ -21,10 +22,7 @@ func (s *Session) masker() func(string) string {
 	defer s.pillarRuns.Unlock()
 	if s.pillarRuns.mask == nil {
 		passwords := passwordMasker(s.Host)
-		decrypted := secrets.Unmasked
-		if s.fleet.HideSecrets {
-			decrypted = secrets.Masker(append([]*states.Run{s.fleet.own}, s.pillarRuns.all...)...)
-		}
+		decrypted := engine.MaskOf(s.fleet.Opts, append([]*states.Run{s.fleet.own}, s.pillarRuns.all...)...)
 		s.pillarRuns.mask = func(text string) string { return passwords(decrypted(text)) }
 	}
 	return s.pillarRuns.mask
@@ -79,7 +77,7 @@ func maskValue(v any, mask func(string) string) any {
 		masked.Ordered = v.Ordered
 		for key, item := range v.All() {
 			if tag, isText := key.(string); isText && strings.Contains(tag, "_|-") {
-				key = maskTag(tag, mask, masked)
+				key = secrets.Tag(tag, mask, func(tag string) bool { return masked.Has(tag) })
 			}
 			masked.Set(key, maskValue(item, mask))
 		}
@@ -92,13 +90,4 @@ func maskValue(v any, mask func(string) string) any {
 		return value.NewList(items...)
 	}
 	return v
-}
-
-// maskTag keeps two states apart that differ only in their secrets, or one's result would replace the other's.
-func maskTag(tag string, mask func(string) string, taken *value.Dict) string {
-	masked := mask(tag)
-	for taken.Has(masked) {
-		masked = strings.Replace(masked, "_|-", "_|-*", 1)
-	}
-	return masked
 }

@@ -58,7 +58,7 @@ func (s *Session) controllerEnv(ctx context.Context) (*states.Env, error) {
 	return engine.New(ctx, engine.Options{
 		Opts: opts, Log: s.fleet.Log, Files: s.fleet.files, PillarFiles: s.fleet.PillarFiles,
 		Run:    &states.Run{Mine: asker.Mine, Runner: asker.Runner},
-		Grains: s.Grains(), ExtraGrains: s.fleet.GivenGrains(s.Host),
+		Grains: s.Grains(), ExtraGrains: s.fleet.GivenGrains(s.Host), ExtraPillar: s.fleet.ExtraPillar,
 	})
 }
 

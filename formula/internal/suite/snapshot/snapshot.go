@@ -58,6 +58,15 @@ func (s *Snapshot) AddFile(file states.Output) {
 	s.Add(title, text)
 }
 
+// Mask hides secrets in every section.
+func (s *Snapshot) Mask(mask func(string) string) {
+	titles, bodies := s.titles, s.bodies
+	*s = Snapshot{}
+	for _, title := range titles {
+		s.put(mask(title), mask(bodies[title]))
+	}
+}
+
 func (s *Snapshot) put(title, body string) {
 	if s.bodies == nil {
 		s.bodies = map[string]string{}

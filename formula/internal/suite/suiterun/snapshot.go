@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"formula/formula/internal/present/secrets"
 	"formula/formula/internal/suite/snapshot"
 	"formula/jinja/diag"
 	"formula/states/host"
@@ -61,6 +62,7 @@ func (t *trial) takeSnapshot(made *product) (*snapshot.Snapshot, error) {
 		file.Path, file.Content = portable.Replace(file.Path), []byte(portable.Replace(string(file.Content)))
 		taken.AddFile(file)
 	}
+	taken.Mask(secrets.Masker(made.plan.Env.Run))
 	return taken, err
 }
 
@@ -83,6 +85,7 @@ func (t *trial) compareSnapshot(made *product) error {
 	if err != nil { // not even --update replaces what may be someone's own file, or a newer formula's
 		return diag.Errorf(at, "%w; remove it to have --update write a new one", err)
 	}
+	stored.Mask(secrets.Masker(made.plan.Env.Run)) // one that an earlier release wrote has them in full
 	differences := snapshot.Diff(stored, now)
 	if len(differences) > 0 && t.Update {
 		return t.writeSnapshot(path, now)
