@@ -29,8 +29,8 @@ type Env struct {
 	Test    bool          // states are predicted, not applied
 	Chunk   *value.Dict   // the low state being run, with __id__, __sls__ and its requisites; nil outside a state
 	Chunks  []*value.Dict // every low state of the run, for a state that looks at those it requires
-	// Requisites returns the low states that any requisite ties to Chunk, however it is written. It is nil outside a run.
-	Requisites func() []*value.Dict
+	// Requisites returns the states that any requisite ties to Chunk, however it is written. It is nil outside a run.
+	Requisites func() []Tie
 	// Peers returns the states of Chunk's module that have yet to run, so that one command can serve many.
 	// It is nil outside a run, and for a parallel state.
 	Peers  func() []Peer
@@ -42,6 +42,12 @@ type Env struct {
 	Sources  Sources
 	Run      *Run
 	Recorder Recorder // nil if the run keeps no history
+}
+
+// Tie is a state at the other end of a requisite.
+type Tie struct {
+	Low     *value.Dict // not to be changed
+	IsNamed bool        // the running state has the requisite, once each _in is turned round
 }
 
 // Peer is a later state of the run.

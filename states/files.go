@@ -27,6 +27,7 @@ type File struct {
 	Saltenv string
 	Name    string      // below the roots
 	Path    string      // on the serving machine; for messages, since that may be another machine
+	IsLocal bool        // Path is a file of this machine
 	Size    int64       // List may give -1, and then no permissions, where only Find knows them
 	Mode    fs.FileMode // of the target, for a link
 	Link    string      // where it points, if it is a symbolic link

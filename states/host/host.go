@@ -29,6 +29,8 @@ type Reader interface {
 	Stat(path string) (fs.FileInfo, error)
 	Lstat(path string) (fs.FileInfo, error)
 	ReadFile(path string) ([]byte, error)
+	// ReadStart is the function ReadStart.
+	ReadStart(path string, size int) ([]byte, error)
 	Open(path string) (File, error)
 	ReadDir(path string) ([]fs.DirEntry, error)
 	Readlink(path string) (string, error)

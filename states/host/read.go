@@ -16,6 +16,29 @@ func (r *reader) ReadFile(path string) ([]byte, error)       { return os.ReadFil
 func (r *reader) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(r.Path(path)) }
 func (r *reader) Readlink(path string) (string, error)       { return os.Readlink(r.Path(path)) }
 
+func (r *reader) ReadStart(path string, size int) ([]byte, error) {
+	return ReadStart(r.Path(path), size)
+}
+
+// ReadStart returns up to size bytes of a file, from one read. A regular file gives fewer only at its end.
+// It takes three system calls where os.ReadFile takes ten, which is most of the cost of comparing small files.
+func ReadStart(path string, size int) ([]byte, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if errors.Is(err, unix.EWOULDBLOCK) { // a file server has a lease on it, and is now giving that up
+		fd, err = unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	}
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	defer unix.Close(fd) //nolint:errcheck // Nothing was written.
+	content := make([]byte, size)
+	n, err := unix.Read(fd, content)
+	if err != nil {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: err}
+	}
+	return content[:n], nil
+}
+
 func (r *reader) Open(path string) (File, error) {
 	file, err := os.Open(r.Path(path))
 	if err != nil {

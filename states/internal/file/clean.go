@@ -33,27 +33,27 @@ func newCleaner(env *states.Env, root string, excluded []string) (*cleaner, erro
 	if env.Requisites == nil {
 		return c, nil
 	}
-	for _, low := range env.Requisites() {
-		if err := c.keepFilesOf(env, low); err != nil {
-			return nil, fmt.Errorf("clean cannot tell which files '%s' manages: %w", low.Text("__id__"), err)
+	for _, tie := range env.Requisites() {
+		if err := c.keepFilesOf(env, tie); err != nil {
+			return nil, fmt.Errorf("clean cannot tell which files '%s' manages: %w", tie.Low.Text("__id__"), err)
 		}
 	}
 	return c, nil
 }
 
-func (c *cleaner) keepFilesOf(env *states.Env, low *value.Dict) error {
-	name := low.Text("state") + "." + low.Text("fun")
+func (c *cleaner) keepFilesOf(env *states.Env, tie states.Tie) error {
+	name := tie.Low.Text("state") + "." + tie.Low.Text("fun")
 	state := states.RegisteredState(name)
 	if state == nil || state.Manages == nil { // it is in Python, where only its name can tell
-		if path := low.Text("name"); filepath.IsAbs(path) {
+		if path := tie.Low.Text("name"); filepath.IsAbs(path) {
 			c.keepTied(path, true)
 		}
 		return nil
 	}
-	env = inSaltenv(env, cmp.Or(low.Text("saltenv"), low.Text("__env__"), env.Saltenv))
+	env = inSaltenv(env, cmp.Or(tie.Low.Text("saltenv"), tie.Low.Text("__env__"), env.Saltenv))
 	arguments := value.NewDict()
 	for _, key := range state.Signature().Names() {
-		if given, ok := low.LookupText(key); ok {
+		if given, ok := tie.Low.LookupText(key); ok {
 			arguments.Set(key, value.DeepCopy(given))
 		}
 	}
@@ -66,7 +66,7 @@ func (c *cleaner) keepFilesOf(env *states.Env, low *value.Dict) error {
 		case path.Use == states.Absent:
 		case name == "file.recurse":
 			return c.keepCopiedTree(env, path.Name, arguments)
-		case path.Use == states.Folder && !env.Chunk.Has("require") && realPath(c.host, path.Name) == c.realRoot:
+		case path.Use == states.Folder && !tie.IsNamed && realPath(c.host, path.Name) == c.realRoot:
 			// It only sets the folder's owner or mode afterwards, and has no claim on what the folder holds.
 		default:
 			c.keepTied(path.Name, true)

@@ -27,12 +27,15 @@ func hasContent(h host.Reader, path string, info fs.FileInfo, content *source.Fi
 	case content.Size > smallFile:
 		return hasLargeContent(h, path, content)
 	}
-	wanted, err := content.Read()
+	wanted, err := content.ReadOnce(h)
 	if err != nil {
 		return false, err
 	}
-	found, err := h.ReadFile(path)
-	return bytes.Equal(found, wanted), err
+	found, err := h.ReadStart(path, len(wanted)+1)
+	if err != nil || len(found) < len(wanted) { // a network file system may be interrupted, or give less than it has
+		return hasLargeContent(h, path, content)
+	}
+	return bytes.Equal(found, wanted), nil
 }
 
 func hasLargeContent(h host.Reader, path string, content *source.File) (same bool, err error) {

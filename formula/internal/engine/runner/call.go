@@ -26,7 +26,7 @@ type call struct {
 
 func (r *run) newCall(env *states.Env, chunk *compile.Chunk) *call {
 	c := &call{Chunk: chunk, env: chunk.Env(env), mock: r.options.Mock}
-	c.env.Requisites = func() []*value.Dict { return r.ties().of(chunk) }
+	c.env.Requisites = func() []states.Tie { return r.ties().of(chunk) }
 	c.env.Peers = nil
 	if !chunk.Low.Flag("parallel") {
 		c.env.Peers = func() []states.Peer { return r.peers(chunk) }

@@ -35,6 +35,9 @@ func failure(comment string) *outcome {
 
 func (o *outcome) changed() bool { return o.Changes.Len() > 0 }
 
+// isMinor says whether the state asked that its changes set off no requisite, as file.managed's ignore_* do.
+func (o *outcome) isMinor() bool { return o.Extra.Flag("skip_req") }
+
 // describe gives an outcome Salt's keys.
 func (o *outcome) describe(chunk *compile.Chunk, runNum int) *value.Dict {
 	name, changes := o.name, o.Changes

@@ -20,8 +20,8 @@ type nameOnly struct{ Name string }
 
 func reportTies(env *states.Env, _ *nameOnly) (states.Plan, error) {
 	var names []string
-	for _, low := range env.Requisites() {
-		names = append(names, low.Text("name"))
+	for _, tie := range env.Requisites() {
+		names = append(names, tie.Low.Text("name"))
 	}
 	return states.Settled("%s", strings.Join(names, " ")), nil
 }

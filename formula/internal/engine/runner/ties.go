@@ -5,6 +5,7 @@ import (
 
 	"formula/formula/internal/engine/compile"
 	"formula/jinja/value"
+	"formula/states"
 )
 
 // ties says which states are joined by a requisite of any kind, in either direction. It is only read once it is made.
@@ -37,21 +38,25 @@ func findTies(chunks []*compile.Chunk, opts *value.Dict) *ties {
 	return t
 }
 
-// of returns the low data of the other states that are tied to one, each once, in the order of the run.
-func (t *ties) of(chunk *compile.Chunk) []*value.Dict {
+// of returns the other states that are tied to one, each once, in the order of the run.
+func (t *ties) of(chunk *compile.Chunk) []states.Tie {
 	var tied []*compile.Chunk
 	for _, target := range t.named[chunk.Index] {
 		tied = append(tied, target.Chunks...)
+	}
+	isNamed := make(map[int]bool, len(tied))
+	for _, other := range tied {
+		isNamed[other.Index] = true
 	}
 	for _, target := range t.namedAs[chunk.Index] {
 		tied = append(tied, t.namers[target]...)
 	}
 	slices.SortFunc(tied, func(a, b *compile.Chunk) int { return a.Index - b.Index })
-	var lows []*value.Dict
+	var found []states.Tie
 	for _, other := range slices.Compact(tied) {
 		if other.Index != chunk.Index {
-			lows = append(lows, other.Low)
+			found = append(found, states.Tie{Low: other.Low, IsNamed: isNamed[other.Index]})
 		}
 	}
-	return lows
+	return found
 }

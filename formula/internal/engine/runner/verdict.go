@@ -105,13 +105,13 @@ func examine(kind string, o *outcome) findings {
 		return failureLacking
 	case !onFail && o.Status == states.Failed:
 		return targetFailed
-	case onChanges && o.changed():
+	case onChanges && o.changed() && !o.isMinor():
 		return changeSeen
 	case onChanges:
 		return changeLacking
-	case strings.HasPrefix(kind, compile.Watch) && o.changed():
+	case strings.HasPrefix(kind, compile.Watch) && o.changed() && !o.isMinor():
 		return watchedChanged
-	case kind == compile.Prereq && o.Status == states.Pending:
+	case kind == compile.Prereq && o.Status == states.Pending && !o.isMinor():
 		return changeAhead
 	case kind == compile.Prereq:
 		return noChangeAhead

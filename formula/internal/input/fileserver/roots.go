@@ -109,7 +109,7 @@ func (r *Roots) Find(saltenv, name string) (states.File, error) {
 
 // describe says what is at name below root, if it may be served.
 func (r *Roots) describe(saltenv, root, name string) (states.File, bool) {
-	file := states.File{Saltenv: saltenv, Name: name, Path: filepath.Join(root, name)}
+	file := states.File{Saltenv: saltenv, Name: name, Path: filepath.Join(root, name), IsLocal: true}
 	info, err := os.Lstat(file.Path)
 	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		file.Link, _ = os.Readlink(file.Path)

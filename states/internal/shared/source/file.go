@@ -99,6 +99,17 @@ func (f *File) Read() ([]byte, error) {
 	return f.host.ReadFile(f.Path)
 }
 
+// ReadOnce is Read for a small file that is not wanted again. It passes the file server's cache by.
+func (f *File) ReadOnce(h host.Reader) ([]byte, error) {
+	if f.served.IsLocal {
+		content, err := h.ReadStart(f.Path, int(f.Size)+1)
+		if err == nil && int64(len(content)) == f.Size {
+			return content, nil
+		}
+	}
+	return f.Read()
+}
+
 // Is says whether the source is the very file of this machine that info describes, by whatever name.
 func (f *File) Is(info fs.FileInfo) bool {
 	if info == nil || info.Size() != f.Size {
