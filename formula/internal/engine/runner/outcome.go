@@ -23,6 +23,7 @@ type outcome struct {
 	blocked  bool // one of its requisites failed
 
 	published *result.State
+	parts     []*result.State // see partsKey
 }
 
 func newOutcome(of states.Result) *outcome {
@@ -81,6 +82,7 @@ func (r *run) record(n *node, o *outcome) {
 	r.runNum += o.calls
 	n.outcome, r.reported = o, append(r.reported, o)
 	r.publish(n, o, r.runNum-1)
+	r.runNum += len(o.parts)
 	failhard, given := n.Low.LookupText("failhard")
 	if !given {
 		failhard = r.env.Opts.Get("failhard")
@@ -93,6 +95,7 @@ func (r *run) record(n *node, o *outcome) {
 // publish turns an outcome into the state's result, and tells the listeners.
 func (r *run) publish(n *node, o *outcome, runNum int) {
 	returned := o.describe(n.Chunk, runNum)
+	parts, _ := returned.Delete(partsKey)
 	o.published = &result.State{
 		Tag: n.tag, Function: n.State(), ID: n.ID, Name: returned.Text("name"), SLS: n.SLS,
 		Status: o.Status, Comment: o.Comment, Changes: o.Changes, Blocked: o.blocked, Duration: o.duration,
@@ -105,4 +108,5 @@ func (r *run) publish(n *node, o *outcome, runNum int) {
 	if n.Low.Flag("fire_event") {
 		r.options.Send(result.EventFired{Name: n.Low.Get("fire_event"), State: o.published})
 	}
+	r.publishParts(n, o, parts, runNum)
 }

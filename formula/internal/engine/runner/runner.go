@@ -66,9 +66,10 @@ func Run(env *states.Env, chunks []*compile.Chunk, options Options) *result.Run 
 	r.index(r.withoutDisabled(chunks))
 	r.walk()
 
-	results := &result.Run{Test: env.Test, Failed: r.failed(), States: make([]*result.State, len(r.reported))}
-	for i, o := range r.reported {
-		results.States[i] = o.published
+	results := &result.Run{Test: env.Test, Failed: r.failed(), States: make([]*result.State, 0, len(r.reported))}
+	for _, o := range r.reported {
+		results.States = append(results.States, o.published)
+		results.States = append(results.States, o.parts...)
 	}
 	return results
 }
