@@ -130,7 +130,7 @@ func (f *applyFlags) applyHere(ctx context.Context, p *project) (*result.Rollout
 		live.OnlyChanges = f.changes
 		live.Follow(p.Run)
 		p.logTo(live.Board.Above(os.Stderr))
-		p.Opts.Set(showNewFiles, true)
+		p.Opts.Set(showNewFiles, p.Opts.Flag("test"))
 	}
 	session, err := engine.Open(ctx, p.Options)
 	if err != nil {

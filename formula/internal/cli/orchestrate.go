@@ -61,7 +61,7 @@ func (f *orchestrateFlags) orchestrate(ctx context.Context, sls []string) error 
 		controller.PillarFiles = nil
 		controller.ExtraPillar = nil
 		run := func(test bool, out string) (*result.Rollout, error) {
-			o := &orchestrate.Orchestrator{Fleet: controller, Settings: value.NewDict(showNewFiles, out == "")}
+			o := &orchestrate.Orchestrator{Fleet: controller, Settings: value.NewDict(showNewFiles, test && out == "")}
 			return f.runSteps(ctx, p, o, board, test, out)
 		}
 		if f.ask && !f.test {

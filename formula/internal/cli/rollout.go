@@ -123,7 +123,7 @@ func (f *applyFlags) applyOnHosts(ctx context.Context, sls []string) (*result.Ro
 	}
 	view.test = r.Test
 	view.quiet = f.out != ""
-	r.Settings = value.NewDict(showNewFiles, f.out == "")
+	r.Settings = value.NewDict(showNewFiles, r.Test && f.out == "")
 	f.safeguardFlags.applyTo(r.Settings)
 	r.ConfirmWithin = time.Duration(f.confirmWithin)
 	done := r.Run(ctx, selection)

@@ -89,13 +89,17 @@ func (f *wantedFile) planNew() (states.Plan, error) {
 	}
 	diff := "New file"
 	predicted := value.NewDict("newfile", f.path)
-	if f.showsNew && f.content != nil && f.content.Size > 0 {
+	isPreviewed := f.env.Opts.Flag("show_new_files") // set by formula's own previews
+	if (f.showsNew || isPreviewed) && f.content != nil && f.content.Size > 0 {
 		shown, err := f.describeChange(source.Inline(""))
 		if err != nil {
 			return states.Plan{}, err
 		}
-		diff = shown
-		predicted = value.NewDict("diff", diff)
+		predicted.Set("diff", shown)
+		if f.showsNew {
+			diff = shown
+			predicted.Delete("newfile")
+		}
 	}
 	return f.pending(predicted, func(w host.Writer) (states.Result, error) { return f.create(w, diff) }), nil
 }
