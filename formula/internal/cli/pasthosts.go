@@ -53,8 +53,9 @@ type pastHost struct {
 }
 
 func (f *pastFlags) withHosts(ctx context.Context, work func(context.Context, *pastHosts) error) error {
-	p, err := f.resolveAsController(nil, false)
-	if err != nil {
+	f.asController = f.remote() // this machine's history is where its minion's settings say
+	p, err := f.resolve(nil)
+	if p == nil { // it needs no states
 		return err
 	}
 	hosts := &pastHosts{remote: f.remote(), asJSON: f.out == "json"}
