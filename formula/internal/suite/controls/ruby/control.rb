@@ -33,6 +33,7 @@ module Formula
     def run
       started = Process.clock_gettime(Process::CLOCK_MONOTONIC)
       Profile.current = profile
+      self.not_run ||= 'it has no checks' if @groups.empty? && @failures.empty?
       @failures.clear if not_run
       @groups.each { |alternatives| guard { judge(alternatives) } } unless not_run
       {
