@@ -3,10 +3,12 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd/api/latest"
@@ -69,6 +71,9 @@ func decode(result rest.Result, reply any) error {
 			refusal.Message = err.Error()
 		}
 		result.StatusCode(&refusal.Code)
+		if status, ok := errors.AsType[*apierrors.StatusError](err); ok && refusal.Code == 0 {
+			refusal.Code = int(status.ErrStatus.Code) // where the answer is not JSON, only the error has it
+		}
 		if refusal.Code < http.StatusMultipleChoices { // the server did not refuse; the exchange broke
 			return err
 		}

@@ -51,6 +51,7 @@ Exit status: 0 every suite passed; 2 a suite failed; 1 none was found or could r
 		Example: `  formula test --strict --junit report.xml
   formula test --kitchen --suite default --platform 'debian-*'
   formula test --snapshot --update
+  formula test --kube-version 1.34
   sudo formula test --converge --verify 'goss validate'
   sudo formula test --converge --network --image rocky9.tar`,
 		Args: cobra.MaximumNArgs(1),
@@ -80,6 +81,7 @@ Exit status: 0 every suite passed; 2 a suite failed; 1 none was found or could r
 	flags.StringVar(&f.junit, "junit", "", "write the results to `FILE` as JUnit XML")
 	flags.BoolVar(&f.options.CacheCommands, "cache-commands", false, "run an identical command from a template once for each suite")
 	flags.StringVarP(&f.logLevel, "log-level", "l", "quiet", "least `LEVEL` logged to stderr: debug, info, warning, error or quiet")
+	addKubeFlags(command, &f.options.Kubernetes)
 	_ = command.MarkFlagDirname("file-root")
 	return command
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"formula/formula/internal/engine"
 	"formula/formula/internal/engine/compile"
 	"formula/formula/internal/inspect"
 	"formula/formula/internal/problem"
@@ -181,23 +182,10 @@ func (c *checker) checkOutput(chunk *compile.Chunk, file states.Output) {
 	}
 	invalid := problem.New(problem.Other, err)
 	at := invalid.At
-	p := place{at: c.sourceOf(chunk, file, at.Line), chunk: chunk}
+	p := place{at: engine.Origin(c.Env, chunk, file, at.Line), chunk: chunk}
 	if file.Hidden && !c.ShowHidden {
 		c.report(invalidOutput, p, "%s is not valid %s", file.Path, format)
 	} else {
 		c.report(invalidOutput, p, "%s is not valid %s at its line %d: %s", file.Path, format, at.Line, invalid.Message)
 	}
-}
-
-// sourceOf returns what wrote a line of a rendered file.
-func (c *checker) sourceOf(chunk *compile.Chunk, file states.Output, line int) diag.Position {
-	if written := c.Log.Written[string(file.Content)]; written != nil && file.Source != "" &&
-		written.Position(line).File != "" {
-		return written.Position(line)
-	}
-	saltenv, name, _ := states.ParseSaltURL(file.Source, chunk.Env(c.Env).Saltenv)
-	if served, err := c.Env.Files.Find(saltenv, name); err == nil {
-		return diag.Position{File: served.Path, Line: line}
-	}
-	return inspect.Origin(chunk, "contents")
 }

@@ -120,7 +120,8 @@ func (t *trial) build(ctx context.Context, made *product) (err error) {
 	}
 	made.plan = plan
 	t.checkRequisites(plan)
-	for _, rendered := range plan.Render() {
+	all := plan.Render()
+	for _, rendered := range all {
 		if rendered.Err != nil {
 			made.noteUnknown(rendered.Err)
 			t.note(rendered.Err, plan.Tree.Position(rendered.Chunk.ID), !t.Strict)
@@ -130,6 +131,7 @@ func (t *trial) build(ctx context.Context, made *product) (err error) {
 			made.parts = append(made.parts, rendered.Parts...)
 		}
 	}
+	t.checkManifests(plan.Env, all)
 	err = made.renderMeta(plan.Env, t.suite.Meta)
 	made.noteUnknown(err)
 	t.note(err, t.suite.At, t.suite.MetaUnchecked && !t.Strict)

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"formula/formula/internal/engine/manifest"
 	"formula/formula/internal/engine/render"
 	"formula/formula/internal/suite"
 	"formula/formula/internal/suite/controls"
@@ -27,6 +28,7 @@ type Options struct {
 	Strict    bool     // a broken file template is a failure
 
 	CacheCommands bool
+	Kubernetes    manifest.Options
 
 	Snapshot, Update bool
 	Coverage         bool
@@ -70,15 +72,18 @@ type Outcome struct {
 // session is what the suites of one run share: nothing that one of them can change.
 type session struct {
 	Options
-	query    suite.Query
-	set      *suite.Set
-	scratch  string
-	store    *dependency.Store
-	renderer *render.Renderer
-	recorder coverage.Recorder
-	progress progress
-	root     string // the image's folder, or ""
-	ruby     string
+	query     suite.Query
+	set       *suite.Set
+	scratch   string
+	store     *dependency.Store
+	renderer  *render.Renderer
+	recorder  coverage.Recorder
+	progress  progress
+	root      string // the image's folder, or ""
+	ruby      string
+	manifests *manifest.Checker // or nil
+	// abort ends the whole run with no verdict.
+	abort context.CancelCauseFunc
 }
 
 func newSession(q suite.Query, o Options) (*session, error) {
@@ -104,6 +109,12 @@ func Run(ctx context.Context, q suite.Query, o Options) (*Outcome, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(s.scratch)
+	ctx, s.abort = context.WithCancelCause(ctx)
+	defer s.abort(nil)
+	s.manifests, err = manifest.New(ctx, o.Kubernetes)
+	if err != nil {
+		return nil, err
+	}
 	if o.Terminal != nil {
 		defer s.progress.show(o.Terminal)()
 	}

@@ -15,6 +15,7 @@ import (
 	"formula/formula/internal/input/grains"
 	"formula/formula/internal/suite"
 	"formula/formula/internal/suite/dependency"
+	"formula/formula/internal/trace"
 	"formula/jinja/ambient"
 	"formula/jinja/diag"
 	"formula/jinja/value"
@@ -134,7 +135,11 @@ func (t *trial) open(ctx context.Context, onMachine bool) (*engine.Session, erro
 	if err != nil {
 		return nil, err
 	}
-	o := engine.Options{Opts: opts, Log: t.Log, Host: t.host(), Files: t.files, PillarFiles: t.suite.PillarFiles, Run: &states.Run{TraceOrigins: t.traced}}
+	o := engine.Options{Opts: opts, Log: t.Log, Host: t.host(), Files: t.files, PillarFiles: t.suite.PillarFiles}
+	o.Run = &states.Run{TraceOrigins: t.traced}
+	if t.manifests != nil {
+		trace.Start(o.Run) // which leads from a manifest's lines to its template's
+	}
 	if !onMachine {
 		o.Grains, o.Run.Interfaces = t.fixedGrains(opts), grains.MadeUpInterfaces()
 	}

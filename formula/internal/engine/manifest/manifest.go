@@ -6,6 +6,9 @@ import (
 	"context"
 	"fmt"
 
+	"formula/formula/internal/engine"
+	"formula/formula/internal/engine/compile"
+	"formula/jinja/diag"
 	"formula/states"
 )
 
@@ -27,10 +30,26 @@ const (
 
 // Finding is one thing that is wrong with an object.
 type Finding struct {
-	File    int // among those that were checked
-	Line    int // of the rendered file
-	Fault   Fault
-	Message string
+	At     diag.Position  // in the template
+	Chunk  *compile.Chunk // the state that writes the file
+	Fault  Fault
+	Object string // its kind and name, or the path of a file that does not parse
+	Reason string
+}
+
+func (f Finding) String() string { return f.Object + ": " + f.Reason }
+
+// file is a rendered file, with the state that writes it.
+type file struct {
+	states.Output
+	env   *states.Env
+	chunk *compile.Chunk
+}
+
+// finding is at what wrote a line of the file.
+func (f *file) finding(line int, fault Fault, object, reason string) Finding {
+	at := engine.Origin(f.env, f.chunk, f.Output, line)
+	return Finding{At: at, Chunk: f.chunk, Fault: fault, Object: object, Reason: reason}
 }
 
 // Checker is safe for concurrent use.
@@ -60,20 +79,19 @@ func New(ctx context.Context, o Options) (checker *Checker, err error) {
 
 // Check looks at the files of one run together, since an object may need one that another file holds.
 // An error means that the server gave no verdict.
-func (c *Checker) Check(ctx context.Context, files []states.Output) ([]Finding, error) {
+func (c *Checker) Check(env *states.Env, run []engine.Rendered) ([]Finding, error) {
 	var objects []*object
 	var findings []Finding
-	for i, file := range files {
-		found, badLines := objectsIn(i, file)
-		objects = append(objects, found...)
-		for _, line := range badLines {
-			message := file.Path + " holds Kubernetes objects, and is not valid YAML"
-			findings = append(findings, Finding{File: i, Line: line, Fault: Refused, Message: message})
+	for _, state := range run {
+		for _, output := range state.Files {
+			found, broken := objectsIn(&file{Output: output, env: env, chunk: state.Chunk})
+			objects = append(objects, found...)
+			findings = append(findings, broken...)
 		}
 	}
 	rendered := inventoryOf(objects)
 	for _, o := range objects {
-		found, err := c.check(ctx, o, rendered)
+		found, err := c.check(env.Context, o, rendered)
 		if err != nil {
 			return nil, fmt.Errorf("the API server could not check %s: %w", o, err)
 		}

@@ -14,8 +14,6 @@ import (
 
 	"gopkg.in/yaml.v3"
 	kubeyaml "sigs.k8s.io/yaml"
-
-	"formula/states"
 )
 
 // object is one Kubernetes object of a rendered file.
@@ -25,7 +23,7 @@ type object struct {
 	fields map[string]any // as kubectl reads them, for which "yes" is true
 	node   *yaml.Node     // for their lines
 	offset int            // the lines of the file before its document
-	file   int
+	file   *file
 	secret bool // none of its values may be shown
 }
 
@@ -68,7 +66,7 @@ func (o *object) definedVersions() []string {
 // finding is at the line of a field, or else of the nearest one above it that the object has.
 func (o *object) finding(fault Fault, field, message string) Finding {
 	_, line := descend(o.node, field)
-	return Finding{File: o.file, Line: o.offset + line, Fault: fault, Message: o.String() + ": " + message}
+	return o.file.finding(o.offset+line, fault, o.String(), message)
 }
 
 // descend follows a path such as spec.ports[0].name or metadata.labels[app] as far as it can.
@@ -120,14 +118,14 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-// objectsIn finds a file's objects, whatever its name, and the lines at which a manifest does not parse.
-func objectsIn(index int, file states.Output) (objects []*object, badLines []int) {
+// objectsIn finds a file's objects, whatever its name, and the documents of a manifest that do not parse.
+func objectsIn(file *file) (objects []*object, broken []Finding) {
 	if !bytes.Contains(file.Content, []byte("apiVersion")) {
 		return nil, nil
 	}
 	offset := 0
 	for _, document := range separator().Split(strings.TrimPrefix(string(file.Content), "\uFEFF"), -1) {
-		o := &object{offset: offset, file: index, secret: file.Hidden}
+		o := &object{offset: offset, file: file, secret: file.Hidden}
 		offset += strings.Count(document, "\n")
 		err := o.parse(document)
 		if err == nil {
@@ -137,10 +135,11 @@ func objectsIn(index int, file states.Output) (objects []*object, badLines []int
 			if found := errorLine().FindStringSubmatch(err.Error()); found != nil {
 				line, _ = strconv.Atoi(found[1])
 			}
-			badLines = append(badLines, o.offset+line)
+			const reason = "it holds Kubernetes objects, and is not valid YAML"
+			broken = append(broken, file.finding(o.offset+line, Refused, file.Path, reason))
 		}
 	}
-	return objects, badLines
+	return objects, broken
 }
 
 // isManifest tells a broken manifest from a script or a manual that only quotes one.
