@@ -106,7 +106,9 @@ func (b bootChange) plan(condition string) (states.Plan, error) {
 		if b.Root != "" {
 			root = []any{"root", b.Root}
 		}
-		result.Reversals = []states.Reversal{reversal(unit, settingName(!b.enable), setting, root...)}
+		change := reversal(unit, settingName(!b.enable), setting, root...)
+		change.Subject += " at boot" // undo follows each subject apart
+		result.Reversals = []states.Reversal{change}
 		return result, nil
 	}), nil
 }
