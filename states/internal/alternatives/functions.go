@@ -2,7 +2,6 @@ package alternatives
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -30,37 +29,39 @@ type registration struct {
 
 func init() {
 	states.RegisterFunction("alternatives.display", "Describes a group of alternatives.",
-		func(env *states.Env, a *group) (any, error) { return words(run(env, "--display", a.Name)) })
+		func(env *states.Env, a *group) (any, error) { return words(a.display(env)) })
 	states.RegisterFunction("alternatives.show_current", "Returns the path that is chosen now, or False.",
-		func(_ *states.Env, a *group) (any, error) { return orFalse(a.current()), nil })
+		func(env *states.Env, a *group) (any, error) { return orFalse(a.current(env.Host)), nil })
 	states.RegisterFunction("alternatives.show_link", "Returns a group's main link, or False.",
-		func(_ *states.Env, a *group) (any, error) { return orFalse(a.link()), nil })
+		func(env *states.Env, a *group) (any, error) { return orFalse(a.link(env.Host)), nil })
 	states.RegisterFunction("alternatives.check_exists", "Says whether a path is one of a group's alternatives.",
 		func(env *states.Env, a *choice) (any, error) { return a.offers(env, a.Path) })
 	states.RegisterFunction("alternatives.check_installed", "Says whether a path is the one chosen now.",
-		func(_ *states.Env, a *choice) (any, error) { return a.current() == a.Path, nil })
-	states.RegisterFunction("alternatives.install", "Registers an alternative.",
-		func(env *states.Env, a *registration) (any, error) { return words(change(env, a.arguments()...)) })
-	states.RegisterFunction("alternatives.remove", "Withdraws an alternative.",
-		func(env *states.Env, a *choice) (any, error) { return words(change(env, "--remove", a.Name, a.Path)) })
-	states.RegisterFunction("alternatives.set", "Chooses an alternative.",
-		func(env *states.Env, a *choice) (any, error) { return words(change(env, "--set", a.Name, a.Path)) })
-	states.RegisterFunction("alternatives.auto", "Lets priority choose the alternative.",
-		func(env *states.Env, a *group) (any, error) { return words(change(env, "--auto", a.Name)) })
+		func(env *states.Env, a *choice) (any, error) { return a.current(env.Host) == a.Path, nil })
+	registerChange("alternatives.install", "Registers an alternative.", (*registration).arguments)
+	registerChange("alternatives.remove", "Withdraws an alternative.",
+		func(a *choice) []string { return []string{"--remove", a.Name, a.Path} })
+	registerChange("alternatives.set", "Chooses an alternative.",
+		func(a *choice) []string { return []string{"--set", a.Name, a.Path} })
+	registerChange("alternatives.auto", "Lets priority choose the alternative.",
+		func(a *group) []string { return []string{"--auto", a.Name} })
 }
 
 // program is a link to "alternatives" on Red Hat systems.
 const program = "update-alternatives"
 
-func run(env *states.Env, args ...string) (host.Exit, error) {
-	return tool.Tool{}.Ask(env, append([]string{program}, args...)...)
+func registerChange[P any](name, doc string, arguments func(P) []string) {
+	states.RegisterAction(name, doc, func(env *states.Env, w host.Writer, a P) (any, error) {
+		exit, err := tool.Tool{}.Run(env, w, append([]string{program}, arguments(a)...)...)
+		env.Run.SetRetcode(exit.Code)
+		return words(exit, err)
+	})
 }
 
-func change(env *states.Env, args ...string) (host.Exit, error) {
-	defer env.Run.HostChanged()
-	exit, err := run(env, args...)
-	env.Run.SetRetcode(exit.Code)
-	return exit, err
+func (g group) display(env *states.Env) (host.Exit, error) {
+	return states.Fact(env.Run, g, func() (host.Exit, error) {
+		return tool.Tool{}.Ask(env, program, "--display", g.Name)
+	})
 }
 
 // words is what the program said, whether it succeeded or not.
@@ -83,15 +84,15 @@ func (r *registration) arguments() []string {
 }
 
 // current is "" for a group that does not exist.
-func (g group) current() string {
-	target, _ := os.Readlink(filepath.Join("/etc/alternatives", g.Name))
+func (g group) current(r host.Reader) string {
+	target, _ := r.Readlink(filepath.Join("/etc/alternatives", g.Name))
 	return target
 }
 
 // link is the second line of the group's record, wherever the system keeps that.
-func (g group) link() string {
+func (g group) link(r host.Reader) string {
 	for _, folder := range []string{"/var/lib/dpkg/alternatives", "/var/lib/alternatives", "/var/lib/rpm/alternatives"} {
-		record, _ := os.ReadFile(filepath.Join(folder, g.Name))
+		record, _ := r.ReadFile(filepath.Join(folder, g.Name))
 		if lines := strings.SplitN(string(record), "\n", 3); len(lines) == 3 {
 			return lines[1]
 		}
@@ -100,6 +101,6 @@ func (g group) link() string {
 }
 
 func (g group) offers(env *states.Env, path string) (bool, error) {
-	exit, err := run(env, "--display", g.Name)
+	exit, err := g.display(env)
 	return strings.Contains(exit.Stdout, "\n"+path+" - "), err
 }

@@ -8,6 +8,7 @@ import (
 
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/host"
 	"formula/states/internal/shared/source"
 	"formula/states/internal/shared/tool"
 )
@@ -35,26 +36,45 @@ type fileArgs struct {
 	Extra *value.Dict `arg:",extra"`
 }
 
+// templateArgs are fileArgs in another order.
+type templateArgs struct {
+	Path string `arg:",required"`
+	source.Templating
+	Saltenv string
+	Extra   *value.Dict `arg:",extra"`
+}
+
 func init() {
 	states.RegisterFunction("debconf.get_selections", "Returns every package's answers.",
 		func(env *states.Env, a *selectionsArgs) (any, error) { return selections(env, a.Fetchempty) })
-	states.RegisterFunction("debconf.show", "Returns a package's answers, or None.", func(env *states.Env, a *showArgs) (any, error) {
-		all, err := selections(env, true)
-		return all.Get(a.Name), err
-	})
-	states.RegisterFunction("debconf.set", "Answers one question.", func(env *states.Env, a *answer) (any, error) {
-		a.Value = strings.Join(append([]string{a.Value}, value.Strs(a.More)...), " ")
-		return true, a.save(env)
-	})
-	states.RegisterFunction("debconf.set_file", "Answers the questions in a file.", func(env *states.Env, a *fileArgs) (any, error) {
-		inSaltenv := *env
-		inSaltenv.Saltenv = cmp.Or(a.Saltenv, env.Saltenv)
-		err := loadFile(&inSaltenv, a.Path, a.Templating)
-		if _, missing := errors.AsType[*source.NotFoundError](err); missing {
-			return false, nil
-		}
-		return true, err
-	})
+	states.RegisterFunction("debconf.show", "Returns a package's answers, or None.", show)
+	states.RegisterAction("debconf.set", "Answers one question.", set)
+	states.RegisterAction("debconf.set_file", "Answers the questions in a file.", setFile)
+	states.RegisterAction("debconf.set_template", "Answers the questions in a template.", setTemplate)
+}
+
+func show(env *states.Env, a *showArgs) (any, error) {
+	all, err := selections(env, true)
+	return all.Get(a.Name), err
+}
+
+func set(env *states.Env, w host.Writer, a *answer) (any, error) {
+	a.Value = strings.Join(append([]string{a.Value}, value.Strs(a.More)...), " ")
+	return true, a.save(env, w)
+}
+
+func setFile(env *states.Env, w host.Writer, a *fileArgs) (any, error) {
+	inSaltenv := *env
+	inSaltenv.Saltenv = cmp.Or(a.Saltenv, env.Saltenv)
+	err := loadFile(&inSaltenv, w, a.Path, a.Templating)
+	if _, missing := errors.AsType[*source.NotFoundError](err); missing {
+		return false, nil
+	}
+	return true, err
+}
+
+func setTemplate(env *states.Env, w host.Writer, a *templateArgs) (any, error) {
+	return setFile(env, w, &fileArgs{Path: a.Path, Saltenv: a.Saltenv, Templating: a.Templating})
 }
 
 type answersKey struct{}
@@ -89,32 +109,32 @@ func selections(env *states.Env, withEmpty bool) (*value.Dict, error) {
 	return byPackage, err
 }
 
-func (a *answer) save(env *states.Env) error {
+func (a *answer) save(env *states.Env, w host.Writer) error {
 	line := strings.TrimRight(strings.Join([]string{a.Package, a.Question, a.Type, a.Value}, " "), "\n")
 	if strings.Contains(line, "\n") {
 		return fmt.Errorf("the answer to %s has more than one line", a.Question)
 	}
-	return load(env, line+"\n")
+	return load(env, w, line+"\n")
 }
 
 // load passes answers on stdin, since they are often passwords.
-func load(env *states.Env, lines string) error {
-	defer env.Run.HostChanged()
-	_, err := tool.Tool{Stdin: lines}.Output(env, "debconf-set-selections")
+func load(env *states.Env, w host.Writer, lines string) error {
+	_, err := tool.Tool{Stdin: lines, Transaction: true}.Do(env, w, "debconf-set-selections")
 	return err
 }
 
-func loadFile(env *states.Env, url string, templating source.Templating) error {
+func loadFile(env *states.Env, w host.Writer, url string, templating source.Templating) error {
 	file, err := source.Fetch(env, source.Request{URL: url})
 	if err != nil {
 		return err
 	}
-	if file, err = templating.Render(env, file, nil); err != nil {
+	file, err = templating.Render(env, file, nil)
+	if err != nil {
 		return err
 	}
 	content, err := file.Read()
 	if err != nil {
 		return err
 	}
-	return load(env, strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n"))
+	return load(env, w, strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n"))
 }

@@ -8,6 +8,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/pkg"
 	"formula/states/internal/shared/source"
 )
 
@@ -24,14 +25,31 @@ type setFileArgs struct {
 	Extra *value.Dict `arg:",extra"`
 }
 
+// The states take turns with those of packages, whose scripts lock the same database.
 func init() {
-	states.Register(states.Spec[setArgs]{Name: "debconf.set", Doc: "Keeps a package's debconf questions answered.", Check: checkSet})
-	states.Register(states.Spec[setFileArgs]{Name: "debconf.set_file", Doc: "Loads debconf answers from a file.", Check: checkSetFile})
+	states.Register(states.Spec[setArgs]{
+		Name:    "debconf.set",
+		Doc:     "Keeps a package's debconf questions answered.",
+		Check:   checkSet,
+		Manages: func(*states.Env, *setArgs) states.Managed { return states.ManagesResource(pkg.Resource) },
+	})
+	states.Register(states.Spec[setFileArgs]{
+		Name:    "debconf.set_file",
+		Doc:     "Loads debconf answers from a file.",
+		Check:   checkSetFile,
+		Manages: managesFile,
+	})
+}
+
+func managesFile(_ *states.Env, a *setFileArgs) states.Managed {
+	managed := states.ManagesResource(pkg.Resource)
+	managed.Sources = []states.Source{a.Declare(a.Source, nil)}
+	return managed
 }
 
 func checkSetFile(env *states.Env, a *setFileArgs) (states.Plan, error) {
-	return states.Predict("Debconf selections would have been set.", nil, func(host.Writer) (states.Result, error) {
-		return states.Changed(nil, "Debconf selections were set."), loadFile(env, a.Source, a.Templating)
+	return states.Predict("Debconf selections would have been set.", nil, func(w host.Writer) (states.Result, error) {
+		return states.Changed(nil, "Debconf selections were set."), loadFile(env, w, a.Source, a.Templating)
 	}), a.Validate()
 }
 
@@ -64,7 +82,8 @@ func checkSet(env *states.Env, a *setArgs) (plan states.Plan, err error) {
 		return plan, err
 	}
 	var pending []answer
-	comment, expected := "", value.NewDict()
+	comment := ""
+	expected := value.NewDict()
 	for _, question := range a.Data.Names() {
 		wanted, err := a.answer(question)
 		if err != nil {
@@ -83,10 +102,10 @@ func checkSet(env *states.Env, a *setArgs) (plan states.Plan, err error) {
 	if comment != "" {
 		comment = "Unchanged answers: " + comment
 	}
-	return states.Predict(comment, expected, func(host.Writer) (states.Result, error) {
+	return states.Predict(comment, expected, func(w host.Writer) (states.Result, error) {
 		result := states.Result{Comment: comment, Changes: value.NewDict()}
 		for _, wanted := range pending {
-			if err := wanted.save(env); err != nil {
+			if err := wanted.save(env, w); err != nil {
 				return result, err
 			}
 			result.Changes.Set(wanted.Question, wanted.shown())

@@ -2,6 +2,7 @@ package pip
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -40,28 +41,23 @@ type InstallOptions struct {
 	Extra                                                                    *value.Dict `arg:",extra"`
 }
 
-func init() {
-	states.RegisterFunction("pip.install", "Runs pip install, and returns its pid, retcode, stdout and stderr.",
-		func(env *states.Env, a *InstallOptions) (any, error) {
-			exit, err := a.install(env, tool.CommaList(a.Pkgs))
-			return report(env, exit), err
-		})
-	states.RegisterFunction("pip.uninstall", "Runs pip uninstall, and returns its pid, retcode, stdout and stderr.",
-		func(env *states.Env, a *Common) (any, error) {
-			exit, err := a.change(env, nil, []string{"uninstall", "--yes"}, tool.CommaList(a.Pkgs))
-			return report(env, exit), err
-		})
+// Managed declares the served requirements files. All of pip's states take turns, since one environment has many names.
+func (c *Common) Managed() states.Managed {
+	managed := states.ManagesResource("Python packages")
+	for _, url := range listOf(c.Requirements) {
+		if isServed(url) {
+			managed.Sources = append(managed.Sources, states.Source{URLs: []string{url}})
+		}
+	}
+	return managed
 }
 
-func report(env *states.Env, exit host.Exit) *value.Dict {
-	env.Run.SetRetcode(exit.Code)
-	return value.NewDict("pid", exit.PID, "retcode", exit.Code, "stdout", exit.Stdout, "stderr", exit.Stderr)
-}
+func isServed(url string) bool { return strings.HasPrefix(url, "salt://") }
 
 // each gives prefix followed by each text that is not empty.
 func each(prefix string, texts ...string) (words []string) {
 	for _, text := range texts {
-		if text != "" {
+		if text != "" && text != "False" {
 			words = append(words, prefix+text)
 		}
 	}
@@ -75,12 +71,30 @@ func listOf(given any) []string {
 	return tool.CommaList(given)
 }
 
-// change runs a command of pip's. Addresses, which often hold a password, go in settings, which are variables.
-func (c *Common) change(env *states.Env, settings, command, packages []string) (host.Exit, error) {
-	defer env.Run.HostChanged()
+// Packages reads a list of requirements, or text with commas between them. A comma also parts the conditions of one.
+func Packages(given any) (packages []string) {
+	for _, item := range listOf(given) {
+		isCondition := strings.IndexAny(item, "<>=!~") == 0
+		if last := len(packages) - 1; isCondition && last >= 0 {
+			packages[last] += "," + item
+		} else {
+			packages = append(packages, item)
+		}
+	}
+	return packages
+}
+
+// indexSettings are variables, since an index's address often holds a password.
+func indexSettings(index, extra string) []string {
+	return append(each("PIP_INDEX_URL=", index), each("PIP_EXTRA_INDEX_URL=", extra)...)
+}
+
+// runOn runs a command of pip's on packages, and on those of the requirements files.
+func (c *Common) runOn(env *states.Env, runner host.Runner, settings, command, packages []string) (host.Exit, error) {
+	tool.DropFalse(&c.User)
 	files := listOf(c.Requirements)
 	for i, url := range files {
-		if !strings.HasPrefix(url, "salt://") {
+		if !isServed(url) {
 			continue
 		}
 		var remove func()
@@ -97,18 +111,37 @@ func (c *Common) change(env *states.Env, settings, command, packages []string) (
 	if proxy == "" && c.Proxy != false {
 		proxy = web.ConfiguredProxy(env)
 	}
-	return c.run(env, append(settings, each("PIP_PROXY=", proxy)...),
-		slices.Concat(command, each("--log=", c.Log), each("--timeout=", c.Timeout), each("--requirement=", files...), []string{"--"}, packages)...)
+	args := slices.Concat(command,
+		each("--log=", c.Log), each("--timeout=", c.Timeout), each("--requirement=", files...), []string{"--"}, packages)
+	return c.run(env, runner, append(settings, each("PIP_PROXY=", proxy)...), args...)
 }
 
-func (o *InstallOptions) install(env *states.Env, packages []string, flags ...string) (host.Exit, error) {
+func (c *Common) uninstall(env *states.Env, w host.Writer, packages []string) (host.Exit, error) {
+	return c.runOn(env, w.Run, nil, []string{"uninstall", "--yes"}, packages)
+}
+
+// Install runs pip install, and leaves its status to the caller.
+func (o *InstallOptions) Install(
+	env *states.Env, runner host.Runner, packages []string, flags ...string,
+) (host.Exit, error) {
 	command := slices.Concat([]string{"install"}, flags,
-		each("--editable=", listOf(o.Editable)...), each("--find-links=", listOf(o.FindLinks)...), each("--no-binary=", listOf(o.NoBinary)...),
-		each("--global-option=", listOf(o.GlobalOptions)...), each("--install-option=", listOf(o.InstallOptions)...),
-		each("--target=", o.Target), each("--exists-action=", o.ExistsAction), each("--cert=", o.Cert), each("--src=", o.Source),
-		each("--trusted-host=", o.TrustedHost), each("--cache-dir=", cmp.Or(o.DownloadCache, o.CacheDir)),
-		tool.FlagIf(o.NoIndex, "--no-index"), tool.FlagIf(o.Upgrade, "--upgrade"), tool.FlagIf(o.ForceReinstall, "--force-reinstall"),
-		tool.FlagIf(o.IgnoreInstalled, "--ignore-installed"), tool.FlagIf(o.NoDeps, "--no-deps"), tool.FlagIf(o.PreReleases, "--pre"),
+		each("--editable=", listOf(o.Editable)...),
+		each("--find-links=", listOf(o.FindLinks)...),
+		each("--no-binary=", listOf(o.NoBinary)...),
+		each("--global-option=", listOf(o.GlobalOptions)...),
+		each("--install-option=", listOf(o.InstallOptions)...),
+		each("--target=", o.Target),
+		each("--exists-action=", o.ExistsAction),
+		each("--cert=", o.Cert),
+		each("--src=", o.Source),
+		each("--trusted-host=", o.TrustedHost),
+		each("--cache-dir=", cmp.Or(o.DownloadCache, o.CacheDir)),
+		tool.FlagIf(o.NoIndex, "--no-index"),
+		tool.FlagIf(o.Upgrade, "--upgrade"),
+		tool.FlagIf(o.ForceReinstall, "--force-reinstall"),
+		tool.FlagIf(o.IgnoreInstalled, "--ignore-installed"),
+		tool.FlagIf(o.NoDeps, "--no-deps"),
+		tool.FlagIf(o.PreReleases, "--pre"),
 		tool.FlagIf(o.NoCacheDir, "--no-cache-dir"))
 	for _, extra := range o.ExtraArgs {
 		pair, isPair := extra.(*value.Dict)
@@ -119,5 +152,32 @@ func (o *InstallOptions) install(env *states.Env, packages []string, flags ...st
 			command = append(command, value.Str(flag), value.Str(v))
 		}
 	}
-	return o.change(env, append(each("PIP_INDEX_URL=", o.IndexURL), each("PIP_EXTRA_INDEX_URL=", o.ExtraIndexURL)...), command, packages)
+	return o.runOn(env, runner, indexSettings(o.IndexURL, o.ExtraIndexURL), command, packages)
+}
+
+// Unmet lists the requirements that are surely not met, among pkgs and the lines of the files. It leaves out what only
+// pip can judge, since even pip's dry run downloads, clones and builds.
+func (o *InstallOptions) Unmet(env *states.Env) (unmet []string, err error) {
+	lines := Packages(o.Pkgs)
+	for _, url := range listOf(o.Requirements) {
+		content, err := source.Read(env, url)
+		if err != nil && isServed(url) {
+			return nil, fmt.Errorf("pip requirements file '%s' not found", url)
+		}
+		lines = append(lines, value.SplitLines(strings.TrimPrefix(string(content), "\ufeff"), false)...)
+	}
+	if lines == nil {
+		return nil, nil
+	}
+	all, err := o.installed(env, "")
+	if err != nil {
+		return nil, nil // an earlier state may be about to make the environment, or its user
+	}
+	for _, line := range lines {
+		r, isPlain := parsePlainLine(line)
+		if isPlain && !r.isMetBy(all.version(r.name)) {
+			unmet = append(unmet, r.text)
+		}
+	}
+	return unmet, nil
 }

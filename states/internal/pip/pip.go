@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"formula/jinja/bind"
@@ -21,52 +21,26 @@ type Python struct {
 	BinEnv  string
 	User    string
 	Cwd     string
-	EnvVars *value.Dict
+	EnvVars any
 	UseVT   bind.Ignored
 }
 
-type listArgs struct {
-	Prefix string
-	Python
-}
-
-func init() {
-	states.RegisterFunction("pip.version", "Returns pip's version.", func(env *states.Env, a *Python) (any, error) {
-		out, err := a.output(env, "--version")
-		number, _, _ := strings.Cut(strings.TrimPrefix(out, "pip "), " ")
-		return number, err
-	})
-	states.RegisterFunction("pip.freeze", "Lists the installed Python packages as requirements.", func(env *states.Env, a *Python) (any, error) {
-		out, err := a.output(env, "freeze", "--all")
-		return value.ListOf(strings.Split(out, "\n")), err
-	})
-	states.RegisterFunction("pip.list", "Returns the version of each installed Python package.", func(env *states.Env, a *listArgs) (any, error) {
-		all, err := a.installed(env)
-		found := value.NewDict()
-		for _, p := range all {
-			if strings.HasPrefix(strings.ToLower(p.Name), strings.ToLower(a.Prefix)) {
-				found.Set(p.Name, p.Version)
-			}
-		}
-		return found, err
-	})
-}
-
 // program finds pip in bin_env, which is a virtual environment, a Python or a pip. Without one it is the system's.
-func (p *Python) program(env *states.Env) (argv, variables []string, err error) {
-	info, statErr := os.Stat(p.BinEnv)
+func (p *Python) program(r host.Reader) (argv, variables []string, err error) {
+	tool.DropFalse(&p.BinEnv)
+	info, statErr := r.Stat(p.BinEnv)
 	switch {
 	case p.BinEnv == "":
-		if python := cmp.Or(env.Host.Which("python3"), env.Host.Which("python")); python != "" {
+		if python := cmp.Or(r.Which("python3"), r.Which("python")); python != "" {
 			return []string{python, "-m", "pip"}, nil, nil
 		}
 		return nil, nil, errors.New("Could not find a `pip` binary: there is no python3")
 	case statErr == nil && info.IsDir():
-		if python := cmp.Or(env.Host.Which(p.BinEnv+"/python"), env.Host.Which(p.BinEnv+"/bin/python")); python != "" {
+		if python := cmp.Or(r.Which(p.BinEnv+"/python"), r.Which(p.BinEnv+"/bin/python")); python != "" {
 			return []string{python, "-m", "pip"}, []string{"VIRTUAL_ENV=" + p.BinEnv}, nil
 		}
 		return nil, nil, fmt.Errorf("Could not find a pip binary in virtualenv %s", p.BinEnv)
-	case env.Host.Which(p.BinEnv) == "":
+	case r.Which(p.BinEnv) == "":
 		return nil, nil, fmt.Errorf("Could not find a pip binary at %s", p.BinEnv)
 	case strings.Contains(filepath.Base(p.BinEnv), "python"):
 		return []string{p.BinEnv, "-m", "pip"}, nil, nil
@@ -74,8 +48,9 @@ func (p *Python) program(env *states.Env) (argv, variables []string, err error) 
 	return []string{p.BinEnv}, nil, nil
 }
 
-func (p *Python) run(env *states.Env, settings []string, args ...string) (host.Exit, error) {
-	argv, variables, err := p.program(env)
+// run runs pip. Its settings are variables, such as PIP_INDEX_URL.
+func (p *Python) run(env *states.Env, runner host.Runner, settings []string, args ...string) (host.Exit, error) {
+	argv, variables, err := p.program(env.Host)
 	if err != nil {
 		return host.Exit{}, err
 	}
@@ -83,16 +58,28 @@ func (p *Python) run(env *states.Env, settings []string, args ...string) (host.E
 	if err != nil {
 		return host.Exit{}, err
 	}
-	variables = append(append(variables, "PIP_DISABLE_PIP_VERSION_CHECK=1", "PIP_NO_INPUT=1"), given...)
-	return tool.Tool{Runas: p.User, Cwd: p.Cwd, Env: append(variables, settings...)}.Ask(env, append(argv, args...)...)
+	unattended := []string{"PIP_DISABLE_PIP_VERSION_CHECK=1", "PIP_NO_INPUT=1"}
+	pip := tool.Tool{Runas: p.User, Cwd: p.Cwd, Env: slices.Concat(variables, unattended, given, settings)}
+	return pip.With(env, runner, append(argv, args...)...)
 }
 
 func (p *Python) output(env *states.Env, args ...string) (string, error) {
-	exit, err := p.run(env, nil, args...)
+	exit, err := p.run(env, env.Host.Ask, nil, args...)
 	return exit.Stdout, cmp.Or(err, exit.Err("pip"))
 }
 
-type distribution struct{ Name, Version string }
+// Freeze lists the installed packages as requirements.
+func (p *Python) Freeze(env *states.Env) ([]string, error) {
+	out, err := p.output(env, "freeze", "--all")
+	return value.SplitLines(out, false), err
+}
+
+// distribution is an installed package. Only a list of the outdated ones says what is latest.
+type distribution struct {
+	Name, Version  string
+	LatestVersion  string `json:"latest_version"`
+	LatestFiletype string `json:"latest_filetype"`
+}
 
 type distributions []distribution
 
@@ -106,16 +93,19 @@ func (all distributions) version(name string) string {
 	return ""
 }
 
-type listKey struct{ binEnv, user, cwd, variables string }
+func (p *Python) list(env *states.Env, flags ...string) (all distributions, err error) {
+	out, err := p.output(env, append([]string{"list", "--format=json"}, flags...)...)
+	if err != nil {
+		return nil, err
+	}
+	err = json.NewDecoder(strings.NewReader(out)).Decode(&all) // some versions print a notice after the list
+	return all, err
+}
 
-func (p *Python) installed(env *states.Env) (distributions, error) {
-	key := listKey{p.BinEnv, cmp.Or(p.User, env.Host.Settings().RunAs), p.Cwd, value.Repr(p.EnvVars)}
-	return states.Fact(env.Run, key, func() (all distributions, err error) {
-		out, err := p.output(env, "list", "--format=json")
-		if err != nil {
-			return nil, err
-		}
-		err = json.NewDecoder(strings.NewReader(out)).Decode(&all)
-		return all, err
-	})
+type listKey struct{ binEnv, user, cwd, variables, folder string }
+
+// installed lists the packages in a folder that pip was given as its target, or for "" those that Python finds.
+func (p *Python) installed(env *states.Env, folder string) (distributions, error) {
+	key := listKey{p.BinEnv, cmp.Or(p.User, env.Host.Settings().RunAs), p.Cwd, value.Repr(p.EnvVars), folder}
+	return states.Fact(env.Run, key, func() (distributions, error) { return p.list(env, each("--path=", folder)...) })
 }

@@ -19,7 +19,8 @@ type requirement struct {
 }
 
 var requirementPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9._-]*)\s*(?:\[[^\]]*\])?\s*(?:\(?([<>=!~][^;)]*)\)?)?\s*(?:[;@].*)?$`)
+	return regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9._-]*)\s*(?:\[[^\]]*\])?` + // name and extras
+		`\s*(?:\(?([<>=!~][^;)]*)\)?)?\s*(?:[;@].*)?$`) // conditions, and a marker or an address
 })
 
 func parseRequirement(text string) (requirement, error) {
@@ -29,21 +30,37 @@ func parseRequirement(text string) (requirement, error) {
 	if _, egg, ok := strings.Cut(r.text, "#egg="); ok {
 		r.name, _, _ = strings.Cut(egg, "&")
 	} else if parts := strings.Split(file, "-"); strings.HasSuffix(file, ".whl") && len(parts) > 4 {
-		r.name, r.conditions = parts[0], []string{"==" + parts[1]}
+		r.name = parts[0]
+		r.conditions = []string{"==" + parts[1]}
 	} else if match != nil && !strings.HasSuffix(file, ".tar.gz") && !strings.HasSuffix(file, ".zip") {
-		r.name, r.conditions = match[1], strings.FieldsFunc(strings.ReplaceAll(match[2], " ", ""), func(c rune) bool { return c == ',' })
+		r.name = match[1]
+		r.conditions = strings.FieldsFunc(strings.ReplaceAll(match[2], " ", ""), func(c rune) bool { return c == ',' })
 	}
-	if slices.ContainsFunc(r.conditions, func(condition string) bool { return condition[0] == '=' && !strings.HasPrefix(condition, "==") }) {
+	isAssignment := func(condition string) bool { return condition[0] == '=' && !strings.HasPrefix(condition, "==") }
+	if slices.ContainsFunc(r.conditions, isAssignment) {
 		return r, fmt.Errorf("Invalid version specification in package %s. '=' is not supported, use '==' instead.", text)
 	}
 	r.name = strings.ReplaceAll(r.name, "_", "-")
 	return r, nil
 }
 
+// parsePlainLine reads a line of a requirements file, if it is only a name and conditions.
+func parsePlainLine(line string) (r requirement, isPlain bool) {
+	for _, tail := range []string{"#", "\\", " --"} { // a comment, or hashes
+		line, _, _ = strings.Cut(line, tail)
+	}
+	r, err := parseRequirement(line)
+	return r, err == nil && r.name != "" && !strings.ContainsAny(line, ";@/")
+}
+
 // canonical is the spelling under which PEP 503 compares names.
 func canonical(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(c rune) bool { return strings.ContainsRune("-_.", c) }), "-")
+	words := strings.FieldsFunc(strings.ToLower(name), func(c rune) bool { return strings.ContainsRune("-_.", c) })
+	return strings.Join(words, "-")
 }
+
+// isMetBy takes "" for a package that is not installed.
+func (r requirement) isMetBy(version string) bool { return version != "" && r.accepts(version) }
 
 func (r requirement) accepts(version string) bool {
 	return !slices.ContainsFunc(r.conditions, func(condition string) bool { return !meets(version, condition) })
@@ -59,7 +76,8 @@ func meets(version, condition string) bool {
 	if strings.HasSuffix(bound, ".*") {
 		return have.startsWith(want.release) == (operator == "==")
 	}
-	switch order := have.compare(want); {
+	order := have.compare(want)
+	switch {
 	case operator == "~=":
 		return order >= 0 && have.startsWith(want.release[:len(want.release)-1])
 	case operator == "!=":

@@ -24,8 +24,18 @@ type removedArgs struct {
 }
 
 func init() {
-	states.Register(states.Spec[installedArgs]{Name: "pip.installed", Doc: "Keeps Python packages installed.", Check: checkInstalled})
-	states.Register(states.Spec[removedArgs]{Name: "pip.removed", Doc: "Keeps a Python package uninstalled.", Check: checkRemoved})
+	states.Register(states.Spec[installedArgs]{
+		Name:    "pip.installed",
+		Doc:     "Keeps Python packages installed.",
+		Check:   checkInstalled,
+		Manages: func(_ *states.Env, a *installedArgs) states.Managed { return a.Managed() },
+	})
+	states.Register(states.Spec[removedArgs]{
+		Name:    "pip.removed",
+		Doc:     "Keeps a Python package uninstalled.",
+		Check:   checkRemoved,
+		Manages: func(_ *states.Env, a *removedArgs) states.Managed { return a.Managed() },
+	})
 }
 
 func (a *installedArgs) requirements() (wanted []requirement, err error) {
@@ -56,7 +66,7 @@ func texts(requirements []requirement) (all []string) {
 }
 
 func checkInstalled(env *states.Env, a *installedArgs) (plan states.Plan, err error) {
-	tool.DropFalse(&a.BinEnv, &a.IndexURL, &a.ExtraIndexURL, &a.Target)
+	tool.DropFalse(&a.BinEnv, &a.PipBin, &a.Target)
 	a.BinEnv = cmp.Or(a.BinEnv, a.PipBin)
 	if value.Truth(a.Requirements) || value.Truth(a.Editable) {
 		return a.planFiles(env), nil
@@ -65,7 +75,7 @@ func checkInstalled(env *states.Env, a *installedArgs) (plan states.Plan, err er
 	if err != nil {
 		return plan, err
 	}
-	before, err := a.installed(env)
+	before, err := a.installed(env, a.Target)
 	if err != nil {
 		return plan, fmt.Errorf("Error installing '%s': %w", a.Name, err)
 	}
@@ -87,20 +97,21 @@ func checkInstalled(env *states.Env, a *installedArgs) (plan states.Plan, err er
 	if len(wanted) > 1 {
 		comment = "Python package(s) set to be installed:\n" + strings.Join(texts(wanted), "\n")
 	}
-	return states.Predict(comment, nil, func(host.Writer) (states.Result, error) {
-		changes, err := a.installMissing(env, missing, before)
+	return states.Predict(comment, nil, func(w host.Writer) (states.Result, error) {
+		changes, err := a.installMissing(env, w, missing, before)
 		return states.Changed(changes, "%sAll packages were successfully installed", already), err
 	}), nil
 }
 
 func (a *installedArgs) isSatisfied(env *states.Env, r requirement, version string) bool {
-	if version == "" || a.ForceReinstall || a.IgnoreInstalled || !r.accepts(version) {
+	if a.ForceReinstall || a.IgnoreInstalled || !r.isMetBy(version) {
 		return false
 	}
 	if !a.Upgrade {
 		return true
 	}
-	exit, err := a.install(env, []string{r.text}, "--dry-run", "--no-deps") // an old pip fails this, and is left to try the upgrade
+	// An old pip fails this, and is left to try the upgrade.
+	exit, err := a.Install(env, env.Cache().Refresh, []string{r.text}, "--dry-run", "--no-deps")
 	return err == nil && exit.Code == 0 && !strings.Contains(exit.Stdout, "Would install")
 }
 
@@ -111,14 +122,19 @@ func failure(exit host.Exit, err error) error {
 	return err
 }
 
-func (a *installedArgs) installMissing(env *states.Env, missing []requirement, before distributions) (*value.Dict, error) {
-	if err := failure(a.install(env, texts(missing))); err != nil {
+func (a *installedArgs) installMissing(
+	env *states.Env, w host.Writer, missing []requirement, before distributions,
+) (*value.Dict, error) {
+	// In a target, pip leaves another version's files in place, and still reports success, unless it is upgrading.
+	replace := tool.FlagIf(a.Target != "", "--upgrade")
+	if err := failure(a.Install(env, w.Run, texts(missing), replace...)); err != nil {
 		return nil, fmt.Errorf("Failed to install packages: %s. %w", strings.Join(texts(missing), ", "), err)
 	}
-	after, err := a.installed(env)
+	after, err := a.installed(env, a.Target)
 	changes := value.NewDict()
 	for _, r := range missing {
-		if version := after.version(r.name); r.name == "" {
+		version := after.version(r.name)
+		if r.name == "" {
 			changes.Set(r.text+"==???", "Installed")
 		} else if version != "" && (version != before.version(r.name) || a.ForceReinstall || a.IgnoreInstalled) {
 			changes.Set(r.name+"=="+version, "Installed")
@@ -129,7 +145,8 @@ func (a *installedArgs) installMissing(env *states.Env, missing []requirement, b
 
 // planFiles is for requirements files and editable checkouts, of which only pip can tell whether they are installed.
 func (a *installedArgs) planFiles(env *states.Env) states.Plan {
-	files, editable := value.Truth(a.Requirements), value.Truth(a.Editable)
+	files := value.Truth(a.Requirements)
+	editable := value.Truth(a.Editable)
 	var intents []string
 	if files {
 		intents = append(intents, fmt.Sprintf("Requirements file '%s' will be processed.", value.Str(a.Requirements)))
@@ -137,12 +154,13 @@ func (a *installedArgs) planFiles(env *states.Env) states.Plan {
 	if editable {
 		intents = append(intents, fmt.Sprintf("Package will be installed in editable mode from %s.", value.Str(a.Editable)))
 	}
-	return states.Predict(strings.Join(intents, " "), nil, func(host.Writer) (states.Result, error) {
-		exit, err := a.install(env, nil)
+	return states.Predict(strings.Join(intents, " "), nil, func(w host.Writer) (states.Result, error) {
+		exit, err := a.Install(env, w.Run, nil)
 		if err := failure(exit, err); err != nil {
 			return states.Result{}, fmt.Errorf("Unable to install '%s'. %w", a.Name, err)
 		}
-		changes, comment := value.NewDict(), ""
+		changes := value.NewDict()
+		comment := ""
 		if files && strings.Contains(exit.Stdout, "Successfully installed") {
 			changes.Set("requirements", true)
 			comment = fmt.Sprintf("Successfully processed requirements file %s.", value.Str(a.Requirements))
@@ -158,17 +176,23 @@ func (a *installedArgs) planFiles(env *states.Env) states.Plan {
 }
 
 func checkRemoved(env *states.Env, a *removedArgs) (states.Plan, error) {
-	before, err := a.installed(env)
+	before, err := a.installed(env, "")
 	if err != nil {
 		return states.Plan{}, fmt.Errorf("Error uninstalling '%s': %w", a.Name, err)
 	}
 	if before.version(a.Name) == "" {
 		return states.Settled("Package is not installed."), nil
 	}
-	return states.Predict("Package "+a.Name+" is set to be removed", nil, func(host.Writer) (states.Result, error) {
-		if err := failure(a.change(env, nil, []string{"uninstall", "--yes"}, []string{a.Name})); err != nil {
+	comment := "Package " + a.Name + " is set to be removed"
+	return states.Predict(comment, nil, func(w host.Writer) (states.Result, error) {
+		if err := failure(a.uninstall(env, w, []string{a.Name})); err != nil {
 			return states.Result{}, fmt.Errorf("Could not remove package. %w", err)
 		}
-		return states.Changed(value.NewDict(a.Name, "Removed"), "Package was successfully removed."), nil
+		// pip passes over a package that belongs to the system, and reports success.
+		after, err := a.installed(env, "")
+		if err == nil && after.version(a.Name) == before.version(a.Name) {
+			return states.Result{}, errors.New("Could not remove package. It lies outside pip's environment.")
+		}
+		return states.Changed(value.NewDict(a.Name, "Removed"), "Package was successfully removed."), err
 	}), nil
 }

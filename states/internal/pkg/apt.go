@@ -26,11 +26,15 @@ type apt struct {
 
 // silenceDebconf keeps apt, dpkg and their helpers from asking questions. As in Salt it lasts for the rest of the run,
 // and formulas count on that when they call apt-get from cmd.run.
-func silenceDebconf(environ *host.Environ) {
-	environ.Set("DEBIAN_FRONTEND", "noninteractive")
-	environ.Set("APT_LISTBUGS_FRONTEND", "none")
-	environ.Set("APT_LISTCHANGES_FRONTEND", "none")
-	environ.Set("UCF_FORCE_CONFFOLD", "1")
+func silenceDebconf(r host.Reader) {
+	for _, pair := range [][2]string{
+		{"DEBIAN_FRONTEND", "noninteractive"},
+		{"APT_LISTBUGS_FRONTEND", "none"},
+		{"APT_LISTCHANGES_FRONTEND", "none"},
+		{"UCF_FORCE_CONFFOLD", "1"},
+	} {
+		r.Settings().Environ.Set(pair[0], pair[1]) //nolint:forbidigo // They belong to the run, and change no answer.
+	}
 }
 
 // ask runs an apt or dpkg program that changes nothing.

@@ -44,7 +44,7 @@ func open(env *states.Env, o *Options) (*session, error) {
 	tool.DropFalse(&o.Version, &o.Fromrepo, &o.Repo, &o.Debconf)
 	switch Family(env) {
 	case "Debian":
-		silenceDebconf(env.Host.Settings().Environ)
+		silenceDebconf(env.Host)
 		return &session{apt{env, o}, env, o}, nil
 	case "RedHat":
 		return &session{dnf{env, o}, env, o}, nil
