@@ -2,17 +2,16 @@ package service
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/tool"
 )
 
 type runArgs struct {
@@ -154,7 +153,7 @@ func (g goal) keepingWatch(plan states.Plan) states.Plan {
 func (g goal) reach(env *states.Env, w host.Writer, p provider, args *runArgs) (states.Result, error) {
 	accepted, err := args.control(w, p, args.Name, g.verb)
 	if err == nil && accepted {
-		err = pause(env, args.InitDelay)
+		err = tool.Pause(env, args.InitDelay)
 	}
 	isRunning := !g.running
 	if err == nil && accepted {
@@ -200,13 +199,4 @@ func (a *runArgs) atBoot() (enable, given bool) {
 	}
 	enable, given = a.Enable.(bool)
 	return enable, given
-}
-
-func pause(env *states.Env, seconds float64) error {
-	select {
-	case <-time.After(time.Duration(seconds * float64(time.Second))):
-		return nil
-	case <-env.Context.Done():
-		return context.Cause(env.Context)
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/tool"
 )
 
 // watch restarts, reloads, starts or stops a service because a watched state changed.
@@ -35,7 +36,7 @@ func (g goal) watch(env *states.Env, args *runArgs) (states.Plan, error) {
 		} else if verb == g.verb {
 			result.Reversals = []states.Reversal{g.reversal(args.Name)}
 		}
-		return result, pause(env, args.InitDelay)
+		return result, tool.Pause(env, args.InitDelay)
 	}), nil
 }
 

@@ -1,20 +1,26 @@
-// Package status reports the time and the load of the host.
+// Package status reports the time, the load and the kernel's counters of the host.
 package status
 
 import (
 	"fmt"
-	"os"
+	"strconv"
 	"strings"
 	"time"
 
 	"formula/jinja"
 	"formula/jinja/ambient"
+	"formula/jinja/pyre"
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/internal/shared/proc"
 )
 
 type timeArgs struct {
 	Format string `default:"%A, %d. %B %Y %I:%M%p"`
+}
+
+type usageArgs struct {
+	Args []any `arg:",rest"`
 }
 
 func init() {
@@ -22,42 +28,93 @@ func init() {
 		func(env *states.Env, args *timeArgs) (any, error) {
 			return jinja.FilterContext(env.Context, "strftime", nil, args.Format)
 		})
-	states.RegisterFunction("system.get_system_date", "Returns the local date.", now("Mon 01/02/2006"))
-	states.RegisterFunction("system.get_system_time", "Returns the local time of day.", now("03:04:05 PM"))
-	states.RegisterFunction("system.get_system_date_time", "Returns the local date and time.", now(time.DateTime))
-	states.RegisterFunction("status.nproc", "Returns the number of processors.",
-		func(env *states.Env, _ *states.NoArgs) (any, error) { return env.Grains.Get("num_cpus"), nil })
-	states.RegisterFunction("status.loadavg", "Returns the load averages over 1, 5 and 15 minutes.", loadavg)
-	states.RegisterFunction("status.meminfo", "Returns the kernel's memory figures, each with its unit.", meminfo)
+	register("system.get_system_date", "Returns the local date.", now("Mon 01/02/2006"))
+	register("system.get_system_time", "Returns the local time of day.", now("03:04:05 PM"))
+	register("system.get_system_date_time", "Returns the local date and time.", now(time.DateTime))
+	register("status.nproc", "Returns the number of processors.",
+		func(env *states.Env) (any, error) { return env.Grains.Get("num_cpus"), nil })
+	register("status.version", "Returns the kernel's description of itself.", version)
+	register("status.uptime", "Says how long the host has been up.", uptime)
+	register("status.all_status", "Returns most of the other status functions' answers at once.", allStatus)
+	states.RegisterFunction("status.diskusage",
+		"Returns the total and available bytes of paths, or of the file systems of some types.", diskUsage)
 }
 
-func now(layout string) func(*states.Env, *states.NoArgs) (any, error) {
-	return func(env *states.Env, _ *states.NoArgs) (any, error) {
-		return ambient.Now(env.Context).Format(layout), nil
-	}
+// register adds a function that takes no arguments.
+func register[R any](name, doc string, ask func(*states.Env) (R, error)) {
+	states.RegisterFunction(name, doc, func(env *states.Env, _ *states.NoArgs) (any, error) { return ask(env) })
 }
 
-func loadavg(*states.Env, *states.NoArgs) (any, error) {
-	content, err := os.ReadFile("/proc/loadavg")
+func now(layout string) func(*states.Env) (any, error) {
+	return func(env *states.Env) (any, error) { return ambient.Now(env.Context).Format(layout), nil }
+}
+
+func version(env *states.Env) (any, error) {
+	content, err := env.Host.ReadFile("/proc/version")
+	return strings.TrimSpace(string(content)), err
+}
+
+func uptime(env *states.Env) (any, error) {
+	content, err := env.Host.ReadFile("/proc/uptime")
 	if err != nil {
 		return nil, err
 	}
-	var one, five, fifteen float64
-	_, err = fmt.Sscan(string(content), &one, &five, &fifteen)
-	return value.NewDict("1-min", one, "5-min", five, "15-min", fifteen), err
+	whole, _, _ := strings.Cut(string(content), ".")
+	seconds, err := strconv.Atoi(whole)
+	if err != nil {
+		return nil, fmt.Errorf("/proc/uptime: %w", err)
+	}
+	const hour, day = 3600, 86400
+	boot := ambient.Now(env.Context).Add(-time.Duration(seconds) * time.Second).UTC()
+	report := value.NewDict("seconds", seconds, "since_iso", boot.Format("2006-01-02T15:04:05.000000"),
+		"since_t", int(boot.Unix()), "days", seconds/day, "time", fmt.Sprintf("%d:%d", seconds%day/hour, seconds%hour/60))
+	if logins, err := env.Host.Output(env.Context, "who", "-s"); err == nil {
+		report.Set("users", strings.Count(logins, "\n"))
+	}
+	return report, nil
 }
 
-func meminfo(*states.Env, *states.NoArgs) (any, error) {
-	content, err := os.ReadFile("/proc/meminfo")
-	figures := value.NewDict()
-	for line := range strings.Lines(string(content)) {
-		name, rest, _ := strings.Cut(line, ":")
-		number, unit, hasUnit := strings.Cut(strings.TrimSpace(rest), " ")
-		figure := value.NewDict("value", number)
-		if hasUnit {
-			figure.Set("unit", unit)
-		}
-		figures.Set(name, figure)
+// diskUsage takes absolute paths, and patterns for types of file system. With neither, it takes all file systems.
+func diskUsage(env *states.Env, a *usageArgs) (any, error) {
+	wanted := value.Strs(a.Args)
+	if len(wanted) == 0 {
+		wanted = []string{"*"}
 	}
-	return figures, err
+	usage := value.NewDict()
+	measure := func(path string) error {
+		space, err := env.Host.Space(path)
+		if err == nil {
+			block := int(space.Bsize)
+			usage.Set(path, value.NewDict("available", int(space.Bavail)*block, "total", int(space.Blocks)*block))
+		}
+		return err
+	}
+	mounts, err := proc.Mounts(env.Host)
+	for _, pattern := range wanted {
+		if strings.HasPrefix(pattern, "/") {
+			if err := measure(pattern); err != nil {
+				return nil, err
+			}
+		}
+		for _, mount := range mounts {
+			if pyre.Glob(pattern, mount.Type) {
+				_ = measure(mount.Path) // one that is covered by another, or is another user's, is left out
+			}
+		}
+	}
+	return usage, err
+}
+
+func allStatus(env *states.Env) (any, error) {
+	all := value.NewDict()
+	for _, name := range []string{
+		"cpuinfo", "cpustats", "diskstats", "diskusage", "loadavg", "meminfo", "netdev", "netstats", "uptime", "vmstats", "w",
+	} {
+		answer, err := env.Call("status."+name, value.Args{})
+		if err != nil {
+			return nil, err
+		}
+		all.Set(name, answer)
+	}
+	return all, nil
 }
