@@ -33,7 +33,7 @@ func parseOptions(text string, groups ...string) map[string]string {
 			if header, isHeader := strings.CutPrefix(line, "["); isHeader {
 				name, _, _ := strings.Cut(header, "]")
 				isInside = strings.EqualFold(strings.TrimSpace(name), group)
-			} else if name, setting, isSet := strings.Cut(line, "="); isInside && isSet {
+			} else if name, setting, isSet := strings.Cut(line, "="); isInside && isSet && !strings.ContainsAny(name, "#;") {
 				name = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "_", "-")
 				options[name] = optionValue(strings.TrimSpace(setting))
 			}
