@@ -3,6 +3,7 @@ package builtin
 
 import (
 	_ "formula/states/internal/alternatives"
+	_ "formula/states/internal/apache"
 	_ "formula/states/internal/archive"
 	_ "formula/states/internal/cmd"
 	_ "formula/states/internal/config"
@@ -15,6 +16,7 @@ import (
 	_ "formula/states/internal/dns"
 	_ "formula/states/internal/environ"
 	_ "formula/states/internal/etcd"
+	_ "formula/states/internal/event"
 	_ "formula/states/internal/file"
 	_ "formula/states/internal/fileedit"
 	_ "formula/states/internal/gem"
@@ -34,6 +36,7 @@ import (
 	_ "formula/states/internal/mount"
 	_ "formula/states/internal/mysql"
 	_ "formula/states/internal/network"
+	_ "formula/states/internal/nginx"
 	_ "formula/states/internal/npm"
 	_ "formula/states/internal/pillar"
 	_ "formula/states/internal/pip"
@@ -58,4 +61,6 @@ import (
 	_ "formula/states/internal/user"
 	_ "formula/states/internal/vault"
 	_ "formula/states/internal/virtualenv"
+	_ "formula/states/internal/webutil"
+	_ "formula/states/internal/x509"
 )
