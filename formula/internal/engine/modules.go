@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"formula/formula/internal/engine/python"
+	"formula/formula/internal/engine/saltnames"
 	"formula/jinja/value"
 	"formula/states"
 )
@@ -16,11 +17,7 @@ func (m modules) Function(env *states.Env, name string) (*states.Function, error
 	if function := choose(own, states.RegisteredFunction(name), why); function != nil {
 		return function, nil
 	}
-	err := missing(env, python.Modules, name, why, states.RegisteredFunctionNames)
-	if why != nil && why.OnlyHere { // it exists, as far as a template that looks for it can tell
-		return &states.Function{Name: name, Call: func(*states.Env, value.Args) (any, error) { return nil, err }}, nil
-	}
-	return nil, err
+	return nil, missing(env, python.Modules, name, why, states.RegisteredFunctionNames)
 }
 
 func (m modules) State(env *states.Env, name string) (*states.State, error) {
@@ -42,13 +39,15 @@ func choose[T any](own, builtIn *T, why *python.Unavailable) *T {
 // missing is the error for a name that nothing here provides.
 func missing(env *states.Env, kind python.Kind, name string, why *python.Unavailable, builtIn func() []string) error {
 	if why != nil && why.OnlyHere {
-		return why.Reason
+		return why
 	}
 	err := &states.NotFoundError{Name: name, Known: func() []string {
 		return append(builtIn(), python.Of(env).LikelyNames(env, kind)...)
 	}}
 	if why != nil {
 		err.Reason = why.Reason
+	} else if kind == python.States && saltnames.HasState(name) || kind == python.Modules && saltnames.HasFunction(name) {
+		err.Reason = saltnames.ErrOnlyInSalt
 	}
 	return err
 }

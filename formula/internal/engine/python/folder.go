@@ -38,6 +38,7 @@ type source struct {
 	text      string
 	isPackage bool
 	loaded    atomic.Pointer[module]
+	wasTried  atomic.Bool // Python has it from a load on trial
 }
 
 func (s *source) stem() string { return s.name[strings.LastIndexByte(s.name, '/')+1:] }

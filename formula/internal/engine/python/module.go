@@ -1,6 +1,7 @@
 package python
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,19 +29,45 @@ type Unavailable struct {
 	OnlyHere bool
 }
 
+func (u *Unavailable) Error() string { return u.Reason.Error() }
+
+func (u *Unavailable) Unwrap() error { return u.Reason }
+
+type trialKey struct{}
+
+// OnTrial returns a copy of env for looking at modules before the states run. A module that loads under it is loaded
+// again if the host changes before its first use, since an earlier state may install a library that it looks for.
+func OnTrial(env *states.Env) *states.Env {
+	derived := *env
+	derived.Context = context.WithValue(env.Context, trialKey{}, true)
+	return &derived
+}
+
 // load returns an error if Python cannot be asked. A module that is absent is tried again once the host has changed.
 func (r *Runtime) load(env *states.Env, s *source) (*module, error) {
 	if m := s.loaded.Load(); m != nil {
 		return m, nil
 	}
+	var m *module
+	var err error
 	if questionOf(env).from != nil { // this very file may be loading, which is no lasting fact
-		return r.loadAfresh(env, s)
+		m, err = r.loadAfresh(env, s)
+	} else {
+		m, err = states.Fact(env.Run, s, func() (*module, error) { return r.loadAfresh(env, s) })
 	}
-	return states.Fact(env.Run, s, func() (*module, error) { return r.loadAfresh(env, s) })
+	if err != nil || m.absent != nil {
+		return m, err
+	}
+	if env.Context.Value(trialKey{}) != nil {
+		s.wasTried.Store(true)
+	} else {
+		s.loaded.Store(m)
+	}
+	return m, nil
 }
 
 func (r *Runtime) loadAfresh(env *states.Env, s *source) (*module, error) {
-	reply, err := r.request(env, s.path, "load", value.NewDict("file", s.name))
+	reply, err := r.request(env, s.path, "load", value.NewDict("file", s.name, "again", s.wasTried.Swap(false)))
 	if isFormulasFault(err) {
 		r.warnOnce(env, "A Python file did not load: "+err.Error())
 		return &module{absent: err}, nil
@@ -51,9 +78,12 @@ func (r *Runtime) loadAfresh(env *states.Env, s *source) (*module, error) {
 	if found.Has("declined") {
 		return &module{absent: fmt.Errorf("%s: %s", s.path, found.Text("declined"))}, nil
 	}
-	m := &module{source: s, names: value.Strs(value.OneOrMany(found.Get("names"))), functions: found.Child("functions"), outputters: found.Child("outputters")}
-	s.loaded.Store(m)
-	return m, nil
+	return &module{
+		source:     s,
+		names:      value.Strs(value.OneOrMany(found.Get("names"))),
+		functions:  found.Child("functions"),
+		outputters: found.Child("outputters"),
+	}, nil
 }
 
 // find returns the module that has a function such as greet.shout. Both results are nil if no file claims the name.

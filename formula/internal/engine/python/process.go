@@ -28,8 +28,8 @@ var (
 	library embed.FS
 )
 
-// errNoPython is why nothing can be loaded on a machine without it.
-var errNoPython = errors.New("it needs python3, which is not installed")
+// ErrNotInstalled is why nothing can be loaded on a machine without it.
+var ErrNotInstalled = errors.New("it needs python3, which is not installed")
 
 // process is a running python3. Requests go to its descriptor 3 and come from 4, so that nothing it prints is in their way.
 type process struct {
@@ -50,7 +50,7 @@ type process struct {
 func start(ctx context.Context, env *states.Env, handlers func(*process) map[string]wire.Handler) (*process, error) {
 	program := env.Host.Which("python3")
 	if program == "" {
-		return nil, errNoPython
+		return nil, ErrNotInstalled
 	}
 	var pipes [3]struct{ read, write *os.File }
 	for i := range pipes {

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"strings"
 
+	"formula/formula/internal/engine/saltnames"
 	"formula/formula/internal/wire"
 	"formula/jinja/bind"
 	"formula/jinja/value"
@@ -140,7 +141,8 @@ func (r *Runtime) serveSource(env *states.Env, params *value.Dict) (any, error) 
 	return nil, nil
 }
 
-// whoHas returns the name of the file that has a function, or else whether formula can call it.
+// whoHas returns the name of the file that has a function, or else whether Salt would have it.
+// If formula then lacks it, the call fails by name, where a plain no would change what a module does in silence.
 func (r *Runtime) whoHas(env *states.Env, params *value.Dict) (any, error) {
 	kind, name := Kind(params.Text("kind")), params.Text("name")
 	var m *module
@@ -154,6 +156,7 @@ func (r *Runtime) whoHas(env *states.Env, params *value.Dict) (any, error) {
 		return m.name, nil
 	case kind == Modules:
 		_, err = env.Modules.Function(env, name)
+		return saltnames.Exists(env, name, err) || err == nil && !params.Flag("asking"), nil
 	case kind == States:
 		_, err = env.Modules.State(env, name)
 	case why != nil && why.OnlyHere:
@@ -161,10 +164,7 @@ func (r *Runtime) whoHas(env *states.Env, params *value.Dict) (any, error) {
 	default:
 		return false, nil
 	}
-	if errors.As(err, new(*states.NotFoundError)) {
-		return false, nil
-	}
-	return true, err
+	return saltnames.IsOnlyInSalt(err) || !errors.As(err, new(*states.NotFoundError)), nil
 }
 
 func (r *Runtime) allNames(env *states.Env, params *value.Dict) (any, error) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"formula/formula/internal/engine/python"
+	"formula/formula/internal/engine/saltnames"
 	"formula/jinja/value"
 	"formula/states"
 )
@@ -21,9 +23,13 @@ func (f functions) Attr(name string) (any, bool) {
 	case name == "get":
 		return value.Func(f.get), true
 	case name == "keys":
-		return value.Func(f.keys), true
+		return value.Func(func(value.Args) (any, error) { return value.ListOf(f.env.Modules.FunctionNames(f.env)), nil }), true
 	case builtinModules()[name] || slices.ContainsFunc(f.env.Modules.FunctionNames(f.env), inModule(name)):
 		return module{f, name}, true
+	case saltnames.Loads(f.env, name) || f.env.Opts.Flag("with_salt"):
+		return module{f, name}, true
+	case saltnames.HasModule(name):
+		return f.undefined("the module '" + name + "' is not available: " + saltnames.ErrOnlyInSalt.Error()), true
 	}
 	return f.undefined("there is no execution module '" + name + "'"), true
 }
@@ -45,41 +51,30 @@ func (f functions) undefined(hint string) *value.Undefined {
 	return &value.Undefined{Hint: hint, Lenient: f.env.Opts.Flag("allow_undefined")}
 }
 
-// find gives an Undefined that suggests a near name if there is no such function.
+// find gives an Undefined if Salt would not have the function here either. One that formula lacks fails when it is called.
 func (f functions) find(name string) any {
 	found, err := f.env.Modules.Function(f.env, name)
-	if errors.As(err, new(*states.NotFoundError)) {
+	if err == nil {
+		return function{f.env, found}
+	}
+	if !saltnames.Exists(f.env, name, err) {
 		return f.undefined("the function " + err.Error())
 	}
-	if err != nil {
-		value.Abort(err)
-	}
-	return function{f.env, found}
+	fail := func(*states.Env, value.Args) (any, error) { return nil, err }
+	return function{f.env, &states.Function{Name: name, Call: fail}}
 }
 
-// Contains is "'a.b' in salt".
-func (f functions) Contains(name any) (bool, error) {
-	found, err := f.env.Modules.Function(f.env, value.Str(name))
-	if errors.As(err, new(*states.NotFoundError)) {
-		return false, nil
+// Contains is "'a.b' in salt". It gives Salt's answer, so that a template takes the same branch as under Salt.
+func (f functions) Contains(item any) (bool, error) {
+	name := value.Str(item)
+	found, err := f.env.Modules.Function(f.env, name)
+	if err == nil && found != states.RegisteredFunction(name) { // the site's own, or Salt's
+		return true, nil
 	}
-	return err == nil && found.IsUsable(f.env), err
-}
-
-// keys leaves out the functions whose program is not installed.
-func (f functions) keys(value.Args) (any, error) {
-	names := value.NewList()
-	for _, name := range f.env.Modules.FunctionNames(f.env) {
-		builtIn := states.RegisteredFunction(name)
-		usable := builtIn == nil || builtIn.IsUsable(f.env)
-		if !usable {
-			usable, _ = f.Contains(name) // the formula may bring its own
-		}
-		if usable {
-			names.Append(name)
-		}
+	if err != nil && !errors.As(err, new(*states.NotFoundError)) && !errors.As(err, new(*python.Unavailable)) {
+		return false, err
 	}
-	return names, nil
+	return strings.Contains(name, ".") && saltnames.Exists(f.env, name, err), nil
 }
 
 func (f functions) get(args value.Args) (any, error) {

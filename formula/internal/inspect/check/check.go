@@ -7,12 +7,14 @@ import (
 	"slices"
 	"sync"
 
+	"formula/formula/internal/engine"
 	"formula/formula/internal/engine/compile"
 	"formula/formula/internal/inspect"
 	"formula/formula/internal/present/location"
 	"formula/formula/internal/trace"
 	"formula/jinja/diag"
 	"formula/jinja/value"
+	"formula/states"
 )
 
 // Finding is one problem. A line that gives the same problem many times, as in a loop, has one finding.
@@ -36,12 +38,14 @@ type Options struct {
 type checker struct {
 	*inspect.Survey
 	Options
+	own *states.Env // finds only what formula itself can run
 	ignored      []ignoredRule
 	findings     []Finding
 	seen         map[findingKey]bool
 	unrendered   []unrendered
 	switches     map[diag.Position][]string // the arguments on each line that a state may take as a boolean
 	faulty       map[*compile.Chunk]bool    // those with an error, whose files' errors would only repeat it
+	lacking map[*compile.Chunk]bool // those that need something that formula lacks
 	fileSilences map[string][]string
 	hidden       map[diag.Position]bool // the lines that hold the content of a hidden file
 	printed      vocabulary             // each "key True" and "key False" of the rendered files
@@ -65,12 +69,15 @@ func Run(s *inspect.Survey, o Options) (_ []Finding, err error) {
 	if c.ignored, err = parseIgnored(slices.Concat(o.Ignore, configured)); err != nil {
 		return nil, err
 	}
+	c.own = engine.WithOwnModules(s.Env)
 	c.unrendered = c.unrenderedFiles()
 	c.checkPillar() // first, since looking at the states reads them
 	c.checkReferences()
 	c.checkProblems()
+	c.checkGaps()
 	for _, rendered := range s.Rendered {
 		c.checkState(rendered.Chunk)
+		c.checkCalls(rendered.Chunk)
 		c.checkSources(rendered.Chunk, rendered.Managed.Sources)
 	}
 	c.checkRendered()

@@ -56,9 +56,10 @@ func (c *checker) checkRendered() {
 			at, message := p.At, p.Message
 			unfit, isUnfit := errors.AsType[*bind.Error](p)
 			switch {
-			case isUnfit && unfit.Unsupported: // checkState reports it
+			case isUnfit && unfit.Unsupported: // checkGaps reports it
+			case c.lacking[chunk] && (p.Kind == problem.NoRenderer || at.File == "" && at.Line == 0): // likewise
 			case p.Kind == problem.NoRenderer:
-				c.report(unsupportedState, argumentOf(chunk, "template"), "%s", message)
+				c.report(invalidArgument, argumentOf(chunk, "template"), "%s", message)
 			case at.File != "":
 				c.report(renderError, place{at, chunk, message}, "%s (in the template of '%s')", message, chunk.ID)
 			case at.Line > 0 && inspect.HidesContent(chunk) && !c.ShowHidden:

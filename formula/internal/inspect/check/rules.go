@@ -42,9 +42,15 @@ var (
 		"States wait for one another."}
 	missingSource = &Rule{"missing-source", Error,
 		"A salt:// source does not exist."}
+	unsupportedState = &Rule{"unsupported-state", Error,
+		"A state needs something that Salt has and formula lacks."}
+	unknownFunction = &Rule{"unknown-function", Error,
+		"module.run, a guard or a slot names a function that nothing has."}
 
-	unsupportedState = &Rule{"unsupported-state", Warning,
-		"A state or argument is valid in Salt, and formula cannot run it."}
+	// handedToSalt is unsupportedState for a site that has chosen with_salt or allow_missing.
+	handedToSalt   = &Rule{unsupportedState.Name, Warning, unsupportedState.Summary}
+	unloadedModule = &Rule{"unloaded-module", Warning,
+		"A module of the site's own does not load on this machine."}
 	pathConflict = &Rule{"path-conflict", Warning,
 		"Two states manage one path differently."}
 	unguardedCommand = &Rule{"unguarded-command", Warning,
@@ -69,8 +75,8 @@ var (
 func Rules() []*Rule {
 	return []*Rule{
 		renderError, compileError, unknownState, missingArgument, unknownArgument, invalidArgument,
-		missingRequisite, requisiteCycle, missingSource,
-		unsupportedState, pathConflict, unguardedCommand, idleWait, duplicateArgument, unreadPillar,
+		missingRequisite, requisiteCycle, missingSource, unsupportedState, unknownFunction,
+		unloadedModule, pathConflict, unguardedCommand, idleWait, duplicateArgument, unreadPillar,
 		unresolvedReference, yamlSurprise, pastedMapping, invalidOutput,
 	}
 }

@@ -1,13 +1,11 @@
 package check
 
 import (
-	_ "embed"
-	"errors"
 	"slices"
 	"strings"
-	"sync"
 
 	"formula/formula/internal/engine/compile"
+	"formula/formula/internal/engine/saltnames"
 	"formula/formula/internal/inspect"
 	"formula/formula/internal/present/location"
 	"formula/jinja/bind"
@@ -16,24 +14,8 @@ import (
 	"formula/states"
 )
 
-// saltStateList has a line for each state module of Salt 3006: its name, then its functions.
-//
-//go:embed salt_states.txt
-var saltStateList string
-
-var saltStates = sync.OnceValue(func() (names []string) {
-	for line := range strings.Lines(saltStateList) {
-		words := strings.Fields(line)
-		for _, function := range words[1:] {
-			names = append(names, words[0]+"."+function)
-		}
-	}
-	slices.Sort(names)
-	return names
-})
-
 func (c *checker) checkState(chunk *compile.Chunk) {
-	state, err := c.Env.Modules.State(c.Env, chunk.State())
+	state, err := c.own.Modules.State(c.own, chunk.State())
 	if err != nil {
 		c.checkUnavailable(chunk, err)
 	}
@@ -54,9 +36,7 @@ func (c *checker) checkState(chunk *compile.Chunk) {
 		if text, _ := given.(string); !isGiven || strings.HasPrefix(text, "__slot__:") {
 			continue
 		}
-		if err := signature.Fit(parameter.Name, given); err != nil && parameter.Unsupported {
-			c.report(unsupportedState, argumentOf(chunk, parameter.Name), "%s: %v", chunk.State(), err)
-		} else if err != nil {
+		if err := signature.Fit(parameter.Name, given); err != nil && !parameter.Unsupported { // see checkGaps
 			c.report(invalidArgument, argumentOf(chunk, parameter.Name), "%s: %v", chunk.State(), err)
 		}
 	}
@@ -65,17 +45,15 @@ func (c *checker) checkState(chunk *compile.Chunk) {
 func (c *checker) checkUnavailable(chunk *compile.Chunk, err error) {
 	name := chunk.State()
 	p := place{inspect.Origin(chunk, "fun"), chunk, name}
-	_, inSalt := slices.BinarySearch(saltStates(), name)
 	switch {
-	case inSalt:
-		c.report(unsupportedState, p, "%s is valid in Salt, and formula cannot run it", name)
-	case !errors.As(err, new(*states.NotFoundError)):
-		c.report(unsupportedState, p, "formula cannot run %s: %v", name, err)
+	case !isMistake(err): // checkGaps reports it
 	case c.isInPython(chunk):
-		c.report(unsupportedState, p, "%s is in the file roots' _states, and formula cannot load it here", name)
+		c.report(unloadedModule, p, "%s is in the file roots' _states, and does not load here", name)
+	case c.Env.Opts.Flag("with_salt"):
+		c.report(handedToSalt, p, "%s is left to the host's Salt, which has it only through an extension", name)
 	default:
 		c.report(unknownState, p, "there is no state %s%s", name, c.suggest(func() string {
-			return diag.DidYouMean(name, slices.Concat(c.Env.Modules.StateNames(c.Env), saltStates()))
+			return diag.DidYouMean(name, slices.Concat(c.own.Modules.StateNames(c.own), saltnames.States()))
 		}))
 	}
 }

@@ -40,6 +40,11 @@ class Table(Mapping[str, Function]):
             raise sources.NotAvailable(name)
         return function
 
+    def __contains__(self, name: object) -> bool:
+        if name in self._added or link.ask("find", kind=self._kind, name=name, asking=True):
+            return True
+        return self._from_library(str(name)) is not None
+
     def _from_library(self, name: str) -> Optional[Function]:
         if self._kind not in ("utils", "serializers"):
             return None

@@ -33,6 +33,8 @@ def describe(function: Any) -> Params:
 
 
 def load(params: Params) -> Params:
+    if params["again"]:
+        loader.loaded.pop(params["file"], None)
     try:
         module = loader.load(params["file"])
     except loader.Declined as reason:
