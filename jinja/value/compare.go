@@ -151,6 +151,9 @@ func equal(walk *Walk, a, b any) bool {
 		y, ok := b.(Sequence)
 		return ok && TypeName(x) == TypeName(y) && equalItems(walk, x.Elements(), y.Elements())
 	}
+	if object, ok := a.(Foreign); ok {
+		return foreignHolds(object, "==", a, b)
+	}
 	return reflect.ValueOf(a).Comparable() && a == b
 }
 
@@ -192,6 +195,9 @@ func Compare(a, b any) (int, error) {
 	x, isText := AsText(a)
 	if y, bothText := AsText(b); isText && bothText {
 		return cmp.Compare(x, y), nil
+	}
+	if object, ok := EitherForeign(a, b); ok {
+		return compareForeign(object, a, b), nil
 	}
 	if TypeName(a) == TypeName(b) {
 		if x, ok := a.(Bytes); ok {

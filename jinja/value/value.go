@@ -187,6 +187,9 @@ func Iterate(v any) ([]any, error) {
 		return v.Drain()
 	case Sequence:
 		return v.Elements(), nil
+	case Foreign:
+		listed, err := v.Operate("iter", v)
+		return OneOrMany(listed), err
 	default:
 		return nil, fmt.Errorf("'%s' object is not iterable", TypeName(v))
 	}
@@ -220,6 +223,8 @@ func Truth(v any) bool {
 		return v.Members.Len() > 0
 	case Sequence:
 		return len(v.Elements()) > 0
+	case Foreign:
+		return foreignHolds(v, "truth", v)
 	}
 	return true
 }

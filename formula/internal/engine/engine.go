@@ -101,11 +101,9 @@ func New(ctx context.Context, o Options) (*states.Env, error) {
 	if env.Run.Locker == nil {
 		env.Run.Locker = machineLocker(env, o.LockOwner)
 	}
-	if err := config.ResolveSDB(env); err != nil {
+	if err := config.ResolveSDB(env, config.BuiltInDrivers); err != nil {
 		return nil, err
 	}
-	sources.configuredGrains = o.Opts.Get("grains")
-	sources.configuredPillar = o.Opts.Child("pillar")
 	env.Modules = config.Restrict(env.Modules, o.Opts)
 	if env.Files == nil {
 		files, err := fileserver.Open(env)
@@ -116,6 +114,12 @@ func New(ctx context.Context, o Options) (*states.Env, error) {
 	}
 	// Python is bound to this env: later ones may have a shorter life, or the pillar roots for files.
 	python.Of(env).HandsBack = o.Modules != nil
+	states.Kept[states.SiteCode](env.Run).Find = python.Of(env).SiteFunction
+	if err := config.ResolveSDB(env, config.SiteDrivers); err != nil {
+		return nil, err
+	}
+	sources.configuredGrains = o.Opts.Get("grains")
+	sources.configuredPillar = o.Opts.Child("pillar")
 	if o.RememberSync {
 		sources.synced.recall(o.Opts)
 	}

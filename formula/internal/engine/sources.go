@@ -63,7 +63,7 @@ func (s *sources) detectGrains(env *states.Env) (*value.Dict, error) {
 		opts.Set("id", id)
 		env.Opts.Set("id", id)
 	}
-	if !s.synced.loadsGrains() {
+	if !s.synced.loadsGrains() && !python.HasUnsyncedGrains(opts) {
 		return grains.Load(opts, env.Host)
 	}
 	return grains.LoadWith(opts, env.Host, customGrains(env, opts))

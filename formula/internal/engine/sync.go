@@ -80,11 +80,10 @@ func (s *sources) sync(env *states.Env, kinds []string) (*value.Dict, error) {
 		return nil, err
 	}
 	old, digests := s.synced.replace(scanned, kinds)
-	changed := value.NewDict("modules", value.NewList(), "states", value.NewList(), "grains", value.NewList(),
-		"utils", value.NewList())
+	changed := value.NewDict()
 	for _, name := range digests.Names() {
 		if kind, _, _ := strings.Cut(name, "."); old.Get(name) != digests.Get(name) {
-			changed.Get(kind).(*value.List).Append(name)
+			changed.Set(kind, value.NewList(append(value.OneOrMany(changed.Get(kind)), name)...))
 		}
 	}
 	if s.RememberSync && digests.Len()+old.Len() > 0 && !value.Equal(digests, old.Copy()) {

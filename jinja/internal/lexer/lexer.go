@@ -45,6 +45,8 @@ type Syntax struct {
 	NewlineSequence                        string
 	TrimBlocks, LstripBlocks               bool
 	KeepTrailingNewline                    bool
+	// SkippedLine, if above 0, is a header that is left out. Any line before it is plain text.
+	SkippedLine int
 }
 
 type tagKind int
@@ -94,7 +96,16 @@ func New(source string, syntax Syntax) *Lexer {
 		{blockTag, cmp.Or(syntax.BlockStartString, "{%"), cmp.Or(syntax.BlockEndString, "%}"), -1, 0},
 	}, func(o opener) bool { return o.start == "" })
 	slices.SortStableFunc(openers, func(a, b opener) int { return len(b.start) - len(a.start) })
-	return &Lexer{Syntax: syntax, source: source, line: 1, openers: openers}
+	l := &Lexer{Syntax: syntax, source: source, line: 1, openers: openers}
+	for l.line <= syntax.SkippedLine {
+		line, _, _ := strings.Cut(source[l.pos:], "\n")
+		if l.line < syntax.SkippedLine {
+			l.pending = append(l.pending, Token{Text: line + "\n", Line: l.line, Kind: Text})
+		}
+		l.pos = min(l.pos+len(line)+1, len(source))
+		l.line++
+	}
+	return l
 }
 
 // Next returns the next token, and EOF for ever after the last.

@@ -33,6 +33,9 @@ func (n *numeric) apply(a, b any) (any, error) {
 	g, bIsNumber := value.AsFloat(b)
 	f, aIsNumber := value.AsFloat(a)
 	if !aIsNumber || !bIsNumber {
+		if object, ok := value.EitherForeign(a, b); ok {
+			return object.Operate(n.symbol, a, b)
+		}
 		return nil, unsupported(n.symbol, a, b)
 	}
 	if n.divides && g == 0 {

@@ -38,6 +38,10 @@ func Len(v any) (int, error) {
 		return v.Len(), nil
 	case *value.Set:
 		return v.Members.Len(), nil
+	case value.Foreign:
+		length, err := v.Operate("len", v)
+		count, _ := value.AsInt(length)
+		return count, err
 	case *value.List, value.Tuple, value.Sequence, *value.Undefined:
 		items, err := value.Iterate(v)
 		return len(items), err
@@ -84,6 +88,10 @@ func Item(owner, key any) (any, bool) {
 			return nil, false
 		}
 		return dict.Lookup(key)
+	}
+	if object, ok := owner.(value.Foreign); ok {
+		item, err := object.Operate("[]", owner, key)
+		return item, err == nil
 	}
 	index, ok := value.AsInt(key)
 	if !ok {

@@ -22,6 +22,10 @@ const (
 	States  Kind = "states"
 	Grains  Kind = "grains"
 	Utils   Kind = "utils"
+
+	Renderers Kind = "renderers"
+	Pillar Kind = "pillar"
+	SDB Kind = "sdb"
 )
 
 // folder is the Python of one kind, from every root.
@@ -37,6 +41,7 @@ type source struct {
 	path      string
 	text      string
 	isPackage bool
+	inRoots bool // and not in a folder that a setting names
 	loaded    atomic.Pointer[module]
 	wasTried  atomic.Bool // Python has it from a load on trial
 }
@@ -64,23 +69,14 @@ func (r *Runtime) environments(env *states.Env) []string {
 
 func (r *Runtime) readFolder(env *states.Env, kind Kind) (*folder, error) {
 	f := &folder{sources: map[string]*source{}, byName: map[string][]*source{}}
-	for _, saltenv := range r.environments(env) {
-		files, err := r.files.List(saltenv, "_"+string(kind))
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range files {
-			stem, isPython := strings.CutSuffix(file.Name, ".py")
-			name, isPackage := strings.CutSuffix(stem, "/__init__")
-			if !isPython || file.Mode.IsDir() || f.sources[name] != nil || strings.Contains(name, "/.") {
-				continue
-			}
-			text, err := r.files.Read(file)
-			if err != nil {
-				return nil, err
-			}
-			f.sources[name] = &source{name: name, path: file.Path, text: string(text), isPackage: isPackage}
-		}
+	if err := f.readDirs(kind, configuredDirs(env.Opts, kind)); err != nil {
+		return nil, err
+	}
+	if err := r.readRoots(env, kind, f); err != nil {
+		return nil, err
+	}
+	if err := f.readDirs(kind, extensionDirs(env.Opts, kind)); err != nil {
+		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.sources)) {
 		if s := f.sources[name]; strings.Count(name, "/") == 1 && !strings.HasPrefix(s.stem(), "_") {
@@ -91,6 +87,37 @@ func (r *Runtime) readFolder(env *states.Env, kind Kind) (*folder, error) {
 		}
 	}
 	return f, nil
+}
+
+func (r *Runtime) readRoots(env *states.Env, kind Kind, f *folder) error {
+	for _, saltenv := range r.environments(env) {
+		files, err := r.files.List(saltenv, "_"+string(kind))
+		if err != nil {
+			return err
+		}
+		for _, file := range files {
+			if file.Mode.IsDir() || !isSynced(env.Opts, kind, file.Name) {
+				continue
+			}
+			err := f.add(file.Name, file.Path, true, func() ([]byte, error) { return r.files.Read(file) })
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// add takes a file such as _modules/greet.py, unless it is no Python or an earlier one has its name.
+func (f *folder) add(file, path string, inRoots bool, read func() ([]byte, error)) error {
+	stem, isPython := strings.CutSuffix(file, ".py")
+	name, isPackage := strings.CutSuffix(stem, "/__init__")
+	if !isPython || f.sources[name] != nil || strings.Contains(name, "/.") {
+		return nil
+	}
+	text, err := read()
+	f.sources[name] = &source{name: name, path: path, text: string(text), isPackage: isPackage, inRoots: inRoots}
+	return err
 }
 
 // source returns the file of a name such as _utils/a/b, or nil. A folder without an __init__.py is an empty package.
@@ -114,7 +141,9 @@ func (f *folder) digests() *value.Dict {
 		if s.isPackage {
 			dotted += ".__init__"
 		}
-		digests.Set(dotted, fmt.Sprintf("%x", sha256.Sum256([]byte(s.text))))
+		if s.inRoots {
+			digests.Set(dotted, fmt.Sprintf("%x", sha256.Sum256([]byte(s.text))))
+		}
 	}
 	return digests
 }
@@ -123,7 +152,7 @@ func (f *folder) digests() *value.Dict {
 // If a file has changed since it was read, the next call starts a new Python.
 func (r *Runtime) Rescan(env *states.Env, kinds []string) (*value.Dict, error) {
 	all := value.NewDict()
-	for _, kind := range []Kind{Modules, States, Grains, Utils} {
+	for _, kind := range []Kind{Modules, States, Grains, Utils, Renderers, Pillar, SDB} {
 		if len(kinds) > 0 && !slices.Contains(kinds, string(kind)) {
 			continue
 		}

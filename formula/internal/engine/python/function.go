@@ -25,8 +25,9 @@ func (r *Runtime) Function(env *states.Env, name string) (*states.Function, *Una
 
 func (r *Runtime) call(env *states.Env, m *module, function string, args value.Args) (any, error) {
 	defer env.Run.HostChanged()
-	reply, err := r.request(env, m.path, "call",
-		value.NewDict("file", m.name, "function", function, "args", value.NewList(args.Positional...), "kwargs", args.Keywords))
+	reply, err := r.request(env, m.path, "call", value.NewDict(
+		"file", m.name, "function", function, "args", value.NewList(args.Positional...), "kwargs", args.Keywords,
+		"objects", env.Caller == states.FromTemplate))
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"formula/formula/internal/engine/children"
 	"formula/formula/internal/wire"
 	"formula/jinja/value"
 	"formula/states"
@@ -41,6 +42,7 @@ type process struct {
 	lastCall atomic.Int64
 	calls    sync.Map // id -> *states.Env
 
+	endInput func() // asks Python to flush its files and exit
 	hangUp func()
 	ended  chan struct{}
 	status string // how it ended
@@ -69,6 +71,7 @@ func start(ctx context.Context, env *states.Env, handlers func(*process) map[str
 	p := &process{output: relay(printed.read, env.Log), environ: share(env.Host.Settings().Environ), ended: make(chan struct{})}
 	p.peer = wire.NewPeer(requests.write, handlers(p))
 	p.peer.Exact.Store(true)
+	p.endInput = func() { closeAll(requests.write) }
 	p.hangUp = func() { closeAll(requests.write, replies.read) }
 	started := make(chan error)
 	go p.supervise(ctx, command, started)
@@ -103,8 +106,9 @@ func (p *process) supervise(ctx context.Context, command *exec.Cmd, started chan
 		return
 	}
 	p.pid = command.Process.Pid
+	defer children.Add(ctx)()
 	started <- nil
-	defer context.AfterFunc(ctx, func() { _ = command.Process.Kill() })()
+	defer context.AfterFunc(ctx, func() { p.stop(0) })()
 	_ = command.Wait()
 	p.status = command.ProcessState.String()
 	close(p.ended)
@@ -171,12 +175,16 @@ func canSend(params *value.Dict) bool {
 	return err == nil && len(data) < wire.MaxMessage-64
 }
 
-// stop sends a signal to Python and its children, and then waits for Python's end, which it forces after a moment.
+// timeToEnd is how long Python has to flush its files and run its atexit handlers.
+const timeToEnd = 5 * time.Second
+
+// stop sends a signal, if not 0, to Python and its children. It then waits for Python's end, which it forces at last.
 func (p *process) stop(signal syscall.Signal) {
 	_ = syscall.Kill(-p.pid, signal)
+	p.endInput()
 	select {
 	case <-p.ended:
-	case <-time.After(time.Second):
+	case <-time.After(timeToEnd):
 		_ = syscall.Kill(-p.pid, syscall.SIGKILL)
 		<-p.ended
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"formula/jinja/diag"
 	"formula/jinja/value"
@@ -23,6 +24,8 @@ type Runtime struct {
 
 	folders sync.Map // Kind -> func() (*folder, error)
 	warned  sync.Map
+	// hasObjects is set once a template holds an object of Python's, which any later call may pass back.
+	hasObjects atomic.Bool
 
 	starting sync.Mutex
 	process  *process
@@ -59,6 +62,12 @@ func (e *exception) Error() string { return e.message }
 
 // request has Python do something with the file at path, which every error names.
 func (r *Runtime) request(env *states.Env, path, method string, params *value.Dict) (any, error) {
+	if r.hasObjects.Load() {
+		params.Set("handles", true)
+		for _, key := range []string{"args", "kwargs"} {
+			params.Set(key, withHandles(&value.Walk{}, params.Get(key)))
+		}
+	}
 	var reply *value.Dict
 	p, err := r.running(env)
 	if err == nil {
@@ -69,6 +78,9 @@ func (r *Runtime) request(env *states.Env, path, method string, params *value.Di
 	}
 	if fault := reply.Child("fault"); fault != nil {
 		return nil, locate(path, fault)
+	}
+	if reply.Flag("marked") {
+		return origin{r, env, path}.revive(reply.Get("value")), nil
 	}
 	return reply.Get("value"), nil
 }

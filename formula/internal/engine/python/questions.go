@@ -47,7 +47,7 @@ func (r *Runtime) handlers(p *process) map[string]wire.Handler {
 	}
 	for method, answer := range map[string]answerer{
 		"get": get, "set": set, "keys": keys, "log_level": leastLevel, "built_in": builtIn, "yaml_load": loadYAML, "yaml_dump": dumpYAML,
-		"source": r.serveSource, "find": r.whoHas, "names": r.allNames, "call": p.callBack,
+		"read": readServed, "render": renderText, "source": r.serveSource, "find": r.whoHas, "names": r.allNames, "call": p.callBack,
 	} {
 		handlers[method] = p.inCall(answer)
 	}
@@ -147,7 +147,7 @@ func (r *Runtime) whoHas(env *states.Env, params *value.Dict) (any, error) {
 	kind, name := Kind(params.Text("kind")), params.Text("name")
 	var m *module
 	var why *Unavailable
-	if !r.HandsBack || kind == Utils {
+	if !r.HandsBack || kind != Modules && kind != States {
 		m, why = r.find(env, kind, name)
 	}
 	var err error
@@ -197,6 +197,10 @@ func (p *process) callBack(env *states.Env, params *value.Dict) (any, error) {
 	args := value.Args{Positional: value.OneOrMany(params.Get("args")), Keywords: params.Child("kwargs")}
 	given := flatten(args)
 	before := value.OneOrMany(value.DeepCopy(value.NewList(given...)))
+	isCommand := strings.HasPrefix(params.Text("name"), "cmd.")
+	if isCommand {
+		env.Run.SetRetcode(0)
+	}
 	returned, err := dispatch(env, Kind(params.Text("kind")), params.Text("name"), params.Flag("built_in"), args)
 	if errors.As(err, new(*bind.Error)) {
 		return nil, &wire.Error{Code: "arguments", Message: err.Error()}
@@ -208,7 +212,11 @@ func (p *process) callBack(env *states.Env, params *value.Dict) (any, error) {
 			given[i] = nil
 		}
 	}
-	return value.NewDict("return", returned, "changed", value.NewList(given...), "environ", p.environ.changes()), nil
+	reply := value.NewDict("return", returned, "changed", value.NewList(given...), "environ", p.environ.changes())
+	if isCommand {
+		reply.Set("retcode", env.Run.Retcode())
+	}
+	return reply, nil
 }
 
 func dispatch(env *states.Env, kind Kind, name string, onlyBuiltIn bool, args value.Args) (any, error) {

@@ -54,8 +54,11 @@ func looksLikeTemplate(content []byte) bool {
 
 func (j *job) jinja(source string) (*jinja.Output, error) {
 	variables := j.variables()
-	syntax := j.syntax(variables.Text("sls") != "")
-	template, err := j.parse(templateKey{j.Path, syntax}, source)
+	header, headerLine := j.header(source)
+	syntax := j.syntax(variables.Text("sls") != "", header)
+	ownSyntax := syntax // the files that it imports share the header's options, and have no such line
+	ownSyntax.SkippedLine = headerLine
+	template, err := j.parse(templateKey{j.Path, ownSyntax}, source)
 	if err != nil {
 		return nil, err
 	}
@@ -118,8 +121,8 @@ func (r *Renderer) parse(key templateKey, source string) (*jinja.Template, error
 	return template, err
 }
 
-// syntax reads jinja_sls_env or jinja_env. Salt takes their keys in any case.
-func (j *job) syntax(forSLS bool) jinja.Syntax {
+// syntax reads jinja_sls_env or jinja_env, and over it the options of a file's header. Salt takes their keys in any case.
+func (j *job) syntax(forSLS bool, header *value.Dict) jinja.Syntax {
 	opts, name := j.env.Opts, "jinja_env"
 	if forSLS {
 		name = "jinja_sls_env"
@@ -128,14 +131,22 @@ func (j *job) syntax(forSLS bool) jinja.Syntax {
 	for key, v := range opts.Child(name).All() {
 		set.Set(strings.ToLower(value.Str(key)), v)
 	}
+	for _, key := range []string{"trim_blocks", "lstrip_blocks"} {
+		if opts.Flag("jinja_" + key) {
+			set.Set(key, true)
+		}
+	}
+	for key, v := range header.All() {
+		set.Set(strings.ToLower(value.Str(key)), v)
+	}
 	return jinja.Syntax{
 		BlockStartString: set.Text("block_start_string"), BlockEndString: set.Text("block_end_string"),
 		VariableStartString: set.Text("variable_start_string"), VariableEndString: set.Text("variable_end_string"),
 		CommentStartString: set.Text("comment_start_string"), CommentEndString: set.Text("comment_end_string"),
 		LineStatementPrefix: set.Text("line_statement_prefix"), LineCommentPrefix: set.Text("line_comment_prefix"),
 		NewlineSequence:     set.Text("newline_sequence"),
-		TrimBlocks:          set.Flag("trim_blocks") || opts.Flag("jinja_trim_blocks"),
-		LstripBlocks:        set.Flag("lstrip_blocks") || opts.Flag("jinja_lstrip_blocks"),
+		TrimBlocks:          set.Flag("trim_blocks"),
+		LstripBlocks:        set.Flag("lstrip_blocks"),
 		KeepTrailingNewline: set.Flag("keep_trailing_newline"),
 	}
 }

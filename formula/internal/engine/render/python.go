@@ -1,13 +1,19 @@
 package render
 
 import (
+	"errors"
+	"slices"
+
 	"formula/formula/internal/engine/python"
+	"formula/formula/internal/engine/saltnames"
+	"formula/jinja"
 	"formula/jinja/diag"
 	"formula/jinja/value"
 )
 
 func init() {
 	stages["py"] = pythonStage
+	stages["pyobjects"] = objectsStage
 	engines["py"] = pythonEngine
 }
 
@@ -17,6 +23,40 @@ func pythonStage(j *job, input any, _ string) (any, error) {
 		return nil, err
 	}
 	return j.python(source.String())
+}
+
+func objectsStage(j *job, input any, _ string) (any, error) {
+	source, err := j.text(input)
+	if err != nil {
+		return nil, err
+	}
+	env := *j.env
+	env.Saltenv = j.Saltenv
+	variables := value.NewDict("__sls__", j.SLS)
+	variables.Update(j.Context)
+	stateNames := slices.Concat(saltnames.States(), env.Modules.StateNames(&env))
+	return python.Of(&env).RenderObjects(&env, j.Path, source.String(), variables, stateNames)
+}
+
+// siteStage returns the renderer of that name in the site's _renderers, or nil.
+func siteStage(j *job, name string) (stage, error) {
+	render, err := python.Of(j.env).Renderer(j.env, name)
+	if err != nil {
+		return nil, j.errorf("%w", err)
+	}
+	if render == nil {
+		return nil, nil
+	}
+	return func(j *job, input any, arguments string) (any, error) {
+		if text, isText := input.(*jinja.Output); isText {
+			input = text.String()
+		}
+		output, err := render(j.env, j.Document, input, arguments)
+		if located, ok := errors.AsType[*diag.Error](err); ok {
+			located.Chain = append(located.Chain, diag.Position{File: j.Path})
+		}
+		return output, err
+	}, nil
 }
 
 func pythonEngine(j *job) (string, error) {

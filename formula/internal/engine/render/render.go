@@ -150,7 +150,7 @@ func (j *job) runPipe(pipe string, data any) (any, error) {
 		if !j.allows(name) {
 			return nil, j.errorf("the renderer '%s' is ruled out by renderer_whitelist or renderer_blacklist", name)
 		}
-		run, err := find(j, stages, "renderer", name)
+		run, err := j.stage(name)
 		if err != nil {
 			return nil, err
 		}
@@ -163,6 +163,15 @@ func (j *job) runPipe(pipe string, data any) (any, error) {
 		}
 	}
 	return data, nil
+}
+
+// stage finds a renderer. The site's own come first, as in Salt.
+func (j *job) stage(name string) (stage, error) {
+	own, err := siteStage(j, name)
+	if own != nil || err != nil {
+		return own, err
+	}
+	return find(j, stages, "renderer", name)
 }
 
 func (j *job) allows(renderer string) bool {

@@ -23,7 +23,7 @@ func (f functions) Attr(name string) (any, bool) {
 	case name == "get":
 		return value.Func(f.get), true
 	case name == "keys":
-		return value.Func(func(value.Args) (any, error) { return value.ListOf(f.env.Modules.FunctionNames(f.env)), nil }), true
+		return value.Func(f.keys), true
 	case builtinModules()[name] || slices.ContainsFunc(f.env.Modules.FunctionNames(f.env), inModule(name)):
 		return module{f, name}, true
 	case saltnames.Loads(f.env, name) || f.env.Opts.Flag("with_salt"):
@@ -68,13 +68,29 @@ func (f functions) find(name string) any {
 func (f functions) Contains(item any) (bool, error) {
 	name := value.Str(item)
 	found, err := f.env.Modules.Function(f.env, name)
-	if err == nil && found != states.RegisteredFunction(name) { // the site's own, or Salt's
-		return true, nil
+	if err == nil && !found.IsUsable(f.env) {
+		return false, nil
 	}
 	if err != nil && !errors.As(err, new(*states.NotFoundError)) && !errors.As(err, new(*python.Unavailable)) {
 		return false, err
 	}
 	return strings.Contains(name, ".") && saltnames.Exists(f.env, name, err), nil
+}
+
+// keys leaves out the functions whose program is not installed.
+func (f functions) keys(value.Args) (any, error) {
+	names := value.NewList()
+	for _, name := range f.env.Modules.FunctionNames(f.env) {
+		builtIn := states.RegisteredFunction(name)
+		usable := builtIn == nil || builtIn.IsUsable(f.env)
+		if !usable {
+			usable, _ = f.Contains(name) // the formula may bring its own
+		}
+		if usable {
+			names.Append(name)
+		}
+	}
+	return names, nil
 }
 
 func (f functions) get(args value.Args) (any, error) {

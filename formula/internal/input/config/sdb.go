@@ -9,18 +9,21 @@ import (
 	"formula/states"
 )
 
-// sdbRounds order the drivers, since the profile of one may itself need another: Vault's token is often in the
-// environment. The last round takes every driver.
-var sdbRounds = []string{"env", "yaml", ""}
+// The drivers are followed in rounds, since the profile of one may itself need another: Vault's token is often in the
+// environment. The site's own come last, since their files may be behind a password. "" stands for every driver.
+var (
+	BuiltInDrivers = []string{"env", "yaml", "vault"}
+	SiteDrivers    = []string{""}
+)
 
 // ResolveSDB replaces each sdb:// address in env.Opts by the value that it names. It changes no nested data in place,
 // since other runs may share that. An address whose profile is not among the settings stays: pillar may have it.
-func ResolveSDB(env *states.Env) (err error) {
+func ResolveSDB(env *states.Env, drivers []string) (err error) {
 	defer value.Catch(&err)
 	names := slices.DeleteFunc(env.Opts.Names(), func(name string) bool {
 		return !holdsAddress(&value.Walk{}, env.Opts.Get(name))
 	})
-	for _, driver := range sdbRounds {
+	for _, driver := range drivers {
 		for _, name := range names {
 			resolved, err := resolveIn(env, value.DeepCopy(env.Opts.Get(name)), driver)
 			if err != nil {

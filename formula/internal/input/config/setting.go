@@ -124,9 +124,6 @@ func refuseUnsupported(settings *value.Dict, takenOver []Part) error {
 			}
 		}
 	}
-	if !slices.Contains(takenOver, Modules) && holdsPython(settings.Text("extension_modules")) {
-		names = append(names, "extension_modules")
-	}
 	const wayOn = "or name another configuration folder with -c"
 	switch len(names) {
 	case 0:
@@ -136,6 +133,3 @@ func refuseUnsupported(settings *value.Dict, takenOver []Part) error {
 	}
 	return fmt.Errorf("the settings '%s' are not supported; remove them, %s", strings.Join(names, "', '"), wayOn)
 }
-
-// holdsPython says whether Salt would load anything from an extension_modules folder. formula does not.
-func holdsPython(folder string) bool { return folder != "" && len(glob(folder+"/*/*.py")) > 0 }

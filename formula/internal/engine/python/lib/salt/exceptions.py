@@ -4,9 +4,13 @@ from typing import Any
 
 
 class SaltException(Exception):
-    def __init__(self, message: Any = "") -> None:
+    def __init__(self, message: Any = "", *_: Any, **details: Any) -> None:
         super().__init__(str(message))
         self.message = self.strerror = str(message)
+        vars(self).update(details)
+
+    def pack(self) -> Any:
+        return {"message": str(self), "args": self.args}
 
 
 class CommandExecutionError(SaltException):
@@ -19,58 +23,45 @@ class CommandExecutionError(SaltException):
 class SaltInvocationError(SaltException, TypeError): ...
 
 
-class CommandNotFoundError(SaltException): ...
+class SaltSystemExit(SystemExit):
+    def __init__(self, code: int = 0, msg: Any = None) -> None:
+        super().__init__(msg or code)
 
 
-class ArgumentValueError(CommandExecutionError): ...
+class MasterExit(SystemExit): ...
 
 
-class CheckError(CommandExecutionError): ...
+class LoggingRuntimeError(RuntimeError): ...
 
 
-class MinionError(SaltException): ...
+def get_error_message(error: BaseException) -> Any:
+    return error.args[0] if error.args else ""
 
 
-class LoaderError(SaltException): ...
+# The others add nothing but a name to their parent, which comes before them here.
+_CHILDREN = {
+    "SaltException": """AuthenticationError AuthorizationError CommandNotFoundError EauthAuthenticationError
+        FileLockError FileserverConfigError GitLockError GitRemoteError InvalidKeyError LoaderError MinionError
+        MissingSmb NotImplemented NxosError PkgParseError PublishError SaltCacheError SaltClientError
+        SaltClientTimeout SaltCloudException SaltConfigurationError SaltDaemonNotRunning SaltDeserializationError
+        SaltMasterError SaltMasterUnresolvableError SaltNoMinionsFound SaltRenderError SaltReqTimeoutError
+        SaltRunnerError SaltSyndicMasterError SaltTimeoutError SaltValidationError SaltWheelError TemplateError
+        TimedProcTimeoutError TimeoutError TokenAuthenticationError UnsupportedAlgorithm""",
+    "CommandExecutionError": """ArgumentValueError CheckError CodePageError InvalidConfigError InvalidEntityError
+        VMwareSaltError""",
+    "SaltCloudException": """SaltCloudConfigError SaltCloudExecutionFailure SaltCloudExecutionTimeout
+        SaltCloudNotFound SaltCloudPasswordError SaltCloudSystemExit""",
+    "NxosError": "NxosCliError NxosClientError NxosRequestNotSupported",
+    "VMwareSaltError": """VMwareApiError VMwareConnectionError VMwareNotFoundError VMwareObjectExistsError
+        VMwareObjectNotFoundError VMwareObjectRetrievalError VMwarePowerOnError VMwareRuntimeError VMwareSystemError
+        VMwareVmCreationError VMwareVmRegisterError""",
+    "VMwareObjectRetrievalError": "VMwareMultipleObjectsError",
+    "VMwareApiError": "VMwareFileNotFoundError",
+}
+for _parent, _names in _CHILDREN.items():
+    for _name in _names.split():
+        globals()[_name] = type(_name, (globals()[_parent],), {"__module__": __name__})
 
-
-class PkgParseError(SaltException): ...
-
-
-class SaltClientError(SaltException): ...
-
-
-class SaltConfigurationError(SaltException): ...
-
-
-class SaltRenderError(SaltException): ...
-
-
-class SaltTimeoutError(SaltException): ...
-
-
-class TimedProcTimeoutError(SaltException): ...
-
-
-class InvalidConfigError(CommandExecutionError): ...
-
-
-class AuthenticationError(SaltException): ...
-
-
-class AuthorizationError(SaltException): ...
-
-
-class SaltCacheError(SaltException): ...
-
-
-class SaltReqTimeoutError(SaltException): ...
-
-
-class SaltRunnerError(SaltException): ...
-
-
-class SaltSystemExit(SystemExit): ...
-
-
-class TemplateError(SaltException): ...
+# For a type checker, those that this library uses itself.
+CommandNotFoundError: Any
+SaltRenderError: Any

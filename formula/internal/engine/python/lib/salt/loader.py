@@ -22,3 +22,11 @@ def raw_mod(_opts: Any, name: str, *_: Any, **__: Any) -> Dict[str, Any]:
     if not link.ask("source", name="_modules/" + name):
         return {}
     return {f"{name}.{key}": function for key, function in loader.load("_modules/" + name).functions.items()}
+
+
+def render(*_: Any, **__: Any) -> loader.Renderers:
+    return loader.Renderers()
+
+
+def states(*_: Any, **__: Any) -> loader.Table:
+    return loader.states

@@ -2,10 +2,13 @@
 
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any, Callable
+from typing import Any, Callable, Dict
 
 from sidecar import environ, link
 from sidecar.importer import Loader, Partial
+
+# The run's one context. A state may reach it here, through the module of any built-in function.
+__context__: Dict[Any, Any] = {}
 
 # Salt's files whose module has another name.
 VIRTUAL_NAMES = {
@@ -30,6 +33,8 @@ def proxy(kind: str, name: str, built_in: bool = False) -> Callable[..., Any]:
         finally:
             link.current().read.clear()
         environ.take(reply["environ"])
+        if "retcode" in reply:
+            __context__["retcode"] = reply["retcode"]
         for given, changed in zip([*args, *kwargs.values()], reply["changed"]):
             if changed is not None and isinstance(given, list):
                 given[:] = changed

@@ -14,7 +14,7 @@ class Partial(ModuleType):
 
     def __getattr__(self, name: str) -> Any:
         full = f"{self.__name__}.{name}"
-        if "__path__" in vars(self) and not name.startswith("_"):
+        if "__path__" in vars(self) and not name.startswith("__"):
             try:
                 return import_module(full)
             except ImportError:

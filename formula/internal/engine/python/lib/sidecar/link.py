@@ -1,5 +1,6 @@
 """The connection to formula, and the call on whose behalf each thread runs."""
 
+import _signal  # type: ignore[import-not-found]  # the signal module is slow to import
 import itertools
 import os
 import struct
@@ -7,7 +8,7 @@ import threading
 from queue import Queue
 from typing import Any, BinaryIO, Callable, Dict, List, Optional
 
-from sidecar import msgpack
+from sidecar import ending, msgpack
 
 REQUEST, RESPONSE, NOTIFICATION = range(3)
 MOST_BYTES = 64 << 20
@@ -49,12 +50,23 @@ class Link:
 
     def serve(self) -> None:
         """Requests run in the main thread, where signals work, unless states run in parallel."""
+        _signal.signal(_signal.SIGTERM, self.unwind)
         threading.Thread(target=self.receive, daemon=True).start()
-        while True:
-            message = self.for_main.get()
-            reply = self.work(message)
-            self.main_is_busy.release()
-            self.send(reply)
+        try:
+            while True:
+                message = self.for_main.get()
+                reply = self.work(message)
+                self.main_is_busy.release()
+                self.send(reply)
+        finally:
+            ending.finish()
+
+    def unwind(self, number: int, _frame: object) -> None:
+        """Stops the call in hand by an exception, so that its with statements close their files."""
+        if os.getpid() != self.pid:
+            os._exit(128 + number)
+        if not ending.begun.locked():
+            raise SystemExit("stopped by a signal")
 
     def receive(self) -> None:
         try:
@@ -62,7 +74,8 @@ class Link:
                 (size,) = struct.unpack(">I", self.requests.read(4))
                 self.route(msgpack.unpack(self.requests.read(size)))
         finally:
-            os._exit(0)  # formula has gone, whatever the other threads are doing
+            self.main_is_busy.acquire(timeout=1)  # formula has hung up, and the call in hand may be unwinding
+            ending.finish()
 
     def route(self, message: Message) -> None:
         if message[0] == RESPONSE:

@@ -1,6 +1,7 @@
 """Loads _modules, _states, _grains and _utils as Salt's loader does, and gives them their dunder names."""
 
 import importlib
+import io
 import sys
 import threading
 from types import FunctionType, ModuleType
@@ -79,7 +80,21 @@ class Namespace:
             raise AttributeError(f"{missing} is not available") from None
 
 
-context: Dict[Any, Any] = {}
+class Renderers:
+    """The renderers that a renderer is given, to pass its text on to: renderers["yaml"](text)."""
+
+    def __getitem__(self, name: str) -> Function:
+        def render(source: Any, saltenv: str = "base", sls: str = "", context: Any = None, **_: Any) -> Any:
+            text = source if isinstance(source, str) else source.read()
+            made = link.ask("render", renderer=name, text=text, saltenv=saltenv, sls=sls, context=context)
+            return io.StringIO(made) if isinstance(made, str) else made
+
+        return render
+
+    get = __getitem__
+
+
+context = builtin.__context__
 salt, states, utils = Table("modules"), Table("states"), Table("utils")
 shared = {
     "__salt__": salt, "__utils__": utils, "__context__": context, "__proxy__": {},
@@ -91,6 +106,8 @@ for_states = {"__states__": states, "__serializers__": Table("serializers"), "__
 def dunders(file: str) -> Dict[str, Any]:
     if file.startswith("_states/"):
         return dict(shared, **for_states, __env__=link.current().saltenv)
+    if file.startswith("_renderers/"):
+        return dict(shared, __renderers__=Renderers())
     return shared
 
 

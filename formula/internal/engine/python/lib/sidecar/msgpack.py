@@ -3,7 +3,7 @@
 import struct
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
-from typing import Any, Dict, List
+from typing import Any, Callable, Dict, List
 
 ORDERED, TUPLE, BIG_INTEGER = 1, 2, 3
 MOST_DEPTH = 200
@@ -14,8 +14,15 @@ SIZES = {0xC4: "B", 0xC5: "H", 0xC6: "I", 0xC7: "B", 0xC8: "H", 0xC9: "I", 0xD9:
 SIZES.update({0xDC: "H", 0xDD: "I", 0xDE: "H", 0xDF: "I"})
 
 
-def pack(value: object, depth: int = 0) -> bytes:
-    """Any other iterable becomes a list, and any other object its text."""
+def simplify(value: Any) -> Any:
+    """A collection becomes a list. Any other object becomes its text, as does a network, which has both forms."""
+    if isinstance(value, tuple):
+        return tuple(value)
+    return list(value) if isinstance(value, Iterable) and type(value).__str__ is object.__str__ else str(value)
+
+
+def pack(value: object, other: Callable[[Any], Any] = simplify, depth: int = 0) -> bytes:
+    """other gives plain data for a value that msgpack has no form for."""
     if depth > MOST_DEPTH:
         raise ValueError(f"data is nested more than {MOST_DEPTH} levels deep, or contains itself")
     if value is None:
@@ -31,12 +38,12 @@ def pack(value: object, depth: int = 0) -> bytes:
     if isinstance(value, (bytes, bytearray)):
         return sized(0xC6, bytes(value))
     if isinstance(value, Mapping):
-        data = counted(0xDF, [pack(key, depth + 1) + pack(item, depth + 1) for key, item in value.items()])
+        data = counted(0xDF, [pack(key, simplify, depth + 1) + pack(item, other, depth + 1) for key, item in value.items()])
         return extension(ORDERED, data) if isinstance(value, OrderedDict) else data
-    if isinstance(value, Iterable):
-        data = counted(0xDD, [pack(item, depth + 1) for item in value])
+    if isinstance(value, (list, tuple)) and not hasattr(value, "_fields"):
+        data = counted(0xDD, [pack(item, other, depth + 1) for item in value])
         return extension(TUPLE, data) if isinstance(value, tuple) else data
-    return pack(str(value))
+    return pack(other(value), other, depth + 1)
 
 
 def sized(code: int, data: bytes) -> bytes:

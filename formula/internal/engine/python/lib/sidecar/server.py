@@ -1,5 +1,6 @@
 """What formula can ask of the side process."""
 
+import builtins
 import io
 import os
 import sys
@@ -82,7 +83,52 @@ def render(params: Params) -> Any:
     return names["run"]()
 
 
-METHODS: Dict[str, Callable[[Params], Any]] = {"load": load, "call": call, "state": state, "grain": grain, "render": render}
+def pipe(params: Params) -> Any:
+    """Runs a renderer of the site's own. Text travels between Salt's renderers as a file."""
+    given, *rest = params["args"]
+    function = loader.load(params["file"]).functions["render"]
+    source = io.StringIO(given) if isinstance(given, str) else given
+    made = function(source, *rest, renderers=loader.Renderers(), **params["kwargs"])
+    if isinstance(made, io.IOBase):
+        made.seek(0)
+        return made.read()
+    return made
+
+
+def pyobjects(params: Params) -> Any:
+    from sidecar import pyobjects
+
+    return pyobjects.render(params)
+
+
+def operate(params: Params) -> Any:
+    from sidecar import objects
+
+    return objects.OPERATORS[params["operator"]](*params["args"])
+
+
+METHODS: Dict[str, Callable[[Params], Any]] = {
+    each.__name__: each for each in (load, call, state, grain, render, pipe, pyobjects, operate)
+}
+
+
+def run(method: str, params: Params) -> bytes:
+    """With "objects", what is not plain data stays here, and the reply has markers for it."""
+    marked = False
+
+    def export(value: Any) -> Any:
+        nonlocal marked
+        from sidecar import objects
+
+        marked = True
+        return objects.export(value)
+
+    if params.get("handles"):
+        from sidecar import objects
+
+        params = objects.restore(params)
+    packed = msgpack.pack(METHODS[method](params), export if params.get("objects") else msgpack.simplify)
+    return msgpack.counted(0xDF, [msgpack.pack("value") + packed, msgpack.pack("marked") + msgpack.pack(marked)])
 
 
 def answer(method: str, params: Params) -> bytes:
@@ -90,7 +136,7 @@ def answer(method: str, params: Params) -> bytes:
     umask = None if params["umask"] is None else os.umask(params["umask"])
     try:
         environ.take(params["environ"])
-        reply = msgpack.pack({"value": METHODS[method](params)})
+        reply = run(method, params)
         if len(reply) > link.MOST_BYTES - 64:
             raise ValueError(f"the result is over the limit of {link.MOST_BYTES >> 20} MB")
     except BaseException as error:
@@ -107,5 +153,6 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
     for stream in (requests, replies):
         os.set_inheritable(stream.fileno(), False)
     sys.stdout = sys.stderr = io.TextIOWrapper(io.FileIO(2, "w", closefd=False), "utf-8", "backslashreplace", write_through=True)
+    vars(builtins)["__salt_system_encoding__"] = "utf-8"
     sys.meta_path.insert(len(sys.meta_path) - 1, loader.finder)  # before the stand-ins
     link.serve(requests, replies, answer)

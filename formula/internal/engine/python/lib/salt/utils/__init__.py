@@ -12,12 +12,14 @@ for _module, _names in {
     "args": "clean_kwargs shlex_split",
     "data": "is_true traverse_dict_and_list compare_dicts repack_dictlist is_dictlist",
     "decorators": "memoize",
-    "files": "fopen flopen mkstemp safe_rm rm_rf",
+    "files": "copyfile fopen flopen mkstemp safe_rm rm_rf",
     "functools": "namespaced_function alias_function",
     "hashutils": "get_hash",
+    "network": "gen_mac",
     "path": "which which_bin check_or_die",
     "platform": "is_windows is_linux is_darwin is_sunos is_freebsd is_proxy",
     "stringutils": "to_str to_bytes to_unicode",
+    "user": "get_user get_uid get_gid get_group_list",
     "versions": "version_cmp warn_until",
 }.items():
     globals().update({_name: _moved(_module, _name) for _name in _names.split()})

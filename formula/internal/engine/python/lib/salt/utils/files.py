@@ -50,3 +50,23 @@ def rm_rf(path: str) -> None:
     import shutil
 
     (shutil.rmtree if os.path.isdir(path) and not os.path.islink(path) else os.remove)(path)
+
+
+def copyfile(source: str, dest: str, backup_mode: str = "", cachedir: str = "") -> None:
+    """Replaces dest whole. One that exists keeps its owner and mode."""
+    import shutil
+
+    from salt.utils.atomicfile import atomic_open
+
+    if backup_mode:
+        raise NotImplementedError("formula does not provide the backup_mode of salt.utils.files.copyfile")
+    with open(source, "rb") as old, atomic_open(dest, "wb") as new:
+        shutil.copyfileobj(old, new)
+
+
+def is_empty(filename: str) -> bool:
+    return os.path.exists(filename) and os.path.getsize(filename) == 0
+
+
+def normalize_mode(mode: Any) -> Any:
+    return None if mode is None else str(mode).strip("\"'").lstrip("0").lstrip("o").zfill(4)

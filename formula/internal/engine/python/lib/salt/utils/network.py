@@ -1,7 +1,8 @@
 """The host's addresses, from the network module."""
 
+import os
 import socket
-from typing import List, Optional
+from typing import Any, List, Optional
 
 from salt.utils.validate import net
 from sidecar import builtin
@@ -28,3 +29,14 @@ def host_to_ips(host: str) -> Optional[List[str]]:
         return [str(address[0]) for *_, address in socket.getaddrinfo(host, 0, type=socket.SOCK_STREAM)]
     except OSError:
         return None
+
+
+def gen_mac(prefix: str = "AC:DE:48") -> str:
+    return prefix + "".join(f":{byte:02X}" for byte in os.urandom(3))
+
+
+def in_subnet(cidr: str, addr: Any = None) -> Any:
+    if addr is None:
+        return builtin.proxy("modules", "network.in_subnet", True)(cidr)
+    within = builtin.proxy("modules", "network.ip_in_subnet", True)
+    return any(within(each, cidr) for each in ([addr] if isinstance(addr, str) else addr))

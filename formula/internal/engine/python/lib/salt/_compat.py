@@ -1,0 +1,5 @@
+"""Where Salt keeps its ipaddress."""
+
+import ipaddress
+
+__all__ = ["ipaddress"]

@@ -1,0 +1,3 @@
+from salt.utils.yaml import dump, safe_dump
+
+__all__ = ["dump", "safe_dump"]
