@@ -114,6 +114,7 @@ func New(ctx context.Context, o Options) (*states.Env, error) {
 	}
 	// Python is bound to this env: later ones may have a shorter life, or the pillar roots for files.
 	python.Of(env).HandsBack = o.Modules != nil
+	useSalt(env, sources)
 	states.Kept[states.SiteCode](env.Run).Find = python.Of(env).SiteFunction
 	if err := config.ResolveSDB(env, config.SiteDrivers); err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 
 	"formula/formula/internal/engine/compile"
 	"formula/formula/internal/engine/gaps"
+	"formula/formula/internal/engine/handback"
 	"formula/formula/internal/engine/python"
 	"formula/formula/internal/input/config"
 	"formula/formula/internal/problem"
@@ -18,6 +19,28 @@ func WithOwnModules(env *states.Env) *states.Env {
 	return &own
 }
 
+// handbackOf returns the run's link to a Salt, or nil.
+func handbackOf(env *states.Env) *handback.Modules { return states.Kept[saltLink](env.Run).modules }
+
+type saltLink struct{ modules *handback.Modules }
+
+// useSalt lets the host's Salt run what formula lacks, if the settings ask for that and the host has one.
+// A run that needs no Salt works without one.
+func useSalt(env *states.Env, s *sources) {
+	link := states.Kept[saltLink](env.Run)
+	if s.Modules != nil {
+		link.modules, _ = s.Modules.(*handback.Modules)
+		return
+	}
+	if !env.Opts.Flag("with_salt") {
+		return
+	}
+	if program := handback.FindSalt(env); program != "" {
+		link.modules = handback.WithSalt(env, program, s.pillarsCompiled.Load)
+		env.Modules = config.Restrict(link.modules, env.Opts)
+	}
+}
+
 // refuseGaps stops a run that needs what Salt has and formula lacks, so that no host is left half configured.
 func (p *Plan) refuseGaps() error {
 	if p.Mock || p.Env.Opts.Flag("allow_missing") || python.Of(p.Env).HandsBack {
@@ -27,9 +50,19 @@ func (p *Plan) refuseGaps() error {
 	if len(lacking) == 0 {
 		return nil
 	}
+	wayOut := gaps.WaysOut
+	if salt := handbackOf(p.Env); salt != nil {
+		err := salt.Start()
+		if err == nil {
+			return nil
+		}
+		wayOut = "--with-salt " + err.Error()
+	} else if p.Env.Opts.Flag("with_salt") {
+		wayOut = "--with-salt found no salt-call of Salt's on this host. Install Salt, or give its path as the setting with_salt."
+	}
 	const format = "Nothing was changed. The run needs what Salt has and formula lacks:\n%s\n%s"
-	refusal := fmt.Errorf(format, lacking.Describe(p.Tree), gaps.WaysOut)
-	return problem.List{problem.New(problem.Unsupported, refusal)}
+	refusal := fmt.Errorf(format, lacking.Describe(p.Tree), wayOut)
+	return problem.List{problem.New(problem.Other, refusal)}
 }
 
 // chunksToRun leaves out the states that a run of one ID does not reach.

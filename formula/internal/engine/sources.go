@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"formula/formula/internal/engine/python"
 	"formula/formula/internal/input/grains"
@@ -20,6 +21,7 @@ type sources struct {
 	configuredGrains any         // the grains setting, whose place in opts the whole of the grains take
 	configuredPillar *value.Dict // likewise
 	synced           synced
+	pillarsCompiled atomic.Int64
 }
 
 func (s *sources) Pillar(env *states.Env, request states.PillarRequest) (data *value.Dict, err error) {
@@ -29,6 +31,7 @@ func (s *sources) Pillar(env *states.Env, request states.PillarRequest) (data *v
 		merge.Update(override, request.Override, false)
 		request.Override = override
 	}
+	defer s.pillarsCompiled.Add(1)
 	if s.Options.Pillar != nil {
 		return s.Options.Pillar(env, request)
 	}

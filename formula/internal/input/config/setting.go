@@ -119,6 +119,9 @@ func refuseUnsupported(settings *value.Dict, takenOver []Part) error {
 	var names []string
 	for _, group := range table {
 		for _, setting := range group.settings {
+			if setting.Name == "providers" && settings.Flag("with_salt") {
+				continue // Salt runs those modules
+			}
 			if setting.Traits&Refused != 0 && !slices.Contains(takenOver, group.part) && setting.isChanged(settings) {
 				names = append(names, setting.Name)
 			}

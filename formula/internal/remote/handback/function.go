@@ -13,6 +13,9 @@ import (
 // Function implements states.Modules.
 func (m *Modules) Function(env *states.Env, name string) (*states.Function, error) {
 	own := states.RegisteredFunction(name)
+	if m.own != nil {
+		own, _ = m.own.Function(env, name) // whatever the reason, Salt may have it
+	}
 	entry, err := m.choose(env, query{functionKind, name}, own != nil)
 	if err != nil {
 		return nil, err
@@ -47,6 +50,9 @@ func (m *Modules) callFunction(env *states.Env, name string, args value.Args) (a
 	}
 	defer env.Run.HostChanged()
 	m.record.function(env.Chunk, name)
+	if m.own != nil && env.Caller == states.FromCommandLine {
+		env.Log.Warn(note + name)
+	}
 	answer, err := m.call(env, "modules.call", value.NewDict(
 		"name", name, "args", value.NewList(args.Positional...), "kwargs", args.Keywords.Copy()))
 	if err != nil {

@@ -1,5 +1,5 @@
-// Package handback finds functions and states for a run that a Salt has started, and gives that Salt the ones that formula lacks.
-// docs/protocol.md describes the calls.
+// Package handback gives a Salt the functions and states that formula lacks. That Salt has either started the run,
+// or is started by it under with_salt. docs/protocol.md describes the calls.
 package handback
 
 import (
@@ -11,12 +11,13 @@ import (
 	"strings"
 	"sync"
 
+	"formula/formula/internal/engine/saltnames"
 	"formula/formula/internal/input/top"
 	"formula/jinja/value"
 	"formula/states"
 )
 
-// Client is the calling Salt.
+// Client is the Salt.
 type Client interface {
 	Call(ctx context.Context, method string, params *value.Dict) (any, error)
 }
@@ -31,9 +32,11 @@ const (
 // Its master may issue the tokens of sdb and vault.
 var minionModules = []string{"event", "mine", "salt", "saltutil", "sdb", "vault"}
 
-// Modules is a states.Modules over the registry and a client.
+// Modules is a states.Modules over formula's own and a client.
 type Modules struct {
 	client   Client
+	// own finds what formula runs itself. It is nil under a calling Salt, which runs the site's Python.
+	own states.Modules
 	provided []string // modules whose provider the settings choose
 
 	mutex sync.Mutex
@@ -62,6 +65,21 @@ func New(client Client, settings *value.Dict, pillarsCompiled func() int64) *Mod
 		provided: settings.Child("providers").Names(),
 	}
 	return m
+}
+
+// WithSalt returns modules that ask the Salt at program for what env's lack. It starts when it is first asked.
+func WithSalt(env *states.Env, program string, pillarsCompiled func() int64) *Modules {
+	m := New(&installedSalt{program: program, env: env}, env.Opts, pillarsCompiled)
+	m.own = env.Modules
+	return m
+}
+
+// Start has the Salt of WithSalt start now, so that a run learns beforehand whether it can.
+func (m *Modules) Start() error {
+	if salt, ok := m.client.(*installedSalt); ok {
+		return salt.ready()
+	}
+	return nil
 }
 
 func (m *Modules) catalogue() *catalogue {
@@ -105,12 +123,17 @@ func (m *Modules) choose(env *states.Env, q query, builtIn bool) (*value.Dict, e
 		return nil, nil
 	case entry.Flag("reason"):
 		missing.Reason = errors.New(entry.Text("reason"))
+	case saltnames.HasFunction(q.name) || saltnames.HasState(q.name):
+		missing.Reason = errors.New("neither formula nor the Salt on this host has it")
 	}
 	return nil, missing
 }
 
 // comesFirst says whether the client's is used even though formula has one of that name.
 func (m *Modules) comesFirst(env *states.Env, q query, module string) (bool, error) {
+	if m.own != nil {
+		return slices.Contains(m.provided, module), nil
+	}
 	if q.name == "mine.get" && env.Run.Mine != nil {
 		return false, nil
 	}
@@ -170,13 +193,26 @@ func (m *Modules) names(env *states.Env, kind string) []string {
 }
 
 // FunctionNames implements states.Modules.
-func (m *Modules) FunctionNames(env *states.Env) []string { return m.names(env, functionKind) }
+func (m *Modules) FunctionNames(env *states.Env) []string {
+	if m.own != nil { // a list is not worth the start of Salt
+		return m.own.FunctionNames(env)
+	}
+	return m.names(env, functionKind)
+}
 
 // StateNames implements states.Modules.
-func (m *Modules) StateNames(env *states.Env) []string { return m.names(env, stateKind) }
+func (m *Modules) StateNames(env *states.Env) []string {
+	if m.own != nil {
+		return m.own.StateNames(env)
+	}
+	return m.names(env, stateKind)
+}
 
 // Sync has the client take custom modules from the environments that the top file gives this host, as a highstate does.
-func (m *Modules) Sync(env *states.Env, _ ...string) (*value.Dict, error) {
+func (m *Modules) Sync(env *states.Env, kinds ...string) (*value.Dict, error) {
+	if m.own != nil { // the Salt that formula starts syncs as it does so
+		return m.own.Sync(env, kinds...)
+	}
 	defer m.forget()
 	saltenvs := []string{cmp.Or(env.Opts.Text("saltenv"), "base")}
 	if matches, _ := top.States(env, ""); matches.Len() > 0 { // a run that needs the top file reports its faults

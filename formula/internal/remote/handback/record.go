@@ -1,17 +1,22 @@
 package handback
 
 import (
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"formula/formula/internal/engine/compile"
+	"formula/formula/internal/result"
 	"formula/jinja/value"
 )
 
 // handedBackKey lists, in a state's result, what Salt ran for it.
 const handedBackKey = "__handed_back__"
+
+// note begins the line that says what Salt ran.
+const note = "Handed back to Salt: "
 
 // record is what the client has run during one call.
 type record struct {
@@ -45,34 +50,45 @@ func (r *record) function(chunk *value.Dict, name string) {
 // withoutFunction is the same for a state and for its reaction to a watch.
 func withoutFunction(tag string) string { return tag[:max(0, strings.LastIndex(tag, "_|-"))] }
 
-// Report returns the names of all that the client has run since the last report.
-// If returned holds states' results, each is marked with the functions that it called, and the first with those of the SLS files.
-func (m *Modules) Report(returned any) []string {
+// Mark adds to a state's result the functions that Salt ran for it, and to the first state's those of the SLS files.
+func (m *Modules) Mark(state *result.State) {
 	r := &m.record
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if results, ok := returned.(*value.Dict); ok && len(r.functions) > 0 {
-		unplaced := r.functions[""]
-		for _, tag := range results.Names() {
-			if result := results.Child(tag); result.Has("__run_num__") {
-				mark(result, unplaced, " (in SLS files)")
-				mark(result, r.functions[withoutFunction(tag)], "")
-				unplaced = nil
-			}
-		}
-	}
+	mark(state, r.functions[""], " (in SLS files)")
+	delete(r.functions, "")
+	mark(state, r.functions[withoutFunction(state.Tag)], "")
+}
+
+// Report returns the names of all that the client has run since the last report.
+func (m *Modules) Report() []string {
+	r := &m.record
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
 	names := slices.Sorted(maps.Keys(r.all))
 	r.all, r.functions = nil, nil
 	return names
 }
 
-func mark(result *value.Dict, names []string, where string) {
-	if len(names) > 0 {
-		result.Set("comment", withNote(result.Text("comment"), strings.Join(names, ", ")+where))
-		result.Set(handedBackKey, value.ListOf(append(value.Strs(value.OneOrMany(result.Get(handedBackKey))), names...)))
+// Summarize logs what a Salt that formula started has run. A calling Salt is given the Report instead.
+func (m *Modules) Summarize(log *slog.Logger) {
+	if m.own == nil {
+		return
+	}
+	if names := m.Report(); len(names) > 0 {
+		log.Warn(note + strings.Join(names, ", "))
 	}
 }
 
+func mark(state *result.State, names []string, where string) {
+	if len(names) == 0 {
+		return
+	}
+	state.Comment = withNote(state.Comment, strings.Join(names, ", ")+where)
+	earlier := value.Strs(value.OneOrMany(state.Return.Get(handedBackKey)))
+	state.Return.Update(value.NewDict("comment", state.Comment, handedBackKey, value.ListOf(append(earlier, names...))))
+}
+
 func withNote(comment, what string) string {
-	return strings.TrimLeft(strings.TrimRight(comment, "\n")+"\nHanded back to Salt: "+what, "\n")
+	return strings.TrimLeft(strings.TrimRight(comment, "\n")+"\n"+note+what, "\n")
 }

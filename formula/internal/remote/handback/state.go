@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"formula/formula/internal/engine/compile"
+	"formula/formula/internal/engine/gaps"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
@@ -18,13 +19,16 @@ const watchFunction = "mod_watch"
 // State implements states.Modules.
 func (m *Modules) State(env *states.Env, name string) (*states.State, error) {
 	own := states.RegisteredState(name)
+	if m.own != nil {
+		own, _ = m.own.State(env, name) // whatever the reason, Salt may have it
+	}
 	entry, err := m.choose(env, query{stateKind, name}, own != nil)
 	if err != nil {
 		return nil, err
 	}
 	if entry == nil {
 		state := *own
-		state.Check, state.Watch = m.orClient(own.Check, name, false), m.orClient(own.Watch, name, true)
+		state.Check, state.Watch = m.orClient(own, own.Check, false), m.orClient(own, own.Watch, true)
 		return &state, nil
 	}
 	byClient := func(watch bool) step {
@@ -51,7 +55,8 @@ func withoutKeywords(low *value.Dict) *value.Dict {
 }
 
 // orClient is a step of formula's own, which gives way when its arguments need Salt.
-func (m *Modules) orClient(own step, name string, watch bool) step {
+func (m *Modules) orClient(state *states.State, own step, watch bool) step {
+	name := state.Name
 	if own == nil {
 		return nil
 	}
@@ -59,8 +64,14 @@ func (m *Modules) orClient(own step, name string, watch bool) step {
 		if strings.HasPrefix(name, "module.") && m.namesClientFunction(env, args) {
 			return m.plan(env, name, watch, args)
 		}
+		if args.Flag("beacon") { // a beacon is set by Salt's runner, not by its state
+			return own(env, args)
+		}
+		for range gaps.InArguments(state, args) {
+			return m.plan(env, name, watch, args)
+		}
 		plan, err := own(env, args)
-		if isUnsupported(err) && !args.Flag("beacon") { // a beacon is set by Salt's runner, not by its state
+		if isUnsupported(err) {
 			return m.plan(env, name, watch, args)
 		}
 		return plan, err

@@ -17,7 +17,7 @@ import (
 	"formula/states/host"
 )
 
-//go:embed files/_modules/*.py files/_states/*.py
+//go:embed files/_modules/*.py files/_states/*.py files/_fileserver/*.py
 var files embed.FS
 
 var names = []string{"_modules/formula.py", "_states/formula.py", "_states/k8s.py"}
@@ -58,6 +58,16 @@ func Write(root, binary string, force bool) (written []string, err error) {
 		return written, err
 	}
 	return append(written, path), nil
+}
+
+// WriteForCaller puts in a folder of module_dirs what a Salt needs to serve a formula that has started it.
+func WriteForCaller(folder string) error {
+	for _, name := range []string{"_modules/formula.py", "_fileserver/formula.py"} {
+		if err := writeModule(filepath.Join(folder, name), name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // writeModule writes one of the Python files, with the names of the settings that a master decides filled in.

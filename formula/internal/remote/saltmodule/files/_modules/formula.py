@@ -21,8 +21,10 @@ import selectors
 import shutil
 import struct
 import subprocess
+import sys
 import tempfile
 import time
+import types
 from collections.abc import Iterator, Mapping, Sequence, ValuesView
 from collections.abc import Set as AbstractSet
 from typing import IO, Any, cast
@@ -53,6 +55,9 @@ _HELLO_SECONDS = 30
 _MARKER = "Written by `formula salt-module`"
 _SERVED_BINARY = "salt://_formula/formula-linux-{arch}"
 _STATE_JOBS = ("state.*", "formula.highstate", "formula.apply", "formula.call")
+_KEPT_SETTINGS = (
+    "file_client", "fileserver_backend", "pillar_roots", "ext_pillar", "extension_modules", "user",
+)
 # `formula salt-module` fills these in from its table of settings.
 _MASTER_SETTINGS: list[str] = []
 
@@ -124,6 +129,23 @@ def run_state(low: dict[str, Any], test: bool | None = None) -> dict[str, Any]:
     return {key: result[key] for key in ("name", "result", "changes", "comment")}
 
 
+def serve() -> bool:
+    """Run what formula lacks, for a `formula --with-salt` that has started this Salt."""
+    if not __opts__.get("formula_caller"):
+        raise CommandExecutionError("Only formula calls this function")
+    os.environ.pop("FORMULA_STARTED_SALT", None)
+    with open(3, "rb") as requests, open(4, "wb") as replies:
+        for stream in (requests, replies):
+            os.set_inheritable(stream.fileno(), False)
+        minion = _Minion()
+        minion.connection = _Connection(requests, replies, minion)
+        caller = sys.modules["formula_caller"] = types.ModuleType("formula_caller")
+        vars(caller)["call"] = minion.connection.call  # for the file server
+        with contextlib.suppress(EOFError):
+            minion.connection.wait(0)  # no request has that number
+    return True
+
+
 def _conflicts(kwargs: dict[str, Any]) -> list[str]:
     """Describe the state jobs that began before this one, or wait if it is queued."""
     jid, queue = kwargs.get("__pub_jid"), kwargs.get("queue")
@@ -179,45 +201,12 @@ def _unpack(data: bytes) -> Any:
 
 
 class _Connection:
-    """A running `formula rpc`, whose requests go to the methods of a handler."""
+    """One end of the protocol. The other's requests go to the methods of a handler."""
 
-    def __init__(self, binary: str, handler: object) -> None:
-        self.binary, self.handler = binary, handler
+    def __init__(self, reader: IO[bytes], writer: IO[bytes], handler: object) -> None:
+        self.reader, self.writer, self.handler = reader, writer, handler
         self.last_id = 0
         self.answers: dict[int, list[Any]] = {}
-        self.errors = tempfile.TemporaryFile()  # noqa: SIM115
-        pipe = subprocess.PIPE
-        try:
-            self.process = subprocess.Popen(
-                [binary, "rpc"], stdin=pipe, stdout=pipe, stderr=self.errors
-            )
-        except OSError as error:
-            self.errors.close()
-            raise CommandExecutionError(f"Cannot start formula: {error}") from error
-        self.stdin = cast("IO[bytes]", self.process.stdin)
-        self.stdout = cast("IO[bytes]", self.process.stdout)
-
-    def close(self) -> None:
-        """Hang up, which stops a run after the state in hand."""
-        for stream in (self.stdin, self.stdout, self.errors):
-            with contextlib.suppress(OSError):
-                stream.close()
-        self.process.wait()
-
-    def greet(self) -> None:
-        try:
-            request = self.request("hello", {"protocol": _PROTOCOL})
-            with selectors.DefaultSelector() as selector:
-                selector.register(self.stdout, selectors.EVENT_READ)
-                if not selector.select(_HELLO_SECONDS):
-                    raise CommandExecutionError("it does not answer")
-            self.wait(request)
-        except CommandExecutionError as error:
-            self.process.kill()
-            raise CommandExecutionError(
-                f"{self.binary} does not match this module: {error}. Install the"
-                " formula that wrote the module, or run `formula salt-module` again."
-            ) from error
 
     def call(self, method: str, **params: Any) -> Any:
         return self.wait(self.request(method, params))
@@ -261,8 +250,8 @@ class _Connection:
         if len(data) > _LARGEST_MESSAGE:
             raise CommandExecutionError("A message to formula is over 64 MB")
         with contextlib.suppress(BrokenPipeError):  # the next read says why
-            self.stdin.write(struct.pack(">I", len(data)) + data)
-            self.stdin.flush()
+            self.writer.write(struct.pack(">I", len(data)) + data)
+            self.writer.flush()
 
     def receive(self) -> Any:
         (size,) = struct.unpack(">I", self.read(4))
@@ -271,18 +260,66 @@ class _Connection:
         return _unpack(self.read(size))
 
     def read(self, size: int) -> bytes:
-        data = self.stdout.read(size)
+        data = self.reader.read(size)
         if len(data) < size:
+            raise EOFError
+        return data
+
+
+class _Formula(_Connection):
+    """A running `formula rpc`."""
+
+    def __init__(self, binary: str, handler: object) -> None:
+        self.binary = binary
+        self.errors = tempfile.TemporaryFile()  # noqa: SIM115
+        pipe = subprocess.PIPE
+        try:
+            self.process = subprocess.Popen(
+                [binary, "rpc"], stdin=pipe, stdout=pipe, stderr=self.errors
+            )
+        except OSError as error:
+            self.errors.close()
+            raise CommandExecutionError(f"Cannot start formula: {error}") from error
+        reader = cast("IO[bytes]", self.process.stdout)
+        super().__init__(reader, cast("IO[bytes]", self.process.stdin), handler)
+
+    def close(self) -> None:
+        """Hang up, which stops a run after the state in hand."""
+        for stream in (self.writer, self.reader, self.errors):
+            with contextlib.suppress(OSError):
+                stream.close()
+        self.process.wait()
+
+    def greet(self) -> None:
+        try:
+            request = self.request("hello", {"protocol": _PROTOCOL})
+            with selectors.DefaultSelector() as selector:
+                selector.register(self.reader, selectors.EVENT_READ)
+                if not selector.select(_HELLO_SECONDS):
+                    raise CommandExecutionError("it does not answer")
+            self.wait(request)
+        except CommandExecutionError as error:
+            self.process.kill()
+            raise CommandExecutionError(
+                f"{self.binary} does not match this module: {error}. Install the"
+                " formula that wrote the module, or run `formula salt-module` again."
+            ) from error
+
+    def read(self, size: int) -> bytes:
+        try:
+            return super().read(size)
+        except EOFError:
             status = self.process.wait()
             self.errors.seek(0)
             said = self.errors.read(2000).decode(errors="replace").strip()
             ending = f"formula ended early with status {status}"
-            raise CommandExecutionError(f"{ending}: {said}" if said else ending)
-        return data
+            raise CommandExecutionError(f"{ending}: {said}" if said else ending) from None
 
 
 class _Minion:
     """What formula may ask of this minion during one call. Each on_* is a callback."""
+
+    connection: _Connection
 
     def __init__(self, jid: str | None = None, state_events: Any = None) -> None:
         self.jid = jid
@@ -297,9 +334,9 @@ class _Minion:
     def run(self, function: str, args: Any, kwargs: Any, pillar: Any) -> Any:
         with salt.fileclient.get_file_client(self.opts) as self.files:
             self.take_master_settings()
-            self.connection = _Connection(self.find_binary(), self)
-            with contextlib.closing(self.connection):
-                self.connection.greet()
+            self.connection = formula = _Formula(self.find_binary(), self)
+            with contextlib.closing(formula):
+                formula.greet()
                 self.open(pillar)
                 return self.connection.call(
                     "call", function=function, args=args, kwargs=kwargs
@@ -355,6 +392,19 @@ class _Minion:
             lock_owner=os.getpid(),
             log_level="debug" if log.isEnabledFor(logging.DEBUG) else "info",
         )
+
+    def on_settings(self, params: Any) -> Any:
+        """Take those of a run that has started this Salt, but keep formula as the source of files and pillar."""
+        given = {key: item for key, item in params["opts"].items() if key not in _KEPT_SETTINGS}
+        given["module_dirs"] = [*self.opts["module_dirs"], *given["module_dirs"]]
+        given["utils_dirs"] = [*self.opts["utils_dirs"], *given["utils_dirs"]]
+        extensions = params["opts"]["extension_modules"]
+        if extensions != os.path.join(given["cachedir"], "extmods"):  # there it holds only stale copies
+            given["module_dirs"].append(extensions)
+        self.opts.update(given)
+        self.files = salt.fileclient.get_file_client(self.opts)
+        saltenv = self.opts.get("saltenv")
+        return self.on_modules_sync({"saltenvs": [saltenv] if saltenv else self.files.envs()})
 
     def on_log(self, params: Any) -> None:
         level = getattr(logging, params["level"].upper(), logging.DEBUG)
