@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"formula/formula/internal/cli/console"
+	"formula/formula/internal/engine/saltmodule"
 	"formula/formula/internal/input/config"
-	"formula/formula/internal/remote/saltmodule"
 )
 
 func init() { commands = append(commands, newSaltModule) }

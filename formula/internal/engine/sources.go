@@ -21,7 +21,7 @@ type sources struct {
 	configuredGrains any         // the grains setting, whose place in opts the whole of the grains take
 	configuredPillar *value.Dict // likewise
 	synced           synced
-	pillarsCompiled atomic.Int64
+	pillarsCompiled  atomic.Int64
 }
 
 func (s *sources) Pillar(env *states.Env, request states.PillarRequest) (data *value.Dict, err error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -28,8 +29,8 @@ Examples:
 type callFlags struct {
 	saltFlags
 	console.ProfileFlags
-	pillarFiles                              []string
-	fileRoot, pillarRoot                     string
+	pillarFiles, moduleDirs                  []string
+	fileRoot, pillarRoot, statesDir          string
 	local, grains, doc, metadata, skipGrains bool
 }
 
@@ -46,6 +47,8 @@ func (f *callFlags) define() *pflag.FlagSet {
 	flags.StringVar(&f.fileRoot, "file-root", "", "`DIR` of states, in place of the configured ones")
 	flags.StringVar(&f.pillarRoot, "pillar-root", "", "`DIR` of pillar, in place of the configured ones")
 	flags.StringArrayVar(&f.pillarFiles, "pillar", nil, "pillar `FILE`, merged over the rest; repeatable")
+	flags.StringArrayVarP(&f.moduleDirs, "module-dirs", "m", nil, "`DIR` of the site's own modules; repeatable")
+	flags.StringVar(&f.statesDir, "states-dir", "", "`DIR` of the site's own state modules")
 	flags.String("cachedir", "", "the cache `DIR`")
 	flags.Bool("retcode-passthrough", false, "exit with the function's own status")
 	flags.Bool("output-diff", false, "report only the states that changed")
@@ -57,7 +60,7 @@ func (f *callFlags) define() *pflag.FlagSet {
 	flags.BoolVar(&f.skipGrains, "skip-grains", false, "load no grains")
 	f.AddProfileFlags(flags)
 	acceptFlags(flags, "refresh-grains-cache", "no-return-event", "timeout|t=", "set-metadata=")
-	refuseFlags(flags, "master=", "return=", "module-dirs|m=", "states-dir=", "proxyid=", "module-executors=",
+	refuseFlags(flags, "master=", "return=", "proxyid=", "module-executors=",
 		"executor-opts=", "enable-profiling", "profiling-path=")
 	return flags
 }
@@ -79,6 +82,14 @@ func (f *callFlags) open(
 	settings.Set("file_client", "local")
 	copyFlags(flags, saltSettings, settings)
 	copyFlags(flags, callSettings, settings)
+	for _, dirs := range f.moduleDirs {
+		for dir := range strings.SplitSeq(dirs, ",") {
+			settings.Set("module_dirs", value.NewList(append(value.OneOrMany(settings.Get("module_dirs")), config.Absolute(dir))...))
+		}
+	}
+	if f.statesDir != "" {
+		settings.Set("states_dirs", value.NewList(config.Absolute(f.statesDir)))
+	}
 	if f.fileRoot != "" {
 		settings.Set("file_roots", config.Roots(f.fileRoot))
 	}

@@ -30,7 +30,7 @@ var saltSettings = map[string]string{
 	"out": "output", "out-indent": "output_indent", "out-file": "output_file", "out-file-append": "output_file_append",
 	"no-color": "no_color", "force-color": "force_color", "state-output": "state_output",
 	"state-verbose": "state_verbose", "log-level": "log_level", "log-file": "log_file",
-	"log-file-level": "log_level_logfile",
+	"log-file-level": "log_level_logfile", "allow-missing": "allow_missing", "with-salt": "with_salt",
 }
 
 // otherSpellings are second names of flags. A Saltfile uses the keys of opts.
@@ -61,6 +61,8 @@ func (f *saltFlags) define() *pflag.FlagSet {
 	flags.StringP("log-level", "l", "", "least `LEVEL` logged to stderr (default warning)")
 	flags.String("log-file", "", "log to `FILE` too")
 	flags.String("log-file-level", "", "least `LEVEL` logged to that file")
+	flags.Bool("allow-missing", false, "run even if states need what formula lacks, and fail only those")
+	flags.Bool("with-salt", false, "hand what formula lacks to the Salt that is installed on the host")
 	acceptFlags(flags, "hard-crash")
 	return flags
 }

@@ -24,8 +24,8 @@ const (
 	Utils   Kind = "utils"
 
 	Renderers Kind = "renderers"
-	Pillar Kind = "pillar"
-	SDB Kind = "sdb"
+	Pillar    Kind = "pillar"
+	SDB       Kind = "sdb"
 )
 
 // folder is the Python of one kind, from every root.
@@ -41,7 +41,7 @@ type source struct {
 	path      string
 	text      string
 	isPackage bool
-	inRoots bool // and not in a folder that a setting names
+	inRoots   bool // and not in a folder that a setting names
 	loaded    atomic.Pointer[module]
 	wasTried  atomic.Bool // Python has it from a load on trial
 }

@@ -43,9 +43,9 @@ type process struct {
 	calls    sync.Map // id -> *states.Env
 
 	endInput func() // asks Python to flush its files and exit
-	hangUp func()
-	ended  chan struct{}
-	status string // how it ended
+	hangUp   func()
+	ended    chan struct{}
+	status   string // how it ended
 }
 
 // start runs Python, which ends when ctx does or this process does.

@@ -38,14 +38,14 @@ type Options struct {
 type checker struct {
 	*inspect.Survey
 	Options
-	own *states.Env // finds only what formula itself can run
+	own          *states.Env // finds only what formula itself can run
 	ignored      []ignoredRule
 	findings     []Finding
 	seen         map[findingKey]bool
 	unrendered   []unrendered
 	switches     map[diag.Position][]string // the arguments on each line that a state may take as a boolean
 	faulty       map[*compile.Chunk]bool    // those with an error, whose files' errors would only repeat it
-	lacking map[*compile.Chunk]bool // those that need something that formula lacks
+	lacking      map[*compile.Chunk]bool    // those that need something that formula lacks
 	fileSilences map[string][]string
 	hidden       map[diag.Position]bool // the lines that hold the content of a hidden file
 	printed      vocabulary             // each "key True" and "key False" of the rendered files

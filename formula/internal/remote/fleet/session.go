@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"formula/formula/internal/input/config"
+	"formula/formula/internal/input/fileserver"
 	"formula/formula/internal/present/logging"
 	"formula/formula/internal/remote/roster"
 	"formula/formula/internal/remote/rpc"
@@ -194,7 +195,7 @@ func (f *Fleet) grainsUnder(host *roster.Host, extra *value.Dict) *value.Dict {
 
 // handlers answer what a host asks over a link, on behalf of the session that has the link.
 func (f *Fleet) handlers(l *link) map[string]wire.Handler {
-	handlers := maps.Clone(rpc.FileHandlers(f.files))
+	handlers := maps.Clone(fileserver.Handlers(f.files))
 	on := func(method string, handle func(s *Session, params *value.Dict) (any, error)) {
 		handlers[method] = func(_ context.Context, params *value.Dict) (any, error) {
 			s := l.session.Load()

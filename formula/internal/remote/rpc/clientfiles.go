@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"formula/formula/internal/input/fileserver"
 	"formula/formula/internal/wire"
 	"formula/jinja/value"
 	"formula/states"
@@ -32,14 +33,6 @@ type servedFile struct {
 	exists  bool
 	content []byte // nil unless it came with the file's record
 	local   string // a copy on this machine, which spares sending the content
-}
-
-// pieceSize is the most that one message carries of a file. A file no longer than it comes with its record.
-const pieceSize = 1 << 20
-
-func fileRecord(file states.File) *value.Dict {
-	return value.NewDict("name", file.Name, "path", file.Path, "size", int(file.Size), "mode", int(file.Mode.Perm()),
-		"dir", file.Mode.IsDir(), "link", file.Link)
 }
 
 func recordedFile(saltenv string, record *value.Dict) states.File {
@@ -118,7 +111,7 @@ func (c *clientFiles) Open(file states.File) (io.ReadCloser, error) {
 }
 
 func (c *clientFiles) stream(file states.File) io.Reader {
-	return bufio.NewReaderSize(&pieces{files: c, file: file}, pieceSize)
+	return bufio.NewReaderSize(&pieces{files: c, file: file}, fileserver.PieceSize)
 }
 
 func (c *clientFiles) List(saltenv, dir string) ([]states.File, error) {
@@ -144,7 +137,7 @@ func (p *pieces) Read(buffer []byte) (int, error) {
 		return 0, io.EOF
 	}
 	answer, err := p.files.peer.Call(p.files.ctx, "files.read", value.NewDict(
-		"saltenv", p.file.Saltenv, "name", p.file.Name, "offset", int(p.offset), "size", min(len(buffer), pieceSize)))
+		"saltenv", p.file.Saltenv, "name", p.file.Name, "offset", int(p.offset), "size", min(len(buffer), fileserver.PieceSize)))
 	piece, _ := answer.(value.Bytes)
 	if err == nil && piece == "" {
 		err = errors.New("salt://" + p.file.Name + " shrank while it was being read")

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"formula/formula/internal/engine"
+	"formula/formula/internal/engine/handback"
 	"formula/formula/internal/input/config"
 	"formula/formula/internal/present/logging"
 	"formula/formula/internal/release"
-	"formula/formula/internal/remote/handback"
 	"formula/formula/internal/wire"
 	"formula/jinja/value"
 	"formula/states"

@@ -11,10 +11,9 @@ import (
 	"sync/atomic"
 
 	"formula/formula/internal/engine"
+	"formula/formula/internal/engine/handback"
 	_ "formula/formula/internal/engine/statemod" // registers state.*
-	"formula/formula/internal/remote/handback"
 	"formula/formula/internal/wire"
-	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
 )
@@ -42,10 +41,10 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	s.peer = wire.NewPeer(out, map[string]wire.Handler{
 		"open": func(connection context.Context, params *value.Dict) (any, error) {
 			context.AfterFunc(connection, func() { stop(context.Cause(connection)) })
-			return withParams(s.open)(connection, params)
+			return wire.WithParams(s.open)(connection, params)
 		},
-		"hello":   withParams(hello),
-		"call":    withParams(s.call),
+		"hello":   wire.WithParams(hello),
+		"call":    wire.WithParams(s.call),
 		"grain":   s.grain,
 		"close":   s.close,
 		"secrets": s.takeSecrets,
@@ -65,17 +64,6 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	}
 }
 
-// withParams binds a request's parameters to struct P.
-func withParams[P any](handle func(params *P) (any, error)) wire.Handler {
-	return func(_ context.Context, params *value.Dict) (any, error) {
-		bound, err := bind.Into[P](value.Args{Keywords: params})
-		if err != nil {
-			return nil, &wire.Error{Code: codeBadParams, Message: err.Error()}
-		}
-		return handle(bound)
-	}
-}
-
 type callParams struct {
 	Function string `arg:",required"`
 	Args     []any
@@ -87,7 +75,6 @@ type callParams struct {
 const (
 	CodeNoFunction = "no_function" // nothing provides the function that call names
 	codeProtocol   = "protocol"
-	codeBadParams  = "bad_params"
 	codeOutOfOrder = "out_of_order"
 )
 
@@ -111,7 +98,7 @@ func (s *server) call(p *callParams) (any, error) {
 	returned, err := function.Call(env.CalledFrom(states.FromCommandLine), value.Args{Positional: p.Args, Keywords: p.Kwargs})
 	var handedBack []string
 	if s.modules != nil {
-		handedBack = s.modules.Report(returned)
+		handedBack = s.modules.Report()
 	}
 	if err != nil {
 		return nil, errors.New(err.Error()) // not wrapped: the code of a callback's error is not this call's

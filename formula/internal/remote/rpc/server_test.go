@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"formula/formula/internal/input/fileserver"
 	"formula/formula/internal/wire"
 	"formula/jinja/value"
 )
@@ -84,10 +85,13 @@ func TestErrorCodes(t *testing.T) {
 }
 
 func TestLargeFilesComeInPieces(t *testing.T) {
-	content := strings.Repeat("0123456789", pieceSize/4)
+	content := strings.Repeat("0123456789", fileserver.PieceSize/4)
 	client := connect(t, map[string]wire.Handler{
 		"files.find": answering(dict("name", "big", "size", len(content))),
-		"files.read": withParams(func(p *fileParams) (any, error) {
+		"files.read": wire.WithParams(func(p *struct {
+			Saltenv, Name string
+			Offset, Size  int
+		}) (any, error) {
 			return value.Bytes(content[p.Offset:min(len(content), p.Offset+p.Size)]), nil
 		}),
 	})

@@ -34,9 +34,9 @@ var minionModules = []string{"event", "mine", "salt", "saltutil", "sdb", "vault"
 
 // Modules is a states.Modules over formula's own and a client.
 type Modules struct {
-	client   Client
+	client Client
 	// own finds what formula runs itself. It is nil under a calling Salt, which runs the site's Python.
-	own states.Modules
+	own      states.Modules
 	provided []string // modules whose provider the settings choose
 
 	mutex sync.Mutex

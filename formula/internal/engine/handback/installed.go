@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"formula/formula/internal/engine/children"
+	"formula/formula/internal/engine/saltmodule"
 	"formula/formula/internal/input/fileserver"
-	"formula/formula/internal/remote/saltmodule"
 	"formula/formula/internal/wire"
 	"formula/jinja/json"
 	"formula/jinja/value"

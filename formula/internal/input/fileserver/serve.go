@@ -1,4 +1,4 @@
-package rpc
+package fileserver
 
 import (
 	"context"
@@ -11,20 +11,29 @@ import (
 	"formula/states"
 )
 
+// PieceSize is the most that one message carries of a file. A file no longer than it comes with its record.
+const PieceSize = 1 << 20
+
+func fileRecord(file states.File) *value.Dict {
+	return value.NewDict("name", file.Name, "path", file.Path, "size", int(file.Size), "mode", int(file.Mode.Perm()),
+		"dir", file.Mode.IsDir(), "link", file.Link)
+}
+
 type fileParams struct {
 	Saltenv, Name, Dir string
 	Offset, Size       int
 	Later              *value.Dict `arg:",extra"`
 }
 
-// FileHandlers are a client's answers to the files methods. Every name goes through the roots, so nothing outside them is served.
-func FileHandlers(roots states.FileServer) map[string]wire.Handler {
+// Handlers answer the protocol's files methods, for another process.
+// Every name goes through the roots, so nothing outside them is served.
+func Handlers(roots states.FileServer) map[string]wire.Handler {
 	s := fileService{roots}
 	return map[string]wire.Handler{
 		"files.environments": func(context.Context, *value.Dict) (any, error) { return value.ListOf(roots.Environments()), nil },
-		"files.find":         withParams(s.find),
-		"files.read":         withParams(s.read),
-		"files.list":         withParams(s.list),
+		"files.find":         wire.WithParams(s.find),
+		"files.read":         wire.WithParams(s.read),
+		"files.list":         wire.WithParams(s.list),
 	}
 }
 
@@ -36,7 +45,7 @@ func (s fileService) find(p *fileParams) (any, error) {
 		return nil, nil
 	}
 	record := fileRecord(file)
-	if file.Size <= pieceSize {
+	if file.Size <= PieceSize {
 		var content []byte
 		content, err = s.roots.Read(file)
 		record.Set("content", value.Bytes(content))
@@ -62,7 +71,7 @@ func (s fileService) read(p *fileParams) (any, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	piece := make([]byte, max(0, min(p.Size, pieceSize)))
+	piece := make([]byte, max(0, min(p.Size, PieceSize)))
 	count, err := io.ReadFull(file, piece)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = nil
