@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"formula/formula/internal/cli/console"
+	"formula/formula/internal/engine/children"
 	_ "formula/formula/internal/engine/statemod" // registers state.*
 	"formula/formula/internal/present/visible"
 	"formula/formula/internal/remote/ssh"
@@ -34,6 +35,8 @@ func Main(args []string) int {
 		debug.SetGCPercent(gcPercent)
 	}
 	ctx, stop := untilSignal()
+	ctx, waitForChildren := children.Track(ctx)
+	defer waitForChildren()
 	defer stop()
 	name := filepath.Base(args[0])
 	err := runAs(ctx, name, args[1:])

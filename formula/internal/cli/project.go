@@ -28,7 +28,7 @@ type projectFlags struct {
 	fileRoots, pillarRoots, pillarFiles, grainFiles, grains []string
 	pillarPairs                                             []string
 	configDir, id, saltenv, pillarenv, logLevel             string
-	cacheCommands, showSecrets                              bool
+	cacheCommands, showSecrets, allowMissing, withSalt      bool
 	// asController is set by a command about other hosts, which reads a master's settings.
 	asController bool
 }
@@ -46,6 +46,9 @@ func (f *projectFlags) addTo(command *cobra.Command) {
 	flags.StringVar(&f.saltenv, "saltenv", "", "take states from this `ENVIRONMENT` alone")
 	flags.StringVar(&f.pillarenv, "pillarenv", "", "take pillar from this `ENVIRONMENT` alone")
 	flags.StringVarP(&f.configDir, "config-dir", "c", "", "`DIR` of Salt's configuration, if any (default /etc/salt)")
+	flags.BoolVar(&f.allowMissing, "allow-missing", false,
+		"run even if states need what formula lacks, and fail only those")
+	flags.BoolVar(&f.withSalt, "with-salt", false, "hand what formula lacks to the Salt that is installed on the host")
 	flags.BoolVar(&f.cacheCommands, "cache-commands", false, "run an identical command from a template once, until a state changes something")
 	flags.BoolVar(&f.showSecrets, "show-secrets", false, "show what came from gpg, sdb and Vault")
 	flags.StringVarP(&f.logLevel, "log-level", "l", "warning", "least `LEVEL` logged to stderr: debug, info, warning, error or quiet")
@@ -120,7 +123,10 @@ func (f *projectFlags) opts() (*value.Dict, error) {
 	if len(f.pillarRoots) > 0 {
 		settings.Set("pillar_roots", config.Roots(f.pillarRoots...))
 	}
-	for key, given := range value.NewDict("id", f.id, "saltenv", f.saltenv, "pillarenv", f.pillarenv, "cache_commands", f.cacheCommands).All() {
+	byFlags := value.NewDict("id", f.id, "saltenv", f.saltenv, "pillarenv", f.pillarenv,
+		"cache_commands", f.cacheCommands, "allow_missing", f.allowMissing,
+		"with_salt", f.withSalt && !settings.Flag("with_salt")) // the setting may name the program
+	for key, given := range byFlags.All() {
 		if value.Truth(given) {
 			settings.Set(key, given)
 		}

@@ -30,6 +30,9 @@ func (p *Plan) Apply() (*result.Run, error) {
 	}
 	results, err := p.run()
 	p.mask.results(results)
+	if salt := handbackOf(p.Env); salt != nil && p.Env.Chunk == nil {
+		salt.Summarize(p.Env.Log)
+	}
 	return results, err
 }
 
@@ -52,11 +55,17 @@ func (p *Plan) admit() error {
 	if p.selection.Top && p.isEmpty {
 		return NothingToRun(problem.NoStates, p.Env.Opts.Text("id"))
 	}
-	return p.selection.CheckEnabled(p.Env)
+	if err := p.selection.CheckEnabled(p.Env); err != nil {
+		return err
+	}
+	return p.refuseGaps()
 }
 
 // send is the way out of the engine for the events of a run.
 func (p *Plan) send(event states.Event) {
+	if finished, ok := event.(result.StateFinished); ok && handbackOf(p.Env) != nil {
+		handbackOf(p.Env).Mark(finished.State)
+	}
 	if p.Env.Chunk == nil { // the states that a state runs are reported in that state's result
 		p.Env.Run.Send(p.mask.event(event))
 	}

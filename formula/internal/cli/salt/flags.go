@@ -154,6 +154,9 @@ func (f *saltFlags) answerInfo(flags *pflag.FlagSet, usage string, parseErr erro
 // copyFlags gives settings the value of each flag in keys that was typed.
 func copyFlags(flags *pflag.FlagSet, keys map[string]string, settings *value.Dict) {
 	flags.Visit(func(flag *pflag.Flag) {
+		if flag.Name == "with-salt" && flag.Value.String() == "true" && settings.Flag("with_salt") {
+			return // the setting may name the program
+		}
 		if key, ok := keys[flag.Name]; ok && flag.Value.Type() == "string" && key != "state_verbose" {
 			settings.Set(key, flag.Value.String())
 		} else if ok {

@@ -48,7 +48,7 @@ func (f *Fleet) Open(ctx context.Context) error {
 	f.ctx = ctx
 	f.own = &states.Run{}
 	env := &states.Env{Context: ctx, Host: host.New(os.Environ()), Log: f.Log, Opts: f.Opts, Run: f.own}
-	if err := config.ResolveSDB(env); err != nil {
+	if err := config.ResolveSDB(env, config.BuiltInDrivers); err != nil {
 		return err
 	}
 	f.rollout = describeRollout(env)
