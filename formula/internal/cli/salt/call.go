@@ -61,13 +61,16 @@ func (f *callFlags) answer(ctx context.Context, run *states.Run, flags *pflag.Fl
 
 func (f *callFlags) call(env *states.Env, name string, words []string) error {
 	function, err := env.Modules.Function(env, name)
-	if err != nil {
+	if errors.As(err, new(*states.NotFoundError)) {
 		fmt.Fprintln(os.Stderr, err)
 		return console.Exit(exitUnknownFunction)
 	}
 	jid := newJobID()
-	returned, err := function.Call(env.CalledFrom(states.FromCommandLine),
-		parseArguments(words, strings.Split(f.noParse, ",")))
+	var returned any
+	if err == nil {
+		returned, err = function.Call(env.CalledFrom(states.FromCommandLine),
+			parseArguments(words, strings.Split(f.noParse, ",")))
+	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "Error running '%s': %v\n", name, err)
 		return console.Exit(1)

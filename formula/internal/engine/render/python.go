@@ -33,9 +33,17 @@ func objectsStage(j *job, input any, _ string) (any, error) {
 	env := *j.env
 	env.Saltenv = j.Saltenv
 	variables := value.NewDict("__sls__", j.SLS)
-	variables.Update(j.Context)
+	variables.Update(j.ownContext())
 	stateNames := slices.Concat(saltnames.States(), env.Modules.StateNames(&env))
 	return python.Of(&env).RenderObjects(&env, j.Path, source.String(), variables, stateNames)
+}
+
+// ownContext leaves out an SLS's copies of pillar and grains, which Python reads a key at a time.
+func (j *job) ownContext() *value.Dict {
+	context := j.Context.Copy()
+	context.Delete("pillar")
+	context.Delete("grains")
+	return context
 }
 
 // siteStage returns the renderer of that name in the site's _renderers, or nil.
@@ -51,7 +59,9 @@ func siteStage(j *job, name string) (stage, error) {
 		if text, isText := input.(*jinja.Output); isText {
 			input = text.String()
 		}
-		output, err := render(j.env, j.Document, input, arguments)
+		document := j.Document
+		document.Context = j.ownContext()
+		output, err := render(j.env, document, input, arguments)
 		if located, ok := errors.AsType[*diag.Error](err); ok {
 			located.Chain = append(located.Chain, diag.Position{File: j.Path})
 		}
