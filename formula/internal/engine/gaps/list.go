@@ -40,7 +40,7 @@ func (g *Gap) Count() string {
 
 // Why is the Cause on one line, with its place.
 func (g *Gap) Why() string {
-	cause := problem.New(problem.Other, g.Cause)
+	cause := problem.Split(g.Cause)[0]
 	if cause.At.File == "" {
 		return cause.Message
 	}
