@@ -50,6 +50,8 @@ func NewHost(id string, returns *value.Dict, test bool) *Host {
 type Rollout struct {
 	Hosts []*Host // in the roster's order
 	Test  bool
+	// ID is that of the run in the history of each host that it changed.
+	ID string
 	// Stopped says why some hosts were not touched.
 	Stopped string
 }

@@ -11,6 +11,7 @@ import (
 	"formula/formula/internal/result"
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/host"
 )
 
 // Describer returns the Describe of a run of these chunks.
@@ -150,6 +151,9 @@ func (u *Undo) fire(env *states.Env, reaction Reaction, chunk *compile.Chunk) {
 	if u.wasReversed(chunk) {
 		return
 	}
+	if chunk.Module == "service" && !env.Test {
+		liftStartLimit(env, chunk.Name)
+	}
 	results := runner.Run(env, []*compile.Chunk{runner.Reaction(chunk)}, runner.Options{IgnoreRequisites: true})
 	for _, state := range results.States {
 		if state.Status == states.Failed {
@@ -158,6 +162,18 @@ func (u *Undo) fire(env *states.Env, reaction Reaction, chunk *compile.Chunk) {
 			u.report.Done = append(u.report.Done, result.UndoItem{Subject: reaction.Title, Action: "fire"})
 		}
 	}
+}
+
+// liftStartLimit lets a service start at once. While its configuration was broken, systemd may have restarted it
+// so often that it refuses any further start for a while.
+func liftStartLimit(env *states.Env, service string) {
+	if !env.Host.BootedWithSystemd() {
+		return
+	}
+	unrecorded := new(*env)
+	unrecorded.Recorder = nil
+	command := host.Command{Argv: []string{"systemctl", "reset-failed", "--", service}}
+	_, _ = unrecorded.Writer().Run(env.Context, command) // if it matters, the reaction fails and says why
 }
 
 // wasReversed keeps a reaction from starting a service that undo has just stopped, or the other way round.

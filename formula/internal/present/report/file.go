@@ -31,9 +31,12 @@ func JSON(rollout *result.Rollout, started time.Time, onlyChanges bool) (string,
 		}
 		hosts.Set(host.ID, entry)
 	}
-	document := value.NewDict("version", fileVersion, "test", rollout.Test,
+	document := value.NewDict("version", fileVersion, "test", rollout.Test, "run", nil,
 		"started", started.UTC().Format(time.RFC3339), "finished", time.Now().UTC().Format(time.RFC3339),
 		"stopped", nil, "summary", summary, "hosts", hosts)
+	if rollout.ID != "" && !rollout.Test {
+		document.Set("run", rollout.ID)
+	}
 	if rollout.Stopped != "" {
 		document.Set("stopped", rollout.Stopped)
 	}

@@ -18,6 +18,9 @@ func describeRollout(env *states.Env) *value.Dict {
 	return value.NewDict("id", history.NewID(), "user", engine.UserOf(env), "commit", engine.CommitOf(env))
 }
 
+// RunID is the ID that this command's runs have in the hosts' histories.
+func (f *Fleet) RunID() string { return f.rollout.Text("id") }
+
 // WithoutPillar returns the visit for a job that needs none, which spares compiling it.
 func (v Visit) WithoutPillar() Visit {
 	v.purpose = forGrains

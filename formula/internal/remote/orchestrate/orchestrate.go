@@ -161,7 +161,7 @@ func (o *Orchestrator) record(part *result.Host) {
 func (o *Orchestrator) Hosts(test bool) *result.Rollout {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	whole := &result.Rollout{Test: test}
+	whole := &result.Rollout{Test: test, ID: o.Fleet.RunID()}
 	for _, id := range o.Fleet.Roster.IDs() {
 		if host := o.hosts[id]; host != nil {
 			whole.Hosts = append(whole.Hosts, host)

@@ -47,7 +47,7 @@ type Watcher interface {
 // Run takes the hosts in their order. If ctx ends, it stops those that are running, and starts no more.
 func (r *Rollout) Run(ctx context.Context, selection *fleet.Selection) *result.Rollout {
 	done := map[*roster.Host]*result.Host{}
-	whole := &result.Rollout{Test: r.Test}
+	whole := &result.Rollout{Test: r.Test, ID: r.Fleet.RunID()}
 	allowed := r.MaxFail.Of(len(selection.Hosts))
 	failures := 0
 	all := waves(selection.Hosts, r.Batch)
