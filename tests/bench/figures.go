@@ -22,6 +22,7 @@ type figures struct {
 	Workloads []contest
 	Scale     []series
 	Hosts     []fleetRun
+	Reviews   []reviewRun
 }
 
 func describeMachine() string {
@@ -53,7 +54,7 @@ func (f figures) misses() (misses []string) {
 			misses = append(misses, fmt.Sprintf("%d hosts: each took %.1f times as long as among %d", run.Hosts, growth, f.Hosts[0].Hosts))
 		}
 	}
-	return misses
+	return append(misses, reviewMisses(f.Reviews)...)
 }
 
 func (r fleetRun) secondsPerHost() float64 { return r.Formula.Seconds / float64(r.Hosts) }
@@ -76,6 +77,7 @@ func (f figures) publish() error {
 	all.Workloads = overlay(all.Workloads, f.Workloads, func(c contest) string { return c.Name })
 	all.Scale = overlay(all.Scale, f.Scale, func(s series) string { return s.Name })
 	all.Hosts = overlay(all.Hosts, f.Hosts, func(r fleetRun) int { return r.Hosts })
+	all.Reviews = overlay(all.Reviews, f.Reviews, func(r reviewRun) int { return r.Hosts })
 	if slices.ContainsFunc(all.Workloads, func(c contest) bool { return c.Salt.Seconds == 0 }) {
 		return fmt.Errorf("%s compares the workloads with Salt: give its salt-call", pageFile)
 	}

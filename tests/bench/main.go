@@ -33,7 +33,7 @@ func run(args []string) error {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	formula := flags.String("formula", "bin/formula", "the `binary` to measure")
 	salt := flags.String("salt", "", "a real Salt's `salt-call` to compare with")
-	only := flags.String("only", "", "measure what matches this `regexp`: workload/NAME, scale/NAME or hosts")
+	only := flags.String("only", "", "measure what matches this `regexp`: workload/NAME, scale/NAME, review or hosts")
 	publish := flags.Bool("publish", false, "put what was measured into "+figuresFile+", and redraw "+pageFile+" and its plot")
 	_ = flags.Parse(args) // it exits on an error
 
@@ -90,6 +90,9 @@ func (b bench) measure() (f figures, err error) {
 		return f, err
 	}
 	if f.Scale, err = b.scale(); err != nil {
+		return f, err
+	}
+	if f.Reviews, err = b.review(); err != nil {
 		return f, err
 	}
 	f.Hosts, err = b.hosts()

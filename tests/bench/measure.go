@@ -18,6 +18,8 @@ type cost struct {
 	Seconds   float64
 	Megabytes float64 // the peak resident size of its largest process
 	Results   int     // how many states it printed
+
+	ProcessorSeconds float64 `json:",omitempty"` // of a single run
 }
 
 func init() { helpers["once"] = once }
@@ -43,6 +45,8 @@ func once(argv []string) error {
 		Seconds:   seconds,
 		Megabytes: float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6,
 		Results:   bytes.Count(printed, []byte(`"__sls__"`)),
+
+		ProcessorSeconds: (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds(),
 	})
 }
 
@@ -78,7 +82,10 @@ func best(argv []string) (cost, error) {
 		if err != nil {
 			return cost{}, err
 		}
-		found, spent = cost{min(found.Seconds, one.Seconds), max(found.Megabytes, one.Megabytes), one.Results}, spent+one.Seconds
+		found.Seconds = min(found.Seconds, one.Seconds)
+		found.Megabytes = max(found.Megabytes, one.Megabytes)
+		found.Results = one.Results
+		spent += one.Seconds
 	}
 	return found, nil
 }

@@ -51,7 +51,7 @@ func (f figures) tables() []table {
 			strconv.Itoa(r.Hosts), duration(r.Formula.Seconds), duration(r.secondsPerHost()), duration(r.Logins.Seconds), megabytes(r.Formula),
 		})
 	}
-	return []table{workloads, scale, hosts}
+	return []table{workloads, scale, hosts, reviewTable(f.Reviews)}
 }
 
 func (c contest) ratio() string { return fmt.Sprintf("%.0f×", c.Salt.Seconds/c.Formula.Seconds) }
