@@ -18,6 +18,8 @@ type Function struct {
 	// Programs, if set, are those of which the function needs one. Salt loads such a function only where one is
 	// installed, and templates ask "'nginx.version' in salt" to learn whether it is.
 	Programs []string
+	// FolderSetting, if set, is the option that names a folder where they may be instead, such as postgres.bins_dir.
+	FolderSetting string
 }
 
 // Needs sets the function's Programs, as it is registered.
@@ -25,8 +27,22 @@ func (f *Function) Needs(programs ...string) { f.Programs = programs }
 
 // IsUsable says whether the host has a program that the function needs.
 func (f *Function) IsUsable(env *Env) bool {
-	isInstalled := func(program string) bool { return env.Host.Which(program) != "" }
-	return len(f.Programs) == 0 || slices.ContainsFunc(f.Programs, isInstalled)
+	return len(f.Programs) == 0 || slices.ContainsFunc(f.Programs, func(program string) bool {
+		return env.FindProgram(program, f.FolderSetting) != ""
+	})
+}
+
+// FindProgram returns the path of a program on PATH, or else in the folder that an option names, or else "".
+func (e *Env) FindProgram(name, folderSetting string) string {
+	path := e.Host.Which(name)
+	if path != "" || folderSetting == "" {
+		return path
+	}
+	folder, err := e.Call("config.option", value.Positional(folderSetting))
+	if err != nil || !value.Truth(folder) {
+		return ""
+	}
+	return e.Host.Which(value.Str(folder) + "/" + name)
 }
 
 // NoArgs is the signature of a function that takes none.

@@ -36,8 +36,8 @@ func init() {
 	registerGet("postgres.get_installed_extension", "Returns an extension that is installed.", extensionsQuery)
 	registerExists("postgres.is_available_extension", "Says whether an extension can be installed.", availableQuery)
 	registerExists("postgres.is_installed_extension", "Says whether an extension is installed.", extensionsQuery)
-	states.RegisterAction("postgres.create_extension", "Installs an extension.", callCreateExtension).Needs("psql")
-	states.RegisterAction("postgres.drop_extension", "Drops an extension.", callDropExtension).Needs("psql")
+	needsPsql(states.RegisterAction("postgres.create_extension", "Installs an extension.", callCreateExtension))
+	needsPsql(states.RegisterAction("postgres.drop_extension", "Drops an extension.", callDropExtension))
 }
 
 type extensionOptions struct {

@@ -72,14 +72,13 @@ func (s session) in(env *states.Env, databaseName string) session {
 	return s.withSettings(env)
 }
 
+const binariesSetting = "postgres.bins_dir"
+
 // program finds one of PostgreSQL's programs on PATH, or else in postgres.bins_dir.
 func program(env *states.Env, name string) (string, error) {
-	path := env.Host.Which(name)
-	if folder := database.Setting(env, "postgres.bins_dir"); path == "" && folder != "" {
-		path = env.Host.Which(filepath.Join(folder, name))
-	}
+	path := env.FindProgram(name, binariesSetting)
 	if path == "" {
-		return "", fmt.Errorf("%s was not found: install it, or name its folder in postgres.bins_dir", name)
+		return "", fmt.Errorf("%s was not found: install it, or name its folder in %s", name, binariesSetting)
 	}
 	return path, nil
 }

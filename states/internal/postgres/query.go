@@ -10,8 +10,7 @@ import (
 )
 
 func init() {
-	states.RegisterAction("postgres.psql_query", "Runs a query, and returns its rows as dicts of text.", runQuery).
-		Needs("psql")
+	needsPsql(states.RegisterAction("postgres.psql_query", "Runs a query, and returns its rows as dicts of text.", runQuery))
 	function("postgres.version", "Returns the server's version.", database.None, version)
 }
 

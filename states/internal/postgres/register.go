@@ -12,17 +12,23 @@ func state[A any](name, doc string, check func(*states.Env, *A) (states.Plan, er
 	states.Register(states.Spec[A]{Name: name, Doc: doc, Check: check, Manages: manages})
 }
 
+// needsPsql hides a function from templates until psql is installed. Formulas look for one to learn whether it is.
+func needsPsql(f *states.Function) {
+	f.Needs("psql")
+	f.FolderSetting = binariesSetting
+}
+
 // function registers a function that asks the server.
 func function[P any](name, doc string, empty func() any, ask func(*states.Env, P) (any, error)) {
-	database.Ask(name, doc, empty, ask).Needs("psql")
+	needsPsql(database.Ask(name, doc, empty, ask))
 }
 
 // action registers a function that carries out a plan. It returns whether there was anything to do.
 func action[P any](name, doc string, plan func(*states.Env, P) (states.Plan, error)) {
-	states.RegisterAction(name, doc, func(env *states.Env, w host.Writer, args P) (any, error) {
+	needsPsql(states.RegisterAction(name, doc, func(env *states.Env, w host.Writer, args P) (any, error) {
 		planned, err := plan(env, args)
 		return database.Carry(w, planned, err)
-	}).Needs("psql")
+	}))
 }
 
 // named is the arguments of a function that takes a name and a login.

@@ -69,8 +69,8 @@ func registerRoleActions[P any](kind roleKind, split func(P) (string, *roleCall)
 			return err == nil, err
 		}
 	}
-	states.RegisterAction("postgres."+kind.noun()+"_create", "Creates a role.", setting(false)).Needs("psql")
-	states.RegisterAction("postgres."+kind.noun()+"_update", "Changes a role.", setting(true)).Needs("psql")
+	needsPsql(states.RegisterAction("postgres."+kind.noun()+"_create", "Creates a role.", setting(false)))
+	needsPsql(states.RegisterAction("postgres."+kind.noun()+"_update", "Changes a role.", setting(true)))
 }
 
 type listRolesCall struct {
