@@ -30,6 +30,8 @@ require (
 	github.com/yuin/goldmark v1.8.8
 )
 
+require github.com/mikelolasagasti/xz v1.0.1
+
 require (
 	github.com/youmark/pkcs8 v0.0.0-20240726163527-a2c0da244d78
 	software.sslmate.com/src/go-pkcs12 v0.8.0

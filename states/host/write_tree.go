@@ -138,3 +138,13 @@ func (w writer) Below(folder string, _ []string, write func(root *Root) error) e
 	}
 	return errors.Join(write(root), root.Close())
 }
+
+// MakeNodeIn is MakeNode below a Root, which has no such method. Only its owner may use the node.
+func MakeNodeIn(root *Root, name string, kind uint32, device uint64) error {
+	parent, err := root.Open(filepath.Dir(name))
+	if err != nil {
+		return err
+	}
+	err = syscall.Mknodat(int(parent.Fd()), filepath.Base(name), kind|uint32(privateMode), int(device))
+	return errors.Join(err, parent.Close())
+}

@@ -3,11 +3,14 @@ package archive
 import (
 	"errors"
 	"fmt"
-	"os"
+	"io/fs"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"formula/jinja/bind"
+	"formula/jinja/pyre"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
@@ -48,7 +51,7 @@ type extractedArgs struct {
 	ArchiveFormat       string
 	KeepSource          *bool
 	Keep                bool `default:"true"` // an old spelling of keep_source
-	Excludes            bind.Unsupported
+	Excludes            any
 	Extra               *value.Dict `arg:",extra"`
 }
 
@@ -56,13 +59,16 @@ type extractedArgs struct {
 type extraction struct {
 	*extractedArgs
 	archive
-	folder   string // ends in a slash
-	url      string
-	sum      checksum.Sum
-	owner    host.Attributes
-	options  []string
-	contents listing
+	folder      string // the name, ending in a slash
+	destination string // the same, unless the options send tar elsewhere
+	url         string
+	sum         checksum.Sum
+	owner       host.Attributes
+	options     []string
 
+	file     *source.File
+	expected listing  // what extracting makes, under the options
+	record   *record  // nil if there is none
 	misfits  []string // members that exist with another type
 	reason   string   // why it is extracted, to end a sentence
 	isNeeded bool
@@ -75,55 +81,71 @@ func extractedManages(_ *states.Env, args *extractedArgs) states.Managed {
 }
 
 func checkExtracted(env *states.Env, args *extractedArgs) (states.Plan, error) {
-	x := &extraction{extractedArgs: args, folder: strings.TrimRight(args.Name, "/") + "/"}
-	x.env, x.password = env, args.Password
+	x := &extraction{extractedArgs: args, archive: archive{env: env, password: args.Password}}
+	x.folder = strings.TrimRight(args.Name, "/") + "/"
 	if err := x.validate(); err != nil {
 		return states.Plan{}, err
 	}
-	if _, err := os.Stat(x.IfMissing); err == nil {
+	if _, err := env.Host.Stat(x.IfMissing); err == nil {
 		return states.Settled("Path %s exists", x.IfMissing), nil
 	}
 	if err := x.resolve(); err != nil {
 		return states.Plan{}, err
 	}
 	shown := source.Redact(x.url)
-	if x.SkipFilesListVerify && x.sum.Digest != "" && x.recordedSum() == x.sum.Digest {
+	x.record = x.ownRecord()
+	_, err := env.Host.Stat(x.folder)
+	if x.SkipFilesListVerify && x.sum.Digest != "" && x.record != nil && x.record.Digest == x.sum.Digest && err == nil {
 		return states.Settled("Archive %s existing source sum is the same as the expected one and "+
 			"skip_files_list_verify argument was set to True. Extraction is not needed", shown), nil
 	}
-	if _, isLocal := source.LocalPath(x.env, x.url); env.Test && !isLocal {
-		comment := "Archive " + shown + " would be cached (if necessary) and checked to discover if extraction is needed"
-		return states.Plan{Result: states.Result{Status: states.Pending, Comment: comment}}, nil
+	if x.isLocal() {
+		return x.plan()
 	}
-	if err := x.fetch(); err != nil {
-		return states.Plan{}, err
+	// As in Salt, a prediction does not wait for a download.
+	comment := "Archive " + shown + " would be cached (if necessary) and checked to discover if extraction is needed"
+	return states.Predict(comment, nil, x.fetchAndApply), nil
+}
+
+func (x *extraction) isLocal() bool {
+	_, isLocal := source.LocalPath(x.env, x.url)
+	return isLocal
+}
+
+func (x *extraction) fetchAndApply(w host.Writer) (states.Result, error) {
+	plan, err := x.plan()
+	if err == nil && plan.Apply != nil {
+		plan.Result, err = plan.Apply(w)
 	}
-	return x.plan()
+	if x.KeepSource != nil && !*x.KeepSource || x.KeepSource == nil && !x.Keep {
+		err = errors.Join(err, source.Forget(x.env, x.url))
+	}
+	return plan.Result, source.WithoutQuery(err, x.url)
 }
 
 func (x *extraction) validate() error {
-	info, _ := os.Stat(strings.TrimSuffix(x.folder, "/"))
-	isRelative := func(path string) bool { return path != "" && !filepath.IsAbs(path) }
+	name := strings.TrimSuffix(x.folder, "/")
+	info, _ := x.env.Host.Stat(name)
 	switch {
 	case !filepath.IsAbs(x.Name):
 		return fmt.Errorf("%s is not an absolute path", x.Name)
 	case info != nil && !info.IsDir():
-		return fmt.Errorf("%s exists and is not a directory", strings.TrimSuffix(x.folder, "/"))
-	case isRelative(x.IfMissing):
+		return fmt.Errorf("%s exists and is not a directory", name)
+	case x.IfMissing != "" && !filepath.IsAbs(x.IfMissing):
 		return errors.New("Value for 'if_missing' is not an absolute path")
-	case x.EnforceOwnershipOn != "" && !strings.HasPrefix(filepath.Clean(x.EnforceOwnershipOn)+"/", strings.TrimSuffix(filepath.Clean(x.folder), "/")+"/"):
+	case x.EnforceOwnershipOn != "" && !isWithin(x.EnforceOwnershipOn, x.folder):
 		return fmt.Errorf("Value for 'enforce_ownership_on' must be an absolute path within %s", x.folder)
 	case x.SkipFilesListVerify && x.SkipVerify:
 		return errors.New(`Only one of "skip_files_list_verify" and "skip_verify" can be set to True`)
 	case x.Clean && x.CleanParent:
 		return errors.New("Only one of 'clean' and 'clean_parent' can be set to True")
 	}
-	return nil
+	return x.ValidateSigning()
 }
 
 // resolve works out all that needs no archive.
 func (x *extraction) resolve() (err error) {
-	x.owner, err = findOwner(x.User, x.Group)
+	x.owner, err = findOwner(x.env.Host, x.User, x.Group)
 	if err != nil {
 		return err
 	}
@@ -147,9 +169,17 @@ func (x *extraction) resolve() (err error) {
 			return fmt.Errorf("options: %w", err)
 		}
 	}
+	x.destination = x.folder
+	if folder := optionValue(x.options, "-C", "--directory"); x.format == "tar" && filepath.IsAbs(folder) {
+		x.destination = strings.TrimRight(folder, "/") + "/"
+	} else if x.format == "tar" && folder != "" {
+		x.destination = filepath.Join(x.folder, folder) + "/"
+	}
 	switch {
 	case x.format != "zip" && x.password != "":
 		return errors.New("The 'password' argument is only supported for zip archives")
+	case x.format != "zip" && x.Excludes != nil:
+		return errors.New("'excludes' is only for zip archives: give tar --exclude in 'options'")
 	case x.format == "zip" && x.options != nil && x.UseCmdUnzip != nil && !*x.UseCmdUnzip:
 		return errors.New("'use_cmd_unzip' cannot be False when 'options' are given")
 	case x.SourceHash != "":
@@ -158,8 +188,8 @@ func (x *extraction) resolve() (err error) {
 	return err
 }
 
-// fetch finds the archive and lists it. A local one is verified only if it is to be extracted.
-func (x *extraction) fetch() error {
+// fetch finds the archive. A local one is checked against source_hash only if it is to be extracted.
+func (x *extraction) fetch() (err error) {
 	request := source.Request{URL: x.url, ETag: x.UseEtag, Insecure: !x.VerifySSL}
 	if source.IsRemote(x.url) && x.SourceHash == "" {
 		if _, err := x.Request(x.env, x.url, ""); err != nil {
@@ -169,39 +199,70 @@ func (x *extraction) fetch() error {
 	if source.IsRemote(x.url) && !x.SkipVerify {
 		request.Sum = x.sum
 	}
-	file, err := source.Fetch(x.env, request)
+	x.file, err = source.Fetch(x.env, request)
 	if err == nil && strings.HasPrefix(x.url, "salt://") && !x.SkipVerify {
-		err = file.Verify(x.sum)
+		err = x.file.Verify(x.sum)
 	}
 	if err == nil {
-		err = x.CheckSignature(x.env, file)
+		err = x.CheckSignature(x.env, x.file)
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		x.path, err = x.file.OnDisk(x.env)
 	}
-	x.path, err = file.OnDisk(x.env)
-	if err != nil {
-		return err
-	}
-	x.contents, err = x.list(strippedParts(x.options))
+	return err
+}
+
+func (x *extraction) usesTar() bool { return x.format == "tar" && x.Options != nil }
+
+func (x *extraction) usesUnzip() bool {
+	return x.format == "zip" && (x.options != nil || x.UseCmdUnzip != nil && *x.UseCmdUnzip)
+}
+
+// listMembers finds what extracting would make.
+func (x *extraction) listMembers() error {
+	all, err := x.list()
 	if err != nil {
 		return fmt.Errorf("Unable to list contents of %s as %s: %w", source.Redact(x.url), x.format, err)
 	}
-	if x.EnforceToplevel && (len(x.contents.topFolders()) > 1 || len(withSlashes(0, x.contents.files)) > 0) {
-		return errors.New("Archive does not have a single top-level directory. To allow this archive to be extracted, set 'enforce_toplevel' to False.")
+	x.expected = all.stripped(strippedParts(x.options))
+	if x.EnforceToplevel && (len(x.expected.topFolders()) > 1 || len(withSlashes(0, x.expected.of(0))) > 0) {
+		return errors.New("Archive does not have a single top-level directory. " +
+			"To allow this archive to be extracted, set 'enforce_toplevel' to False.")
+	}
+	excluded := commaSeparated(x.Excludes)
+	maps.DeleteFunc(x.expected, func(name string, _ fs.FileMode) bool {
+		matches := func(pattern string) bool { return name == pattern || x.usesUnzip() && pyre.Glob(pattern, name) }
+		return slices.ContainsFunc(excluded, matches)
+	})
+	if x.usesUnzip() {
+		x.expected = asUnzipped(x.expected, x.options)
+	}
+	if x.usesTar() {
+		if listed := x.listByTar(x.options); listed != nil {
+			x.expected = listed
+		}
 	}
 	return nil
 }
 
 func (x *extraction) plan() (states.Plan, error) {
+	if err := x.fetch(); err != nil {
+		return states.Plan{}, err
+	}
+	if err := x.listMembers(); err != nil {
+		return states.Plan{}, err
+	}
+	if x.record == nil {
+		x.record = x.formerRecord()
+	}
 	if err := x.compare(); err != nil {
 		return states.Plan{}, err
 	}
 	if !x.isNeeded {
 		return x.planUnchanged()
 	}
-	if _, isLocal := source.LocalPath(x.env, x.url); isLocal && !x.SkipVerify {
-		if _, err := source.Fetch(x.env, source.Request{URL: x.url, Sum: x.sum}); err != nil {
+	if x.isLocal() && !x.SkipVerify {
+		if err := x.file.Verify(x.sum); err != nil {
 			return states.Plan{}, err
 		}
 	}
@@ -209,7 +270,7 @@ func (x *extraction) plan() (states.Plan, error) {
 	if x.Clean {
 		comment += ", after cleaning destination path(s)"
 	}
-	return states.Predict(comment+x.reason, nil, x.apply), nil
+	return states.Predict(comment+x.reason, nil, x.apply), x.refuseOwnSource()
 }
 
 func (x *extraction) planUnchanged() (states.Plan, error) {
@@ -218,56 +279,13 @@ func (x *extraction) planUnchanged() (states.Plan, error) {
 	if err != nil {
 		return states.Plan{}, err
 	}
-	if strays == nil {
-		if !x.env.Test {
-			err = x.tidyCache()
-		}
-		return states.Settled(comment), err
-	}
 	changes := value.NewDict("updated ownership", true)
-	return states.Predict(comment+". Ownership would be updated on one or more files/directories.", changes, func(w host.Writer) (states.Result, error) {
-		return states.Changed(changes, comment), errors.Join(x.chown(w, strays), x.tidyCache())
-	}), nil
-}
-
-func (x *extraction) apply(w host.Writer) (states.Result, error) {
-	result := states.Changed(value.NewDict(), "%s extracted to %s%s", source.Redact(x.url), x.folder, x.reason)
-	if err := x.makeWay(w, result.Changes); err != nil {
-		return result, err
+	plan := states.Predict(comment+". Ownership would be updated on one or more files/directories.", changes, nil)
+	if strays == nil {
+		plan = states.Settled(comment)
 	}
-	_, err := os.Stat(x.folder)
-	isNew := err != nil
-	if err := w.MakeDirs(x.folder, host.Attributes{UID: x.owner.UID}); err != nil {
-		return result, err
+	plan.Apply = func(w host.Writer) (states.Result, error) {
+		return states.Changed(plan.Changes, comment), errors.Join(x.chown(w, strays), x.adopt())
 	}
-	names, err := x.extract(w)
-	if err != nil {
-		if isNew {
-			err = errors.Join(err, w.RemoveAll(x.folder))
-		}
-		return result, err
-	}
-	strays, err := x.wronglyOwned()
-	if strays != nil {
-		result.Changes.Set("updated ownership", true)
-	}
-	if isNew {
-		result.Changes.Set("directories_created", value.NewList(x.folder))
-	}
-	result.Changes.Set("extracted_files", value.ListOf(trimmed(names, x.TrimOutput, x.format == "zip")))
-	return result, errors.Join(err, x.chown(w, strays), x.tidyCache())
-}
-
-func (x *extraction) extract(w host.Writer) (names []string, err error) {
-	switch {
-	case x.format == "tar" && x.Options != nil:
-		return x.runTar(x.folder, x.options)
-	case x.format == "zip" && (x.options != nil || x.UseCmdUnzip != nil && *x.UseCmdUnzip):
-		return x.runUnzip(x.folder, x.options, nil)
-	}
-	names, err = x.unpack(w, x.folder, x.format == "tar" || x.ExtractPerms, nil)
-	if err == nil && names == nil {
-		err = errors.New("No files were extracted from " + source.Redact(x.url))
-	}
-	return names, err
+	return plan, nil
 }

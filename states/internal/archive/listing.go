@@ -3,14 +3,27 @@ package archive
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// listing is an archive's names by type, sorted. Those of folders end in a slash.
-type listing struct{ folders, files, links []string }
+// listing gives the type of each of an archive's names: fs.ModeDir, fs.ModeSymlink, or 0 for any other file.
+// The names of folders end in a slash.
+type listing map[string]fs.FileMode
+
+// add lets a later member take the place of an earlier one, as it does when they are extracted.
+func (l listing) add(name string, kind fs.FileMode) {
+	name = strings.TrimRight(name, "/")
+	delete(l, name)
+	delete(l, name+"/")
+	if kind == fs.ModeDir {
+		name += "/"
+	}
+	l[name] = kind & (fs.ModeDir | fs.ModeSymlink)
+}
 
 // inside returns where a member goes below the destination. A leading slash is dropped, as tar does.
 func inside(name string) (string, error) {
@@ -21,55 +34,77 @@ func inside(name string) (string, error) {
 	return local, nil
 }
 
-// list drops the first strip parts of each name, and refuses an archive that reaches outside its folder.
-func (a archive) list(strip int) (l listing, err error) {
-	err = a.each(func(m member) error {
-		for _, name := range []string{m.name, m.hardLink} {
-			if _, err := inside(name); err != nil {
-				return err
+// list refuses an archive that reaches outside its folder.
+func (a archive) list() (listing, error) {
+	l := listing{}
+	exits := map[string]bool{} // the links that lead out of the folder
+	err := a.each(func(m member) error {
+		local, err := inside(m.name)
+		if err != nil {
+			return err
+		}
+		if _, err := inside(m.hardLink); err != nil {
+			return err
+		}
+		for folder := path.Dir(local); len(exits) > 0 && folder != "."; folder = path.Dir(folder) {
+			if exits[folder] {
+				return fmt.Errorf("the member %q would land outside the folder, through the link %q", m.name, folder)
 			}
 		}
-		switch m.kind {
-		case fs.ModeDir:
-			l.folders = append(l.folders, strings.TrimSuffix(m.name, "/")+"/")
-		case fs.ModeSymlink:
-			l.links = append(l.links, m.name)
-		default:
-			l.files = append(l.files, m.name)
-			if folder, _ := path.Split(m.name); folder != "" && a.format == "zip" {
-				l.folders = append(l.folders, folder)
-			}
+		delete(exits, local)
+		if m.kind == fs.ModeSymlink && m.header != nil {
+			target := m.header.Linkname
+			exits[local] = path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(local), target))
 		}
+		if folder, _ := path.Split(m.name); folder != "" && a.format == "zip" && m.kind == 0 {
+			l.add(folder, fs.ModeDir)
+		}
+		l.add(m.name, m.kind)
 		return nil
 	})
-	for _, names := range []*[]string{&l.folders, &l.files, &l.links} {
-		*names = stripped(*names, strip)
-	}
 	return l, err
 }
 
-func stripped(names []string, strip int) (kept []string) {
-	for _, name := range names {
-		if parts := strings.SplitN(name, "/", strip+1); len(parts) > strip && parts[strip] != "" {
-			kept = append(kept, parts[strip])
+// stripped drops the first parts of each name, as tar's --strip-components does.
+func (l listing) stripped(count int) listing {
+	kept := listing{}
+	for _, name := range l.all() {
+		if parts := strings.SplitN(name, "/", count+1); len(parts) > count && parts[count] != "" {
+			kept.add(parts[count], l[name])
 		}
 	}
-	slices.Sort(kept)
-	return slices.Compact(kept)
+	return kept
 }
 
-func (l listing) all() []string {
-	return slices.Sorted(slices.Values(slices.Concat(l.folders, l.files, l.links)))
+// all returns the names, sorted.
+func (l listing) all() []string { return slices.Sorted(maps.Keys(l)) }
+
+// of returns the names of one type, sorted.
+func (l listing) of(kind fs.FileMode) []string {
+	return slices.DeleteFunc(l.all(), func(name string) bool { return l[name] != kind })
+}
+
+// places returns the clean names of all that extracting makes, with the folders that have no entry of their own.
+func (l listing) places() []string {
+	places := map[string]bool{}
+	for name := range l {
+		place := path.Clean(strings.TrimLeft(name, "/"))
+		places[place] = true
+		for folder := path.Dir(place); folder != "." && !places[folder]; folder = path.Dir(folder) {
+			places[folder] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(places))
 }
 
 func withSlashes(count int, names []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.Count(name, "/") != count })
+	return slices.DeleteFunc(names, func(name string) bool { return strings.Count(name, "/") != count })
 }
 
 // topFolders counts a folder that all the others share, though the archive has no entry for it.
 func (l listing) topFolders() []string {
-	tops := withSlashes(1, l.folders)
-	if shared := firstParts(l.folders); len(tops) == 0 && len(shared) == 1 {
+	tops := withSlashes(1, l.of(fs.ModeDir))
+	if shared := firstParts(l.of(fs.ModeDir)); len(tops) == 0 && len(shared) == 1 {
 		return shared
 	}
 	return tops

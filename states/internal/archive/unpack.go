@@ -6,34 +6,41 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 
 	"formula/states/host"
 )
 
-// unpacker writes members through an os.Root, so that no name or link can lead outside the folder.
+// unpacker writes members through a host.Root, so that no name or link can lead outside the folder.
 type unpacker struct {
-	root       *os.Root
+	host       host.Reader
+	root       *host.Root
 	keepModes  bool
 	keepOwners bool
-	umask      *fs.FileMode
 	folders    []member
 	lastParent string
-	ids        map[string]int // by "u" or "g" and a name
+	// The ids that this machine gives the names in the archive; nil where it has no such account.
+	uids, gids map[string]*int
 }
 
 // unpack extracts all but the excluded members, and returns their names.
-func (a archive) unpack(w host.Writer, folder string, keepModes bool, excluded []string) (names []string, err error) {
-	root, err := os.OpenRoot(w.Path(folder))
-	if err != nil {
-		return nil, err
-	}
-	u := &unpacker{root: root, keepModes: keepModes, keepOwners: os.Geteuid() == 0, umask: w.Settings().Umask, ids: map[string]int{}}
+func (a archive) unpack(w host.Writer, folder string, l listing, keepModes bool, excluded []string) ([]string, error) {
+	var names []string
+	err := w.Below(folder, l.places(), func(root *host.Root) (err error) {
+		u := &unpacker{
+			host: w, root: root, keepModes: keepModes, keepOwners: w.UID() == 0,
+			uids: map[string]*int{}, gids: map[string]*int{},
+		}
+		names, err = u.addAll(a, excluded)
+		return err
+	})
+	return names, err
+}
+
+func (u *unpacker) addAll(a archive, excluded []string) (names []string, err error) {
 	err = a.each(func(m member) error {
 		if slices.Contains(excluded, m.name) {
 			return nil
@@ -46,9 +53,9 @@ func (a archive) unpack(w host.Writer, folder string, keepModes bool, excluded [
 	})
 	// Folders come last, since filling one changes its time and may need rights that its mode denies.
 	for _, m := range slices.Backward(u.folders) {
-		err = errors.Join(err, u.dress(m.name, m))
+		err = errors.Join(err, u.setMetadata(m.name, m))
 	}
-	return names, errors.Join(err, root.Close())
+	return names, err
 }
 
 func (u *unpacker) add(m member) (err error) {
@@ -73,7 +80,7 @@ func (u *unpacker) add(m member) (err error) {
 	draft := host.TemporaryName(parent)
 	err = u.create(draft, m)
 	if err == nil && m.hardLink == "" {
-		err = u.dress(draft, m)
+		err = u.setMetadata(draft, m)
 	}
 	if err == nil {
 		err = u.root.Rename(draft, m.name)
@@ -85,13 +92,13 @@ func (u *unpacker) add(m member) (err error) {
 }
 
 func (u *unpacker) masked(mode fs.FileMode) fs.FileMode {
-	if u.umask == nil {
-		return mode
+	if umask := u.host.Settings().Umask; umask != nil {
+		return mode &^ *umask
 	}
-	return mode &^ *u.umask
+	return mode
 }
 
-// birthMode is private where dress will set the real one.
+// birthMode is private where setMetadata will set the real one.
 func (u *unpacker) birthMode(m member, open, private fs.FileMode) fs.FileMode {
 	if u.keepModes && m.mode != nil {
 		return private
@@ -120,7 +127,7 @@ func (u *unpacker) create(name string, m member) error {
 	case m.kind != 0:
 		return u.createSpecial(name, m.header)
 	}
-	file, err := u.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, u.birthMode(m, 0o666, 0o600))
+	file, err := u.root.OpenFile(name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, u.birthMode(m, 0o666, 0o600))
 	if err != nil {
 		return err
 	}
@@ -129,19 +136,16 @@ func (u *unpacker) create(name string, m member) error {
 }
 
 func (u *unpacker) createSpecial(name string, header *tar.Header) error {
-	parent, err := u.root.Open(path.Dir(name))
-	if err != nil {
-		return err
-	}
-	kind := map[byte]uint32{tar.TypeChar: unix.S_IFCHR, tar.TypeBlock: unix.S_IFBLK, tar.TypeFifo: unix.S_IFIFO}[header.Typeflag]
+	kinds := map[byte]uint32{tar.TypeChar: unix.S_IFCHR, tar.TypeBlock: unix.S_IFBLK, tar.TypeFifo: unix.S_IFIFO}
 	device := unix.Mkdev(uint32(header.Devmajor), uint32(header.Devminor))
-	return errors.Join(unix.Mknodat(int(parent.Fd()), path.Base(name), kind|0o600, int(device)), parent.Close())
+	return host.MakeNodeIn(u.root, name, kinds[header.Typeflag], device)
 }
 
-func (u *unpacker) dress(name string, m member) error {
+func (u *unpacker) setMetadata(name string, m member) error {
 	if m.header != nil && u.keepOwners {
 		// EINVAL is an id that this user namespace does not have.
-		if err := u.root.Lchown(name, u.uid(m.header), u.gid(m.header)); err != nil && !errors.Is(err, unix.EINVAL) {
+		err := u.root.Lchown(name, u.uid(m.header), u.gid(m.header))
+		if err != nil && !errors.Is(err, unix.EINVAL) {
 			return err
 		}
 	}
@@ -160,29 +164,29 @@ func (u *unpacker) dress(name string, m member) error {
 }
 
 func (u *unpacker) uid(header *tar.Header) int {
-	return u.id("u", header.Uname, header.Uid, func() (int, error) {
-		user, err := host.LookupUser(header.Uname)
+	return accountID(u.uids, header.Uname, header.Uid, func() (int, error) {
+		user, err := u.host.LookupUser(header.Uname)
 		return user.UID, err
 	})
 }
 
 func (u *unpacker) gid(header *tar.Header) int {
-	return u.id("g", header.Gname, header.Gid, func() (int, error) {
-		group, err := host.LookupGroup(header.Gname)
+	return accountID(u.gids, header.Gname, header.Gid, func() (int, error) {
+		group, err := u.host.LookupGroup(header.Gname)
 		return group.GID, err
 	})
 }
 
-// id prefers this machine's account of that name to the number in the archive.
-func (u *unpacker) id(kind, name string, number int, lookup func() (int, error)) int {
-	key := kind + name + ":" + strconv.Itoa(number)
-	if _, known := u.ids[key]; !known {
-		u.ids[key] = number
-		if name != "" {
-			if id, err := lookup(); err == nil {
-				u.ids[key] = id
-			}
+// accountID prefers this machine's account of that name to the number in the archive.
+func accountID(known map[string]*int, name string, number int, lookup func() (int, error)) int {
+	if _, isKnown := known[name]; !isKnown && name != "" {
+		known[name] = nil
+		if id, err := lookup(); err == nil {
+			known[name] = &id
 		}
 	}
-	return u.ids[key]
+	if id := known[name]; id != nil {
+		return *id
+	}
+	return number
 }

@@ -2,26 +2,38 @@ package archive
 
 import (
 	"archive/zip"
+	"bytes"
 	"compress/bzip2"
 	"compress/flate"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
 	"io/fs"
-	"os"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/ulikunitz/xz/lzma"
+	"golang.org/x/text/encoding/charmap"
+
+	"formula/states/host"
 	"formula/states/internal/shared/filemode"
 )
 
+// Flags and methods, from APPNOTE 4.4.4 and 4.4.5.
 const (
 	encryptedFlag  = 0x1
 	descriptorFlag = 0x8
-	bzip2Method    = 12
+
+	bzip2Method = 12
+	lzmaMethod  = 14
+	zstdMethod  = 93
+	xzMethod    = 95
+	aesMethod   = 99
 )
 
-func (a archive) eachInZip(file *os.File, visit func(member) error) error {
+func (a archive) eachInZip(file host.File, visit func(member) error) error {
 	info, err := file.Stat()
 	if err != nil {
 		return err
@@ -30,20 +42,18 @@ func (a archive) eachInZip(file *os.File, visit func(member) error) error {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return err
 	}
-	reader.RegisterDecompressor(bzip2Method, func(r io.Reader) io.ReadCloser { return io.NopCloser(bzip2.NewReader(r)) })
 	for _, entry := range reader.File {
-		m := member{name: entry.Name, kind: entry.Mode().Type() & (fs.ModeDir | fs.ModeSymlink)}
+		m := member{
+			name:     zipName(entry),
+			kind:     entry.Mode().Type() & (fs.ModeDir | fs.ModeSymlink),
+			isLocked: entry.Flags&encryptedFlag != 0,
+			open:     func() (io.Reader, error) { return openZipped(entry, a.password) },
+		}
 		if entry.ExternalAttrs>>16 != 0 {
-			m.mode, _ = filemode.Parse(fmt.Sprintf("%o", entry.ExternalAttrs>>16&0o7777))
+			m.mode, _ = filemode.Parse(fmt.Sprintf("%o", entry.ExternalAttrs>>16&0o7777)) // it is octal
 		}
 		if strings.HasSuffix(m.name, "/") {
 			m.kind = fs.ModeDir
-		}
-		m.open = func() (io.Reader, error) {
-			if entry.Flags&encryptedFlag != 0 {
-				return decrypt(entry, a.password)
-			}
-			return entry.Open()
 		}
 		if err := visit(m); err != nil {
 			return err
@@ -52,58 +62,55 @@ func (a archive) eachInZip(file *os.File, visit func(member) error) error {
 	return nil
 }
 
-// decrypt opens a member under zip's traditional cipher (APPNOTE 6.1), the only one that Salt reads.
-func decrypt(entry *zip.File, password string) (io.Reader, error) {
-	if password == "" {
-		return nil, errors.New("the archive is password-protected: set the 'password' argument")
+// zipName reads a name that is not UTF-8 in code page 437, as the format says. Many programs write UTF-8 unflagged.
+func zipName(entry *zip.File) string {
+	if utf8.ValidString(entry.Name) {
+		return entry.Name
 	}
-	raw, err := entry.OpenRaw()
-	if err != nil {
-		return nil, err
-	}
-	plain := &zipCipher{raw, [3]uint32{0x12345678, 0x23456789, 0x34567890}}
-	for _, b := range []byte(password) {
-		plain.update(b)
-	}
-	var header [12]byte
-	if _, err := io.ReadFull(plain, header[:]); err != nil {
-		return nil, err
-	}
-	check := byte(entry.CRC32 >> 24)
-	if entry.Flags&descriptorFlag != 0 {
-		check = byte(entry.ModifiedTime >> 8)
-	}
+	name, _ := charmap.CodePage437.NewDecoder().String(entry.Name) // every byte has a character
+	return name
+}
+
+func openZipped(entry *zip.File, password string) (io.Reader, error) {
 	switch {
-	case entry.Method != zip.Store && entry.Method != zip.Deflate:
+	case entry.Method == aesMethod:
 		return nil, errors.New("formula does not support this kind of zip encryption")
-	case header[11] != check:
-		return nil, errors.New("the password is wrong")
-	case entry.Method == zip.Store:
-		return &checkedReader{Reader: plain, wanted: entry.CRC32}, nil
+	case entry.UncompressedSize64 == 0 && entry.Flags&encryptedFlag == 0:
+		return strings.NewReader(""), nil
 	}
-	return &checkedReader{Reader: flate.NewReader(plain), wanted: entry.CRC32}, nil
-}
-
-type zipCipher struct {
-	input io.Reader
-	keys  [3]uint32
-}
-
-func (c *zipCipher) update(plain byte) {
-	step := func(crc uint32, b byte) uint32 { return crc32.IEEETable[byte(crc)^b] ^ crc>>8 }
-	c.keys[0] = step(c.keys[0], plain)
-	c.keys[1] = (c.keys[1]+c.keys[0]&0xff)*134775813 + 1
-	c.keys[2] = step(c.keys[2], byte(c.keys[1]>>24))
-}
-
-func (c *zipCipher) Read(p []byte) (int, error) {
-	n, err := c.input.Read(p)
-	for i := range p[:n] {
-		key := c.keys[2] | 2
-		p[i] ^= byte(key * (key ^ 1) >> 8)
-		c.update(p[i])
+	data, err := entry.OpenRaw()
+	if err == nil && entry.Flags&encryptedFlag != 0 {
+		data, err = decrypt(entry, data, password)
 	}
-	return n, err
+	if err == nil {
+		data, err = inflate(entry, data)
+	}
+	// A member is never larger than it says, however its data goes on.
+	return &checkedReader{Reader: io.LimitReader(data, int64(entry.UncompressedSize64)), wanted: entry.CRC32}, err
+}
+
+func inflate(entry *zip.File, data io.Reader) (io.Reader, error) {
+	switch entry.Method {
+	case zip.Store:
+		return data, nil
+	case zip.Deflate:
+		return flate.NewReader(data), nil
+	case bzip2Method:
+		return bzip2.NewReader(data), nil
+	case zstdMethod:
+		return openZstd(data)
+	case xzMethod:
+		return openXZ(data)
+	case lzmaMethod:
+		// A version and a length come before the properties. In a .lzma file, the size follows those.
+		var header [9]byte
+		if _, err := io.ReadFull(data, header[:]); err != nil {
+			return nil, err
+		}
+		start := binary.LittleEndian.AppendUint64(header[4:], entry.UncompressedSize64)
+		return lzma.NewReader(io.MultiReader(bytes.NewReader(start), data))
+	}
+	return nil, fmt.Errorf("formula does not read zip's compression method %d: set use_cmd_unzip", entry.Method)
 }
 
 // checkedReader fails at the end unless the content had the CRC wanted.

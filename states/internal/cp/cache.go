@@ -1,8 +1,6 @@
 package cp
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 
 	"formula/jinja/bind"
@@ -13,22 +11,21 @@ import (
 
 func init() {
 	states.RegisterFunction("cp.cache_file", "Copies a file or URL to the cache, and returns its path there.", cacheFile)
-	states.RegisterFunction("cp.cache_files", "Copies several files to the cache, and lists their paths there.", cacheFiles)
+	states.RegisterFunction("cp.cache_files", "Copies several files to the cache, and lists their paths.", cacheFiles)
 	states.RegisterFunction("cp.cache_dir", "Copies a salt:// folder to the cache, and lists the files there.", cacheDir)
-	states.RegisterFunction("cp.is_cached", "Returns the path of a file in the cache, or nothing if it is not there.", isCached)
-}
-
-// cachePath keeps the name inside the cache, whatever it holds.
-func cachePath(env *states.Env, area, saltenv, name string) string {
-	return filepath.Join(env.Opts.Text("cachedir"), area, filepath.Join("/", saltenv, name))
+	states.RegisterFunction("cp.cache_master", "Copies all of the file roots to the cache.", cacheMaster)
+	states.RegisterFunction("cp.cache_dest", "Returns the path that a file or URL would have in the cache.", cacheDest)
+	states.RegisterFunction("cp.is_cached", "Returns a file's path in the cache, or nothing if it is not there.", isCached)
 }
 
 func saveInCache(env *states.Env, file *source.File, area, saltenv, name string) (any, error) {
-	dest := cachePath(env, area, saltenv, name)
-	if err := env.Cache().MakeDirs(filepath.Dir(dest)); err != nil {
+	content, err := file.Open()
+	if err != nil {
 		return nil, err
 	}
-	return save(env, file, dest, false, false)
+	defer content.Close()
+	path := env.Cache().Path(area, saltenv, name)
+	return path, env.Cache().Store(path, content)
 }
 
 // cache returns a path on this machine. Only a salt:// file has none yet.
@@ -83,18 +80,37 @@ func cacheDir(env *states.Env, args *cacheDirArgs) (any, error) {
 	})
 }
 
-func isCached(env *states.Env, args *pathArgs) (_ any, err error) {
-	env = within(env, args.Saltenv)
-	saltenv, name, _ := states.ParseSaltURL(args.Path, env.Saltenv)
-	path := cachePath(env, "files", saltenv, name)
-	if source.IsRemote(args.Path) {
-		path, err = source.CachePath(env, args.Path)
-		if err != nil {
-			return nil, err
-		}
+func cacheMaster(env *states.Env, args *struct{ Saltenv string }) (any, error) {
+	return cacheDir(env, &cacheDirArgs{pathArgs: pathArgs{"salt://", args.Saltenv}})
+}
+
+// placeInCache is where a source is once it is cached. A local file stays where it is.
+func placeInCache(env *states.Env, url string) (string, error) {
+	if saltenv, name, ok := states.ParseSaltURL(url, env.Saltenv); ok {
+		return env.Cache().Path("files", saltenv, name), nil
 	}
-	if _, missing := os.Stat(path); missing != nil {
-		return "", nil
+	if path, isLocal := source.LocalPath(env, url); isLocal {
+		return path, nil
+	}
+	return source.CachePath(env, url)
+}
+
+func cacheDest(env *states.Env, args *struct {
+	URL     string `arg:",required"`
+	Saltenv string
+},
+) (any, error) {
+	return placeInCache(within(env, args.Saltenv), args.URL)
+}
+
+func isCached(env *states.Env, args *pathArgs) (any, error) {
+	url := args.Path
+	if !strings.Contains(url, "://") {
+		url = "salt://" + url
+	}
+	path, err := placeInCache(within(env, args.Saltenv), url)
+	if _, missing := env.Host.Stat(path); err != nil || missing != nil {
+		return "", err
 	}
 	return path, nil
 }

@@ -3,7 +3,6 @@ package cp
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -16,44 +15,44 @@ import (
 )
 
 func init() {
-	states.RegisterFunction("cp.get_file", "Copies a salt:// file to a path, which it returns.", getFile)
-	states.RegisterFunction("cp.get_url", "Copies a URL to a path or the cache, or returns its text if dest is None.", getURL)
-	states.RegisterFunction("cp.get_template", "Renders a file to a path, which it returns; other keywords become variables.", getTemplate)
-	states.RegisterFunction("cp.get_dir", "Copies a salt:// folder into another, and lists the files.", getDir)
+	states.RegisterAction("cp.get_file", "Copies a salt:// file to a path, which it returns.", getFile)
+	states.RegisterAction("cp.get_url",
+		"Copies a URL to a path or the cache, or returns its text if dest is None.", getURL)
+	states.RegisterAction("cp.get_template",
+		"Renders a file to a path, which it returns; other keywords become variables.", getTemplate)
+	states.RegisterAction("cp.get_dir", "Copies a salt:// folder into another, and lists the files.", getDir)
 }
 
-// save writes file to dest, and returns dest. It returns refused if dest's folder is missing and is not to be made.
-func save(env *states.Env, file *source.File, dest string, makedirs bool, refused any) (any, error) {
-	return saveAs(env, file, dest, makedirs, refused, host.Attributes{})
+// destination is where a file is copied to.
+type destination struct {
+	path     string
+	makedirs bool
+	refused  any // what the function returns if the folder is missing and is not to be made
+	mode     *fs.FileMode
 }
 
-func saveAs(env *states.Env, file *source.File, dest string, makedirs bool, refused any, attributes host.Attributes) (any, error) {
-	w := env.Writer()
-	if _, err := os.Stat(w.Path(filepath.Dir(dest))); errors.Is(err, fs.ErrNotExist) && !makedirs {
-		return refused, nil
+// save writes the file, and returns its path.
+func (d destination) save(w host.Writer, file *source.File) (any, error) {
+	folder := filepath.Dir(d.path)
+	if _, err := w.Stat(folder); errors.Is(err, fs.ErrNotExist) && !d.makedirs {
+		return d.refused, nil
 	}
-	defer env.Run.HostChanged()
-	if err := w.MakeDirs(filepath.Dir(dest), host.Attributes{}); err != nil {
+	if err := w.MakeDirs(folder, host.Attributes{}); err != nil {
 		return nil, err
 	}
-	content, err := file.Open()
-	if err != nil {
-		return nil, err
-	}
-	defer content.Close()
-	return dest, w.WriteFile(dest, content, attributes)
+	return d.path, file.SaveAs(w, d.path, host.Attributes{Mode: d.mode})
 }
 
 // place is save for a dest that may be a folder, or "" for the cache.
-func place(env *states.Env, file *source.File, dest string, makedirs bool) (any, error) {
+func place(env *states.Env, w host.Writer, file *source.File, dest string, makedirs bool) (any, error) {
 	if dest == "" {
 		return cache(env, file)
 	}
-	if info, err := os.Stat(env.Host.Path(dest)); err == nil && info.IsDir() || strings.HasSuffix(dest, "/") {
+	if info, err := w.Stat(dest); err == nil && info.IsDir() || strings.HasSuffix(dest, "/") {
 		name, _, _ := strings.Cut(file.URL, "?")
 		dest = filepath.Join(dest, path.Base(name))
 	}
-	return save(env, file, dest, makedirs, false)
+	return destination{path: dest, makedirs: makedirs, refused: false}.save(w, file)
 }
 
 type getFileArgs struct {
@@ -66,9 +65,9 @@ type getFileArgs struct {
 	Extra    *value.Dict `arg:",extra"`
 }
 
-func getFile(env *states.Env, args *getFileArgs) (any, error) {
+func getFile(env *states.Env, w host.Writer, args *getFileArgs) (any, error) {
 	return pathArgs{args.Path, args.Saltenv}.using(env, "", func(env *states.Env, file *source.File) (any, error) {
-		return place(env, file, args.Dest, args.Makedirs)
+		return place(env, w, file, args.Dest, args.Makedirs)
 	})
 }
 
@@ -80,10 +79,10 @@ type getURLArgs struct {
 	SourceHash bind.Ignored // Salt uses it only to spare a download
 }
 
-func getURL(env *states.Env, args *getURLArgs) (any, error) {
+func getURL(env *states.Env, w host.Writer, args *getURLArgs) (any, error) {
 	return pathArgs{args.Path, args.Saltenv}.using(env, false, func(env *states.Env, file *source.File) (any, error) {
 		if dest, isPath := value.AsText(args.Dest.Value); isPath || !args.Dest.Given {
-			return place(env, file, dest, args.Makedirs)
+			return place(env, w, file, dest, args.Makedirs)
 		}
 		content, err := file.Read()
 		return string(content), err
@@ -99,15 +98,16 @@ type getTemplateArgs struct {
 	Variables *value.Dict `arg:",extra"`
 }
 
-func getTemplate(env *states.Env, args *getTemplateArgs) (any, error) {
+func getTemplate(env *states.Env, w host.Writer, args *getTemplateArgs) (any, error) {
 	return pathArgs{args.Path, args.Saltenv}.using(env, "", func(env *states.Env, file *source.File) (any, error) {
-		rendered, err := source.Templating{Template: args.Template, Context: args.Variables.Get("context")}.Render(env, file, args.Variables)
+		templating := source.Templating{Template: args.Template, Context: args.Variables.Get("context")}
+		rendered, err := templating.Render(env, file, args.Variables)
 		if err != nil {
 			return nil, err
 		}
 		if args.Dest != "" {
 			private := fs.FileMode(0o600) // What a template renders may hold pillar.
-			return saveAs(env, rendered, args.Dest, args.Makedirs, "", host.Attributes{Mode: &private})
+			return destination{path: args.Dest, makedirs: args.Makedirs, refused: "", mode: &private}.save(w, rendered)
 		}
 		_, name, _ := states.ParseSaltURL(args.Path, "")
 		return saveInCache(env, rendered, "extrn_files", env.Saltenv, name)
@@ -123,12 +123,12 @@ type getDirArgs struct {
 	Extra    *value.Dict `arg:",extra"`
 }
 
-func getDir(env *states.Env, args *getDirArgs) (any, error) {
+func getDir(env *states.Env, w host.Writer, args *getDirArgs) (any, error) {
 	saltenv, folder, _ := states.ParseSaltURL(args.Path, within(env, args.Saltenv).Saltenv)
 	folder = strings.TrimRight(folder, "/")
 	return eachBelow(env, saltenv, folder, func(served states.File) (any, error) {
 		dest := filepath.Join(args.Dest, path.Base(folder), strings.TrimPrefix(served.Name, folder))
-		return save(env, source.Served(env, served, "salt://"+served.Name), dest, true, nil)
+		return destination{path: dest, makedirs: true}.save(w, source.Served(env, served, "salt://"+served.Name))
 	})
 }
 

@@ -24,14 +24,18 @@ func init() {
 	states.RegisterFunction("cp.stat_file", "Returns the mode of a file.", statFile)
 }
 
+// fileUser gives a function's result for the file that it was asked about.
+type fileUser func(*states.Env, *source.File) (any, error)
+
 // using calls use with the file at a URL. As in Salt, one that is not there gives absent, and no error.
-func (a pathArgs) using(env *states.Env, absent any, use func(*states.Env, *source.File) (any, error)) (any, error) {
+func (a pathArgs) using(env *states.Env, absent any, use fileUser) (any, error) {
 	return fetching(within(env, a.Saltenv), source.Request{URL: a.Path}, absent, use)
 }
 
-func fetching(env *states.Env, request source.Request, absent any, use func(*states.Env, *source.File) (any, error)) (any, error) {
+func fetching(env *states.Env, request source.Request, absent any, use fileUser) (any, error) {
 	file, err := source.Fetch(env, request)
-	if errors.Is(err, fs.ErrNotExist) {
+	// A URL that is not found is an error, so that no template takes the word False for its content.
+	if errors.Is(err, fs.ErrNotExist) && !source.IsRemote(request.URL) {
 		env.Log.Info(err.Error())
 		return absent, nil
 	} else if err != nil {

@@ -42,6 +42,11 @@ func newCleaner(env *states.Env, root string, excluded []string) (*cleaner, erro
 }
 
 func (c *cleaner) keepFilesOf(env *states.Env, tie states.Tie) error {
+	for _, path := range value.Strs(value.OneOrMany(tie.Low.Get("creates"))) {
+		if filepath.IsAbs(path) {
+			c.keepTied(path, true)
+		}
+	}
 	name := tie.Low.Text("state") + "." + tie.Low.Text("fun")
 	state := states.RegisteredState(name)
 	if state == nil || state.Manages == nil { // it is in Python, where only its name can tell

@@ -250,11 +250,13 @@ func inSaltenv(env *states.Env, saltenv string) *states.Env {
 }
 
 func getDiff(env *states.Env, args *struct {
-	File1         string `arg:",required"`
-	File2         string `arg:",required"`
-	Saltenv       string `default:"base"`
-	ShowFilenames bool   `default:"true"`
-	ShowChanges   bool   `default:"true"`
+	File1                    string `arg:",required"`
+	File2                    string `arg:",required"`
+	Saltenv                  string `default:"base"`
+	ShowFilenames            bool   `default:"true"`
+	ShowChanges              bool   `default:"true"`
+	Template                 bool
+	SourceHash1, SourceHash2 bind.Ignored // Salt uses them only to spare a download
 },
 ) (any, error) {
 	env = inSaltenv(env, args.Saltenv)
@@ -266,6 +268,8 @@ func getDiff(env *states.Env, args *struct {
 	switch {
 	case err != nil || old == updated:
 		return "", err
+	case args.Template && env.Opts.Flag("obfuscate_templates"):
+		return obfuscatedDiff, nil
 	case !args.ShowChanges:
 		return hiddenDiff, nil
 	case !args.ShowFilenames || textdiff.BinaryRemark(old, updated) != "":

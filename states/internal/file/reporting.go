@@ -15,8 +15,11 @@ type Showing struct {
 
 func (s Showing) hidesContent() bool { return !s.ShowChanges || !s.ShowDiff }
 
-// hiddenDiff stands in for a diff that may not be shown.
-const hiddenDiff = "<show_changes=False>"
+// These stand in for a diff that may not be shown.
+const (
+	hiddenDiff     = "<show_changes=False>"
+	obfuscatedDiff = "<Obfuscated Template>" // under the setting obfuscate_templates
+)
 
 // Ignoring is the arguments that name changes which are made and reported, but set off no requisite.
 // Each of them also ignores the order of lines.

@@ -44,6 +44,7 @@ type tidiedArgs struct {
 	host     host.Reader
 	bytes    int64
 	selected []string
+	spared   map[string]bool // what is excluded or too young, and the folders that hold it
 }
 
 func checkTidied(env *states.Env, t *tidiedArgs) (states.Plan, error) {
@@ -55,6 +56,7 @@ func checkTidied(env *states.Env, t *tidiedArgs) (states.Plan, error) {
 		return states.Plan{}, fmt.Errorf("%s does not exist or is not a directory.", root)
 	}
 	t.host = env.Host
+	t.spared = map[string]bool{}
 	t.bytes, err = parseSize(t.Size)
 	if err != nil {
 		return states.Plan{}, err
@@ -95,27 +97,41 @@ func (t *tidiedArgs) search(folder string, ancestors []fs.FileInfo) error {
 		if goes {
 			t.selected = append(t.selected, e.path)
 		}
+		t.spared[folder] = t.spared[folder] || t.spared[e.path]
 	}
 	return nil
 }
 
 func (t *tidiedArgs) selects(e entry) (bool, error) {
 	info, err := describe(t.host, e.path, false)
-	if info == nil || info.IsDir() && !t.Rmdirs || isLink(info) && !t.Rmlinks || !t.isDue(info) {
+	if info == nil {
 		return false, err
 	}
 	name := e.Name()
 	if t.FullPathMatch {
 		name = e.path
 	}
-	if excluded, err := startsLikeAny(t.Exclude, name); excluded || err != nil || t.Matches == nil {
-		return !excluded, err
+	excluded, err := startsLikeAny(t.Exclude, name)
+	isDue := t.isDue(info)
+	if excluded || !isDue && !info.IsDir() && !t.isOld(info) {
+		t.spared[e.path] = true
+	}
+	isAllowed := (t.Rmdirs || !info.IsDir()) && (t.Rmlinks || !isLink(info))
+	switch {
+	case err != nil || !isAllowed || !isDue || t.spared[e.path]:
+		return false, err
+	case t.Matches == nil:
+		return true, nil
 	}
 	return startsLikeAny(value.Strs(value.OneOrMany(t.Matches)), name)
 }
 
+func (t *tidiedArgs) isOld(info fs.FileInfo) bool {
+	return daysApart(time.Now(), timeOf(info, strings.ToLower(t.TimeComparison))) >= t.Age
+}
+
 func (t *tidiedArgs) isDue(info fs.FileInfo) bool {
-	isOld := daysApart(time.Now(), timeOf(info, strings.ToLower(t.TimeComparison))) >= t.Age
+	isOld := t.isOld(info)
 	isLarge := t.bytes <= 0 || info.Mode().IsRegular() && info.Size() >= t.bytes
 	only := strings.ToLower(t.AgeSizeOnly)
 	switch {

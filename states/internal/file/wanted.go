@@ -152,7 +152,7 @@ func (f *wantedFile) diff() (diff string, isMinor bool, err error) {
 func (f *wantedFile) describeChange(old *source.File) (string, error) {
 	switch {
 	case f.env.Opts.Flag("obfuscate_templates"):
-		return "<Obfuscated Template>", nil
+		return obfuscatedDiff, nil
 	case f.isHidden:
 		return hiddenDiff, nil
 	}

@@ -1,9 +1,12 @@
 package fileedit
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
+	"formula/jinja/bind"
+	"formula/jinja/pyre"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
@@ -23,6 +26,8 @@ type sedCall struct {
 
 func init() {
 	states.RegisterAction("file.sed", "Edits a file with a substitution of the sed program.", callSed)
+	states.RegisterFunction("file.sed_contains", "Says whether sed finds an expression in a file.", callSedContains)
+	states.RegisterAction("file.psed", "Edits a file with a substitution in Python's syntax.", callPsed)
 }
 
 // callSed runs sed as a filter, since its -i would replace a link and lose the file's attributes.
@@ -64,4 +69,54 @@ func (a *sedCall) script() string {
 		address += "!"
 	}
 	return fmt.Sprintf("%ss/%s/%s/%s", address, escape(a.Before), escape(a.After), a.Flags)
+}
+
+func callSedContains(env *states.Env, a *struct {
+	Path  string `arg:",required"`
+	Text  string `arg:",required"`
+	Limit string
+	Flags string `default:"g"`
+},
+) (any, error) {
+	file, err := readOperand(env, a.Path)
+	if isMissing(err) {
+		return false, nil
+	} else if err != nil {
+		return nil, err
+	}
+	script := (&sedCall{Before: a.Text, After: "$", Limit: a.Limit, Flags: "p" + a.Flags}).script()
+	command := host.Command{Argv: []string{"sed", "-n", "-r", "-e", script}, Stdin: strings.NewReader(file.Raw)}
+	exit, err := env.Host.Ask(env.Context, command)
+	return exit.Stdout != "", cmp.Or(err, exit.Err("sed"))
+}
+
+func callPsed(env *states.Env, w host.Writer, a *struct {
+	Path      string           `arg:",required"`
+	Before    string           `arg:",required"`
+	After     string           `arg:",required"`
+	Limit     bind.Unsupported // Salt raises, and leaves the file empty
+	Backup    any              `default:".bak"`
+	Flags     string           `default:"gMS"`
+	EscapeAll bool
+	Multi     bind.Unsupported // Salt keeps only the first line
+},
+) (any, error) {
+	file, err := readOperand(env, a.Path)
+	if err != nil {
+		return nil, err
+	}
+	count := 1
+	if strings.Contains(a.Flags, "g") {
+		count = 0
+	}
+	if a.EscapeAll {
+		a.Before = pyre.Escape(a.Before)
+	}
+	flags := value.ListOf(strings.Split(strings.ReplaceAll(a.Flags, "g", ""), ""))
+	change, err := (&substitution{Pattern: a.Before, Repl: a.After, Count: count, Flags: flags, Backup: a.Backup}).
+		edit(file, false)
+	if err != nil {
+		return nil, err
+	}
+	return nil, change.save(w)
 }

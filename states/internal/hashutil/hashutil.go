@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"hash"
-	"os"
 	"slices"
 	"strings"
 
@@ -33,7 +32,7 @@ func init() {
 	asFilter("sha512_digest", "sha512", "Gives the SHA-512 digest of text.")
 	states.RegisterFunction("hashutil.base64_encodestring", "Encodes text as base64, in lines of 76 characters.", encodeString)
 	states.RegisterFunction("hashutil.base64_encodefile", "Encodes a file as base64, in lines of 76 characters.", encodeFile)
-	states.RegisterFunction("hashutil.base64_decodefile", "Decodes base64 into a file.", decodeFile)
+	states.RegisterAction("hashutil.base64_decodefile", "Decodes base64 into a file.", decodeFile)
 	states.RegisterFunction("hashutil.digest", "Gives the md5, sha256 or sha512 digest of text.", digest)
 	states.RegisterFunction("hashutil.digest_file", "Gives the md5, sha256 or sha512 digest of a file.", digestFile)
 	states.RegisterFunction("hashutil.hmac_compute", "Gives the HMAC-SHA256 signature of text, in hexadecimal.",
@@ -71,7 +70,7 @@ type encodeFileArgs struct {
 }
 
 func encodeFile(env *states.Env, args *encodeFileArgs) (any, error) {
-	content, err := os.ReadFile(env.Host.Path(args.Fname))
+	content, err := env.Host.ReadFile(args.Fname)
 	return inLines(base64.StdEncoding.EncodeToString(content)), err
 }
 
@@ -80,7 +79,7 @@ type decodeFileArgs struct {
 	Outfile string `arg:",required"`
 }
 
-func decodeFile(env *states.Env, args *decodeFileArgs) (any, error) {
+func decodeFile(_ *states.Env, w host.Writer, args *decodeFileArgs) (any, error) {
 	decoded, err := jinja.Filter("base64_decode", args.Instr)
 	if err != nil {
 		return nil, err
@@ -88,8 +87,7 @@ func decodeFile(env *states.Env, args *decodeFileArgs) (any, error) {
 	if raw, ok := decoded.(value.Bytes); ok {
 		decoded = string(raw)
 	}
-	defer env.Run.HostChanged()
-	return true, env.Writer().WriteFile(args.Outfile, strings.NewReader(value.Str(decoded)), host.Attributes{})
+	return true, w.WriteFile(args.Outfile, strings.NewReader(value.Str(decoded)), host.Attributes{})
 }
 
 type digestArgs struct {
@@ -110,7 +108,7 @@ type digestFileArgs struct {
 }
 
 func digestFile(env *states.Env, args *digestFileArgs) (any, error) {
-	content, err := os.ReadFile(env.Host.Path(args.Infile))
+	content, err := env.Host.ReadFile(args.Infile)
 	if err != nil {
 		return nil, err
 	}

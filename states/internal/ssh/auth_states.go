@@ -45,24 +45,24 @@ func init() {
 		Name:    "ssh_auth.present",
 		Doc:     "Authorizes a public key for a user.",
 		Check:   checkAuthPresent,
-		Manages: func(_ *states.Env, a *authPresent) states.Managed { return a.managed() },
+		Manages: func(env *states.Env, a *authPresent) states.Managed { return a.managed(env) },
 	})
 	states.Register(states.Spec[authAbsent]{
 		Name:    "ssh_auth.absent",
 		Doc:     "Removes an authorized key of a user.",
 		Check:   checkAuthAbsent,
-		Manages: func(_ *states.Env, a *authAbsent) states.Managed { return a.managed() },
+		Manages: func(env *states.Env, a *authAbsent) states.Managed { return a.managed(env) },
 	})
 	states.Register(states.Spec[authManage]{
 		Name:    "ssh_auth.manage",
 		Doc:     "Makes a list of keys the only ones authorized for a user.",
 		Check:   checkAuthManage,
-		Manages: func(_ *states.Env, a *authManage) states.Managed { return managesKeyFile(a.Config) },
+		Manages: func(env *states.Env, a *authManage) states.Managed { return managesKeyFile(env, a.User, a.Config) },
 	})
 }
 
-func (a *authAbsent) managed() states.Managed {
-	managed := managesKeyFile(a.Config)
+func (a *authAbsent) managed(env *states.Env) states.Managed {
+	managed := managesKeyFile(env, a.User, a.Config)
 	if a.Source != "" {
 		managed.Sources = []states.Source{{URLs: []string{a.Source}}}
 	}

@@ -123,8 +123,14 @@ func (f *keyFile) save(w host.Writer) error {
 }
 
 // managesKeyFile declares a file of keys. Where a user's home is, only the host knows, so all such states take turns.
-func managesKeyFile(config string) states.Managed {
+// During a run it does ask the host, so that cleaning ~/.ssh spares the file.
+func managesKeyFile(env *states.Env, user, config string) states.Managed {
 	managed := states.ManagesResource("ssh keys")
+	if env.Requisites != nil && user != "" {
+		if owner, err := env.Host.LookupUser(user); err == nil {
+			config, _ = expandTokens(config, owner) // the state itself reports a bad token
+		}
+	}
 	if filepath.IsAbs(config) && !strings.Contains(config, "%") {
 		managed.Paths = []states.Path{{Name: config, Use: states.EditedFile}}
 	}

@@ -25,16 +25,16 @@ func init() {
 		Name:  "ssh_known_hosts.present",
 		Doc:   "Records a host's key, given or scanned.",
 		Check: checkKnownPresent,
-		Manages: func(_ *states.Env, a *knownPresent) states.Managed {
-			return managesKeyFile(knownHostsPath(a.User, a.Config))
+		Manages: func(env *states.Env, a *knownPresent) states.Managed {
+			return managesKeyFile(env, a.User, knownHostsPath(a.User, a.Config))
 		},
 	})
 	states.Register(states.Spec[knownAbsent]{
 		Name:  "ssh_known_hosts.absent",
 		Doc:   "Removes a host's keys.",
 		Check: checkKnownAbsent,
-		Manages: func(_ *states.Env, a *knownAbsent) states.Managed {
-			return managesKeyFile(knownHostsPath(a.User, a.Config))
+		Manages: func(env *states.Env, a *knownAbsent) states.Managed {
+			return managesKeyFile(env, a.User, knownHostsPath(a.User, a.Config))
 		},
 	})
 }
