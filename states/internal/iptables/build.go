@@ -119,11 +119,11 @@ func (b *builder) add(text string) {
 
 // addText writes an option whose value is one word, whatever it holds. Quotes round all of it are not part of it.
 func (b *builder) addText(flag, text string) {
+	b.parts = append(b.parts, flag+` "`+text+`"`)
 	if len(text) > 1 && strings.Count(text, `"`) == 2 && text[0] == '"' && text[len(text)-1] == '"' {
 		text = text[1 : len(text)-1]
 	}
 	b.words = append(b.words, flag, text)
-	b.parts = append(b.parts, flag+` "`+text+`"`)
 }
 
 func (b *builder) load(match string) {

@@ -153,6 +153,9 @@ func callCheck(env *states.Env, a *ruleCall) (any, error) {
 	if complaint != "" {
 		return complaint, nil
 	}
+	if !found && env.Caller == states.FromCommandLine {
+		env.Run.SetRetcode(statusNoSuchRule)
+	}
 	return found, err
 }
 
