@@ -54,6 +54,10 @@ func (f functions) undefined(hint string) *value.Undefined {
 // find gives an Undefined if Salt would not have the function here either. One that formula lacks fails when it is called.
 func (f functions) find(name string) any {
 	found, err := f.env.Modules.Function(f.env, name)
+	if err == nil && !found.IsUsable(f.env) {
+		missing := strings.Join(found.Programs, " or ")
+		return f.undefined("the function '" + name + "' is not available: " + missing + " is not installed")
+	}
 	if err == nil {
 		return function{f.env, found}
 	}
