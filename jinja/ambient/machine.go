@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+
+	"formula/jinja/value"
 )
 
 // Machine is what filters such as file_hashsum and which may ask about the host. The program that renders supplies it.
@@ -18,6 +20,8 @@ type Machine interface {
 	UID() int
 	// UserID returns the number of the user of that name, if there is one.
 	UserID(name string) (int, bool)
+	// Query is the function http.query, which the filter http_query stands for.
+	Query(args value.Args) (any, error)
 }
 
 type machineKey struct{}

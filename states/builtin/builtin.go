@@ -25,6 +25,7 @@ import (
 	_ "formula/states/internal/grains"
 	_ "formula/states/internal/hashutil"
 	_ "formula/states/internal/hosts"
+	_ "formula/states/internal/http"
 	_ "formula/states/internal/ini"
 	_ "formula/states/internal/iptables"
 	_ "formula/states/internal/k8s"

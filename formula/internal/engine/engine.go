@@ -88,7 +88,7 @@ func New(ctx context.Context, o Options) (*states.Env, error) {
 	if env.Host == nil {
 		env.Host = host.New(os.Environ())
 	}
-	env.Context = ambient.WithMachine(ctx, templateHost{env.Host})
+	env.Context = ambient.WithMachine(ctx, templateHost{env.Host, env})
 	if env.Log == nil {
 		env.Log = slog.New(slog.DiscardHandler)
 	}

@@ -6,12 +6,20 @@ import (
 
 	"formula/formula/internal/engine/lock"
 	"formula/formula/internal/result"
+	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
 )
 
 // templateHost is the ambient.Machine through which filters read the host.
-type templateHost struct{ host.Reader }
+type templateHost struct {
+	host.Reader
+	env *states.Env
+}
+
+func (h templateHost) Query(args value.Args) (any, error) {
+	return h.env.CalledFrom(states.FromTemplate).Call("http.query", args)
+}
 
 func (h templateHost) Open(path string) (io.ReadCloser, error) { return h.Reader.Open(path) }
 

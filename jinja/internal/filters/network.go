@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"formula/jinja/ambient"
 	"formula/jinja/internal/library"
 	"formula/jinja/value"
 )
@@ -28,11 +29,14 @@ func init() {
 	addPlain("ipwrap", "Puts brackets around IPv6 addresses.", ipwrap)
 	add("filter_by_networks", "Keeps the addresses that lie in given networks.", filterByNetworks)
 	addOn(asText, "mac_str_to_bytes", "Turns a MAC address into six bytes.", macBytes)
-	for _, name := range [...]string{"dns_check", "http_query"} {
-		add(name, "Fails, since formula's filters do not use the network.", func(runtime, any, *call) (any, error) {
-			return nil, fmt.Errorf("formula does not support the filter '%s', which uses the network", name)
-		})
-	}
+	addOnHost("http_query", "Makes an HTTP request, as the function http.query does.", httpQuery)
+	add("dns_check", "Fails, since formula does not have it.", func(runtime, any, *call) (any, error) {
+		return nil, errors.New("formula does not support the filter 'dns_check', which uses the network")
+	})
+}
+
+func httpQuery(machine ambient.Machine, url string, args *call) (any, error) {
+	return machine.Query(value.Args{Positional: append([]any{url}, args.Positional...), Keywords: args.Keywords})
 }
 
 type addressOptions struct{ Options string }
