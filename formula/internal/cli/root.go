@@ -22,7 +22,7 @@ Exit status: 0 all is well; 1 nothing ran; 2 a state failed;
 		Example: `  formula highstate --pillar pillar.sls --test   # what would change
   formula highstate --pillar pillar.sls          # change it
   formula call --local grains.get os             # salt-call's command line`,
-		Version:       fmt.Sprintf("%s (speaks Salt %s)", release.Version, release.Salt),
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -32,4 +32,13 @@ Exit status: 0 all is well; 1 nothing ran; 2 a state failed;
 		root.AddCommand(newCommand())
 	}
 	return root
+}
+
+func version() string {
+	text := fmt.Sprintf("%s (speaks Salt %s)", release.Version, release.Salt)
+	commit := release.Commit()
+	if commit == "" {
+		return text
+	}
+	return text + ", commit " + commit
 }
