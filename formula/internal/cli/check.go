@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"formula/formula/internal/cli/console"
+	"formula/formula/internal/engine/manifest"
 	"formula/formula/internal/inspect"
 	"formula/formula/internal/inspect/check"
 )
@@ -36,7 +37,9 @@ func (f *surveyFlags) survey(ctx context.Context, p *project) (*inspect.Survey, 
 
 type checkFlags struct {
 	surveyFlags
-	ignore []string
+	ignore    []string
+	kube      manifest.Options
+	manifests *manifest.Checker // made from kube, once for all hosts
 }
 
 func newCheck() *cobra.Command {
@@ -52,7 +55,8 @@ func newCheck() *cobra.Command {
 			"'# formula: ignore-file RULE' silences it in the file.\n\nRules:" + ruleTable(),
 		Example: `  formula check --pillar pillar.sls
   formula check kubernetes.master --pillar pillar.sls --ignore unguarded-command --out github
-  formula check --grains hosts`,
+  formula check --grains hosts
+  formula check --pillar pillar.sls --kube-version 1.34`,
 		RunE: func(command *cobra.Command, sls []string) error { return f.check(command.Context(), sls) },
 	}
 	f.addTo(command, check.Formats...)
@@ -60,18 +64,23 @@ func newCheck() *cobra.Command {
 		"silence a `RULE`, or with RULE:GLOB only in those files; repeatable")
 	_ = command.RegisterFlagCompletionFunc("ignore",
 		cobra.FixedCompletions(check.RuleNames(), cobra.ShellCompDirectiveNoFileComp))
+	addKubeFlags(command, &f.kube)
 	return command
 }
 
 func ruleTable() string {
 	var table strings.Builder
 	for _, rule := range check.Rules() {
-		fmt.Fprintf(&table, "\n  %-19s %-8s %s", rule.Name, rule.Severity, rule.Summary)
+		fmt.Fprintf(&table, "\n  %-20s %-8s %s", rule.Name, rule.Severity, rule.Summary)
 	}
 	return table.String()
 }
 
-func (f *checkFlags) check(ctx context.Context, sls []string) error {
+func (f *checkFlags) check(ctx context.Context, sls []string) (err error) {
+	f.manifests, err = manifest.New(ctx, f.kube)
+	if err != nil {
+		return err
+	}
 	if aboutHosts(&f.projectFlags, &f.hostFlags) {
 		return f.checkHosts(ctx, sls)
 	}
@@ -95,7 +104,8 @@ func (f *checkFlags) findings(ctx context.Context, p *project) (*inspect.Survey,
 	if err != nil {
 		return nil, nil, err
 	}
-	findings, err := check.Run(s, check.Options{Ignore: f.ignore, Mask: mask, ShowHidden: f.showSecrets})
+	options := check.Options{Ignore: f.ignore, Mask: mask, ShowHidden: f.showSecrets, Manifests: f.manifests}
+	findings, err := check.Run(s, options)
 	return s, findings, err
 }
 

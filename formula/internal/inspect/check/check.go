@@ -9,6 +9,7 @@ import (
 
 	"formula/formula/internal/engine"
 	"formula/formula/internal/engine/compile"
+	"formula/formula/internal/engine/manifest"
 	"formula/formula/internal/inspect"
 	"formula/formula/internal/present/location"
 	"formula/formula/internal/trace"
@@ -33,6 +34,8 @@ type Options struct {
 	Mask func(text string) string
 	// ShowHidden lets a message quote a file whose state has show_changes off.
 	ShowHidden bool
+	// Manifests, if set, checks the Kubernetes objects in the rendered files.
+	Manifests *manifest.Checker
 }
 
 type checker struct {
@@ -87,6 +90,9 @@ func Run(s *inspect.Survey, o Options) (_ []Finding, err error) {
 	c.checkRepeats()
 	c.checkPaths()
 	c.checkYAML()
+	if err := c.checkManifests(); err != nil {
+		return nil, err
+	}
 	slices.SortStableFunc(c.findings, func(a, b Finding) int { return trace.Compare(a.At, b.At) })
 	return c.findings, nil
 }

@@ -46,6 +46,10 @@ var (
 		"A state needs something that Salt has and formula lacks."}
 	unknownFunction = &Rule{"unknown-function", Error,
 		"module.run, a guard or a slot names a function that nothing has."}
+	removedAPI = &Rule{"removed-api", Error,
+		"A Kubernetes object has an API version that the release has dropped."}
+	refusedManifest = &Rule{"refused-manifest", Error,
+		"A Kubernetes manifest does not parse, or the API server refuses it."}
 
 	// handedToSalt is unsupportedState for a site that has chosen with_salt or allow_missing.
 	handedToSalt   = &Rule{unsupportedState.Name, Warning, unsupportedState.Summary}
@@ -69,15 +73,17 @@ var (
 		"A mapping is printed into YAML or JSON without |yaml or |json."}
 	invalidOutput = &Rule{"invalid-output", Warning,
 		"A rendered .yml, .yaml or .json file does not parse."}
+	deprecatedAPI = &Rule{"deprecated-api", Warning,
+		"A Kubernetes object has an API version that the release deprecates."}
 )
 
 // Rules lists every rule, errors first.
 func Rules() []*Rule {
 	return []*Rule{
 		renderError, compileError, unknownState, missingArgument, unknownArgument, invalidArgument,
-		missingRequisite, requisiteCycle, missingSource, unsupportedState, unknownFunction,
+		missingRequisite, requisiteCycle, missingSource, unsupportedState, unknownFunction, removedAPI, refusedManifest,
 		unloadedModule, pathConflict, unguardedCommand, idleWait, duplicateArgument, unreadPillar,
-		unresolvedReference, yamlSurprise, pastedMapping, invalidOutput,
+		unresolvedReference, yamlSurprise, pastedMapping, invalidOutput, deprecatedAPI,
 	}
 }
 
