@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -41,12 +42,23 @@ func buildAndRun(m *testing.M) (code int, err error) {
 		return 1, err
 	}
 	defer os.RemoveAll(programs)
-	build := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-ldflags=-s -w", "-o", programs, "../cmd/formula", "./internal/casetool")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-ldflags=-s -w", "-o", programs)
+	if detectsRaces() {
+		build.Args = append(build.Args, "-race")
+	} else {
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	}
+	build.Args = append(build.Args, "../cmd/formula", "./internal/casetool")
 	if output, err := build.CombinedOutput(); err != nil {
 		return 1, fmt.Errorf("go build: %w\n%s", err, output)
 	}
 	return m.Run(), nil
+}
+
+// detectsRaces says whether this is `go test -race`. The program is then built so too.
+func detectsRaces() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // testCase is a header, a script, the files to lay under /, and the output that is wanted.
@@ -110,6 +122,9 @@ func check(t *testing.T, path string) {
 		if err := os.WriteFile(path, txtar.Format(c.Archive), 0o644); err != nil {
 			t.Fatal(err)
 		}
+	}
+	if _, race, found := strings.Cut(stderr.String(), "WARNING: DATA RACE"); found {
+		t.Errorf("%s has a data race:%s", path, race[:min(len(race), 8000)])
 	}
 	if got != string(want.Data) || got == "" {
 		diff, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{

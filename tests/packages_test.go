@@ -40,3 +40,21 @@ func installCommand(packages []string) string {
 	words := slices.Concat([]string{"DEBIAN_FRONTEND=noninteractive"}, aptInstall, []string{"--no-download"}, packages)
 	return strings.Join(words, " ") + " >/dev/null || exit"
 }
+
+// makeDebianRoot leaves a minimal Debian with some packages in packageCache, as root-NAME-NAME.tar.
+func makeDebianRoot(t *testing.T, packages []string) {
+	if !runsAll() {
+		t.Skip("left out: it makes a Debian root, which is slow; set FORMULA_TEST_ALL=1")
+	}
+	path := filepath.Join(packageCache, "root-"+strings.Join(packages, "-")+".tar")
+	if _, err := os.Stat(path); err == nil {
+		return
+	}
+	must(t, os.MkdirAll(packageCache, 0o755))
+	include := "--include=" + strings.Join(packages, ",")
+	command := exec.CommandContext(t.Context(), "mmdebstrap", "--variant=apt", "--format=tar", include, "bookworm", path+".part")
+	if output, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("mmdebstrap: %v\n%s", err, output)
+	}
+	must(t, os.Rename(path+".part", path))
+}

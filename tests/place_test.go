@@ -44,6 +44,9 @@ func choosePlace(t *testing.T, c testCase) place {
 	if len(c.setting("packages")) > 0 {
 		downloadPackages(t, c, fault)
 	}
+	if len(c.setting("debian-root")) > 0 {
+		makeDebianRoot(t, c.setting("debian-root"))
+	}
 	root, err := os.MkdirTemp(programs, "case") // short, and with none of the case's name in it
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(root)) })
@@ -80,6 +83,9 @@ func (p place) command(ctx context.Context, t *testing.T, c testCase) *exec.Cmd 
 		}
 	}
 	steps := []string{"umask 022", ". /srv/.lib/verbs.sh", "cd /root", ": >/dev/shm/stderr"}
+	if detectsRaces() {
+		steps = append(steps, "export GORACE=atexit_sleep_ms=0") // or each command would end with a second's sleep
+	}
 	if len(c.setting("packages")) > 0 {
 		steps = append(steps, installCommand(c.setting("packages")))
 	}
