@@ -2,9 +2,13 @@ PREFIX ?= /usr/local
 export CGO_ENABLED = 0
 # Property tests draw the same inputs at every run. RAPID_SEED=0 draws new ones.
 export RAPID_SEED ?= 1
-BUILD = go build -trimpath -ldflags='-s -w'
+VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' formula/internal/release/release.go)
+COMMIT := $(shell git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null)
+BUILD = go build -trimpath -ldflags='-s -w -X formula/formula/internal/release.commit=$(COMMIT)'
+ARCHES ?= amd64 arm64
+NFPM ?= go run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.47.0
 
-.PHONY: build test bench figures install dist lint reference clean
+.PHONY: build test race bench figures install dist lint reference clean
 
 build:
 	$(BUILD) -o bin/formula ./cmd/formula
@@ -12,6 +16,16 @@ build:
 # Prints each package's result, every failure, and by name each test that this machine cannot run.
 test:
 	@go test -buildvcs=false -trimpath -timeout 60m -json ./... | go run -buildvcs=false -trimpath ./tests/internal/summary
+
+# The packages and the cases in which goroutines share something, under the race detector. It needs a C compiler.
+RACE = CGO_ENABLED=1 go test -buildvcs=false -trimpath -race -timeout 30m
+RACE_PACKAGES = $(addprefix ./formula/internal/,engine/... remote/... suite/... wire) ./states/host ./states/kube
+RACE_CASES = TestCases/./parallel|TestCases/fleet/^(orch-batch|rollout-stops)|TestCases/ssh/two-hosts
+RACE_CASES := $(RACE_CASES)|TestCases/^test$$/^(converge|coverage|dependencies|kitchen|manifests|progress|snapshots)$$
+
+race:
+	$(RACE) $(RACE_PACKAGES)
+	$(RACE) ./tests -run '$(RACE_CASES)'
 
 # SALT is a real Salt's salt-call to compare with. ONLY is a regexp that picks measurements, and skips Go's benchmarks.
 BENCH = go run -buildvcs=false -trimpath ./tests/bench -salt '$(SALT)' -only '$(ONLY)'
@@ -27,11 +41,24 @@ figures: build
 install: build
 	install -D -m 755 bin/formula $(DESTDIR)$(PREFIX)/bin/formula
 
-dist: dist/formula-linux-amd64.tar.gz dist/formula-linux-arm64.tar.gz
+# For each architecture: the binary, an archive, a .deb and an .rpm.
+dist: $(ARCHES:%=dist/formula-linux-%.tar.gz) $(ARCHES:%=packages-%)
+	cd dist && sha256sum formula-linux-* *.deb *.rpm >SHA256SUMS
 
-dist/formula-linux-%.tar.gz: FORCE
-	GOOS=linux GOARCH=$* $(BUILD) -o dist/formula-linux-$* ./cmd/formula
-	tar -czf $@ --owner=0 --group=0 --transform='s,^dist/formula-linux-.*,formula,' dist/formula-linux-$* README.rst docs examples
+$(ARCHES:%=dist/formula-linux-%): dist/formula-linux-%: FORCE
+	GOOS=linux GOARCH=$* $(BUILD) -o $@ ./cmd/formula
+
+dist/formula-linux-%.tar.gz: dist/formula-linux-%
+	tar -czf $@ --owner=0 --group=0 --transform='s,^dist/formula-linux-.*,formula,' $< README.rst docs examples
+
+# Man pages and shell completions.
+dist/share: FORCE
+	rm -rf $@
+	go run -trimpath ./formula/packaging $@
+
+packages-%: dist/formula-linux-% dist/share
+	for kind in deb rpm; do \
+	  ARCH=$* VERSION=$(VERSION) $(NFPM) package -f formula/packaging/nfpm.yaml -p $$kind -t dist || exit; done
 
 lint:
 	go vet -buildvcs=false -trimpath ./...

@@ -58,7 +58,7 @@ func runAs(ctx context.Context, name string, args []string) (err error) {
 	if standIn := standIns[name]; standIn != nil {
 		return standIn(ctx, args)
 	}
-	root := newRoot()
+	root := NewRoot()
 	root.SetArgs(args)
 	return root.ExecuteContext(ctx)
 }

@@ -11,7 +11,8 @@ import (
 // commands make formula's subcommands. Each adds itself from its own file.
 var commands []func() *cobra.Command
 
-func newRoot() *cobra.Command {
+// NewRoot makes the tree of commands.
+func NewRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "formula",
 		Short: "Run SaltStack formulas unchanged, with no Salt and no Python",
