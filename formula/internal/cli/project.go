@@ -40,7 +40,7 @@ func (f *projectFlags) addTo(command *cobra.Command) {
 	flags.StringArrayVar(&f.pillarPairs, "set", nil, "one pillar value, as `KEY:PATH=VALUE`, over all other pillar")
 	flags.StringArrayVar(&f.pillarRoots, "pillar-root", nil, "`DIR` with a pillar top file, in place of the configured ones")
 	flags.StringArrayVar(&f.fileRoots, "file-root", nil, "`DIR` of states, in place of the configured ones; repeatable")
-	flags.StringArrayVar(&f.grainFiles, "grains", nil, "YAML `FILE` of grains, laid over the detected ones")
+	flags.StringArrayVar(&f.grainFiles, "grains", nil, "YAML `FILE` of grains, or a folder that formula grains saved")
 	flags.StringArrayVar(&f.grains, "grain", nil, "one grain, as `KEY=VALUE`; a:b=c nests")
 	flags.StringVar(&f.id, "id", "", "the minion `ID` (default: the host's full name)")
 	flags.StringVar(&f.saltenv, "saltenv", "", "take states from this `ENVIRONMENT` alone")
