@@ -119,6 +119,7 @@ func (s *installedSalt) prepare(folder string) error {
 	configuration, err := json.Dump(value.NewDict(
 		"formula_caller", true, "id", s.env.Opts.Get("id"), "user", cmp.Or(user.Name, "root"),
 		"root_dir", folder, "verify_env", false, "log_file", os.DevNull, "minion_id_caching", false,
+		"enable_fqdns_grains", false, "enable_gpu_grains", false,
 		"file_client", "local", "file_roots", nothing, "pillar_roots", nothing,
 		"module_dirs", value.NewList(folder), "fileserver_backend", value.NewList("formula"),
 	), json.Options{})
@@ -145,7 +146,7 @@ func (s *installedSalt) spawn(folder string) error {
 	defer saltWrites.Close()
 
 	settings := s.env.Host.Settings()
-	command := exec.Command(s.program, "--local", "--config-dir", folder, "--skip-grains", "--out=quiet", "formula.serve")
+	command := exec.Command(s.program, "--local", "--config-dir", folder, "--out=quiet", "formula.serve")
 	command.Env = append(settings.Environ.Pairs(), startedMark+"=1")
 	command.Dir = settings.Dir
 	command.Stderr = &s.said

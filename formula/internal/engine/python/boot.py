@@ -1,24 +1,29 @@
 """Read by `python3 -`. Takes the rest of formula's Python from descriptor 3, and imports it from memory."""
 
+import gc
 import sys
 
 sys.path[:] = [folder for folder in sys.path if folder]  # the working directory must not hide the standard library
 
 
 def main() -> None:
+    gc.disable()  # starting makes many objects, and no garbage
     if sys.version_info < (3, 6):  # noqa: UP036
         sys.exit("formula needs Python 3.6 or later")
     requests = open(3, "rb")  # noqa: SIM115
     fields = requests.read(int(requests.readline())).decode().split("\0")
     library = dict(zip(fields[::2], fields[1::2]))
     package = sys.modules["sidecar"] = type(sys)("sidecar")
-    package.__path__ = []
+    vars(package).update(__path__=[], TYPE_CHECKING=sys.version_info < (3, 7))
+    bytecode = sys.modules["sidecar.bytecode"] = type(sys)("sidecar.bytecode")
+    exec(compile(library["sidecar/bytecode.py"], "<formula>/sidecar/bytecode.py", "exec"), vars(bytecode))
     importer = sys.modules["sidecar.importer"] = type(sys)("sidecar.importer")
-    exec(compile(library["sidecar/importer.py"], "<formula>/sidecar/importer.py", "exec"), vars(importer))
+    exec(bytecode.compiled(library["sidecar/importer.py"], "<formula>/sidecar/importer.py"), vars(importer))
     importer.install(library)
 
     from sidecar import server
 
+    gc.enable()
     server.serve(requests, open(4, "wb"))  # noqa: SIM115
 
 

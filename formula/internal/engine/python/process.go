@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -62,7 +63,7 @@ func start(ctx context.Context, env *states.Env, handlers func(*process) map[str
 		}
 	}
 	requests, replies, printed := pipes[0], pipes[1], pipes[2]
-	command := exec.Command(program, "-B", "-")
+	command := exec.Command(program, "-B", "-", bytecodeFolder(env))
 	command.Env, command.Dir = env.Host.Settings().Environ.Pairs(), env.Host.Settings().Dir
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(boot), printed.write, printed.write
 	command.ExtraFiles = []*os.File{requests.read, replies.write}
@@ -88,6 +89,14 @@ func start(ctx context.Context, env *states.Env, handlers func(*process) map[str
 		}
 	}()
 	return p, nil
+}
+
+// bytecodeFolder has the version of its format in its name. It may be deleted.
+func bytecodeFolder(env *states.Env) string {
+	if env.Opts.Text("cachedir") == "" {
+		return ""
+	}
+	return filepath.Join(env.Host.Path(env.Opts.Text("cachedir")), "formula-python-1")
 }
 
 func closeAll(files ...*os.File) {

@@ -23,6 +23,12 @@ class CommandExecutionError(SaltException):
 class SaltInvocationError(SaltException, TypeError): ...
 
 
+class CommandNotFoundError(SaltException): ...
+
+
+class SaltRenderError(SaltException): ...
+
+
 class SaltSystemExit(SystemExit):
     def __init__(self, code: int = 0, msg: Any = None) -> None:
         super().__init__(msg or code)
@@ -40,11 +46,11 @@ def get_error_message(error: BaseException) -> Any:
 
 # The others add nothing but a name to their parent, which comes before them here.
 _CHILDREN = {
-    "SaltException": """AuthenticationError AuthorizationError CommandNotFoundError EauthAuthenticationError
+    "SaltException": """AuthenticationError AuthorizationError EauthAuthenticationError
         FileLockError FileserverConfigError GitLockError GitRemoteError InvalidKeyError LoaderError MinionError
         MissingSmb NotImplemented NxosError PkgParseError PublishError SaltCacheError SaltClientError
         SaltClientTimeout SaltCloudException SaltConfigurationError SaltDaemonNotRunning SaltDeserializationError
-        SaltMasterError SaltMasterUnresolvableError SaltNoMinionsFound SaltRenderError SaltReqTimeoutError
+        SaltMasterError SaltMasterUnresolvableError SaltNoMinionsFound SaltReqTimeoutError
         SaltRunnerError SaltSyndicMasterError SaltTimeoutError SaltValidationError SaltWheelError TemplateError
         TimedProcTimeoutError TimeoutError TokenAuthenticationError UnsupportedAlgorithm""",
     "CommandExecutionError": """ArgumentValueError CheckError CodePageError InvalidConfigError InvalidEntityError
@@ -61,7 +67,3 @@ _CHILDREN = {
 for _parent, _names in _CHILDREN.items():
     for _name in _names.split():
         globals()[_name] = type(_name, (globals()[_parent],), {"__module__": __name__})
-
-# For a type checker, those that this library uses itself.
-CommandNotFoundError: Any
-SaltRenderError: Any

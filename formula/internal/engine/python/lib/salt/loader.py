@@ -30,3 +30,24 @@ def render(*_: Any, **__: Any) -> loader.Renderers:
 
 def states(*_: Any, **__: Any) -> loader.Table:
     return loader.states
+
+
+class Matchers:
+    """Gives match.compound as "compound_match.match", and so on, for the ID in the opts."""
+
+    def __init__(self, opts: Any) -> None:
+        self.opts = opts
+
+    def __getitem__(self, name: str) -> Any:
+        kind = name.partition("_match.")[0]
+        function = loader.salt["match." + kind]
+
+        def match(tgt: Any, opts: Any = None, minion_id: Any = None, **options: Any) -> Any:
+            if kind in ("compound", "glob", "list", "pcre"):
+                options["minion_id"] = minion_id or (opts or self.opts)["id"]
+            return function(tgt, **options)
+
+        return match
+
+
+matchers = Matchers

@@ -2,10 +2,12 @@
 
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any, Callable, Dict
 
-from sidecar import environ, link
+from sidecar import TYPE_CHECKING, environ, link
 from sidecar.importer import Loader, Partial
+
+if TYPE_CHECKING:
+    from typing import Any, Callable, Dict
 
 # The run's one context. A state may reach it here, through the module of any built-in function.
 __context__: Dict[Any, Any] = {}

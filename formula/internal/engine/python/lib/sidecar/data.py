@@ -1,11 +1,14 @@
 """__grains__, __pillar__, __opts__ and __low__: views of formula's data, read a key at a time."""
 
-from typing import Any, Dict, Iterator, MutableMapping, Optional
+from collections.abc import MutableMapping
 
-from sidecar import link
+from sidecar import TYPE_CHECKING, link
+
+if TYPE_CHECKING:
+    from typing import Any, Dict, Iterator, Optional
 
 
-class View(MutableMapping[Any, Any]):
+class View(MutableMapping):  # type: ignore[type-arg]
     """Some grains cost a process or a DNS query, so nothing is fetched until it is read."""
 
     def __init__(self, name: str, defaults: Optional[Dict[Any, Any]] = None) -> None:

@@ -1,13 +1,17 @@
 """Ends the process without losing what a module has written, and without the cost of tearing Python down."""
 
 import _io
+import _thread
 import atexit
 import gc
 import os
-import threading
-from typing import Any, NoReturn
 
-begun = threading.Lock()
+from sidecar import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+begun = _thread.allocate_lock()
 BUILT_IN_LAYERS = (_io.TextIOWrapper, _io.BufferedWriter, _io.BufferedRandom, _io.BufferedReader, _io.FileIO)
 
 

@@ -1,9 +1,11 @@
 """Keeps os.environ and the run's environment the same, as they are one in Salt."""
 
 import os
-from typing import Dict, Optional
 
-from sidecar import link
+from sidecar import TYPE_CHECKING, link
+
+if TYPE_CHECKING:
+    from typing import Dict, Optional
 
 shared = dict(os.environ)
 

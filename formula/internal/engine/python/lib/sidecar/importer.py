@@ -4,7 +4,12 @@ import sys
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any, Callable, Dict, Optional
+
+from sidecar import TYPE_CHECKING
+from sidecar.bytecode import compiled
+
+if TYPE_CHECKING:
+    from typing import Any, Callable, Dict, Optional
 
 LOADED = "salt.loaded."  # how the names of a formula's own modules begin
 
@@ -66,7 +71,7 @@ class Library:
 
     def spec(self, name: str, path: str) -> ModuleSpec:
         def fill(module: ModuleType) -> None:
-            exec(compile(self.sources[path], "<formula>/" + path, "exec"), vars(module))
+            exec(compiled(self.sources[path], "<formula>/" + path), vars(module))
 
         return Loader(fill, ModuleType if name.startswith("sidecar") else Partial).spec(name, path.endswith("/__init__.py"))
 

@@ -1,19 +1,27 @@
 """The connection to formula, and the call on whose behalf each thread runs."""
 
 import _signal  # type: ignore[import-not-found]  # the signal module is slow to import
+import _thread
 import itertools
 import os
 import struct
-import threading
-from queue import Queue
-from typing import Any, BinaryIO, Callable, Dict, List, Optional
+import sys
 
-from sidecar import ending, msgpack
+from sidecar import TYPE_CHECKING, ending, msgpack
+
+if TYPE_CHECKING:
+    from typing import Any, BinaryIO, Callable, Dict, List, Optional
+
+    Message = List[Any]
+
+# The modules queue and threading are slow to import.
+if sys.version_info < (3, 7):  # noqa: UP036
+    from queue import Queue
+else:
+    from _queue import SimpleQueue as Queue
 
 REQUEST, RESPONSE, NOTIFICATION = range(3)
 MOST_BYTES = 64 << 20
-
-Message = List[Any]
 
 
 class Refused(Exception):
@@ -40,18 +48,18 @@ class Link:
     def __init__(self, requests: BinaryIO, replies: BinaryIO, answer: Callable[[str, Dict[str, Any]], bytes]) -> None:
         self.requests, self.replies, self.answer = requests, replies, answer
         self.pid = os.getpid()
-        self.writing = threading.Lock()
+        self.writing = _thread.allocate_lock()
         self.ids = itertools.count(1)
         self.waiting: Dict[int, Queue[Message]] = {}
         self.for_main: Queue[Message] = Queue()
-        self.main_is_busy = threading.Lock()
-        self.local = threading.local()
+        self.main_is_busy = _thread.allocate_lock()
+        self.local = _thread._local()
         self.open_calls: List[Call] = []
 
     def serve(self) -> None:
         """Requests run in the main thread, where signals work, unless states run in parallel."""
         _signal.signal(_signal.SIGTERM, self.unwind)
-        threading.Thread(target=self.receive, daemon=True).start()
+        _thread.start_new_thread(self.receive, ())
         try:
             while True:
                 message = self.for_main.get()
@@ -85,7 +93,7 @@ class Link:
         elif self.main_is_busy.acquire(blocking=False):
             self.for_main.put(message)
         else:
-            threading.Thread(target=lambda: self.send(self.work(message)), daemon=True).start()
+            _thread.start_new_thread(lambda: self.send(self.work(message)), ())
 
     def work(self, message: Message) -> bytes:
         _, number, method, params = message

@@ -3,27 +3,29 @@
 import importlib
 import io
 import sys
-import threading
+from _thread import RLock
+from collections.abc import Mapping
 from types import FunctionType, ModuleType
-from typing import Any, Callable, Dict, Iterator, List, Mapping, NamedTuple, Optional
 
-from sidecar import builtin, data, link, sources
+from sidecar import TYPE_CHECKING, builtin, data, link, sources
 from sidecar.importer import LOADED
 
-Function = Callable[..., Any]
+if TYPE_CHECKING:
+    from typing import Any, Callable, Dict, Iterator, List, Optional
+
+    Function = Callable[..., Any]
 
 
 class Declined(Exception):
     """A module's __virtual__ said no."""
 
 
-class Loaded(NamedTuple):
-    names: List[str]
-    module: ModuleType
-    functions: Dict[str, Function]
+class Loaded:
+    def __init__(self, names: List[str], module: ModuleType, functions: Dict[str, Function]) -> None:
+        self.names, self.module, self.functions = names, module, functions
 
 
-class Table(Mapping[str, Function]):
+class Table(Mapping):  # type: ignore[type-arg]
     """__salt__, __states__ and their kin. One Python function calls another directly, so objects and exceptions pass."""
 
     def __init__(self, kind: str) -> None:
@@ -113,7 +115,7 @@ def dunders(file: str) -> Dict[str, Any]:
 
 finder = sources.Finder(dunders)
 loaded: Dict[str, Loaded] = {}
-loading = threading.RLock()
+loading = RLock()
 
 
 def load(file: str) -> Loaded:

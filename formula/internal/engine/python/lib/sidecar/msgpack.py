@@ -3,11 +3,16 @@
 import struct
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
-from typing import Any, Callable, Dict, List
+
+from sidecar import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import Any, Callable, Dict, List
 
 ORDERED, TUPLE, BIG_INTEGER = 1, 2, 3
 MOST_DEPTH = 200
 
+HEADER = struct.Struct(">BI").pack
 CONSTANTS = {0xC0: None, 0xC2: False, 0xC3: True}
 NUMBERS = dict(zip(range(0xCA, 0xD4), "fdBHIQbhiq"))
 SIZES = {0xC4: "B", 0xC5: "H", 0xC6: "I", 0xC7: "B", 0xC8: "H", 0xC9: "I", 0xD9: "B", 0xDA: "H", 0xDB: "I"}
@@ -21,37 +26,34 @@ def simplify(value: Any) -> Any:
     return list(value) if isinstance(value, Iterable) and type(value).__str__ is object.__str__ else str(value)
 
 
-def pack(value: object, other: Callable[[Any], Any] = simplify, depth: int = 0) -> bytes:
+def pack(value: Any, other: Callable[[Any], Any] = simplify, depth: int = 0) -> bytes:
     """other gives plain data for a value that msgpack has no form for."""
-    if depth > MOST_DEPTH:
-        raise ValueError(f"data is nested more than {MOST_DEPTH} levels deep, or contains itself")
+    if isinstance(value, str):
+        data = value.encode("utf-8", "surrogateescape")
+        return HEADER(0xDB, len(data)) + data
     if value is None:
         return b"\xc0"
     if isinstance(value, bool):
         return b"\xc3" if value else b"\xc2"
-    if isinstance(value, str):
-        return sized(0xDB, value.encode("utf-8", "surrogateescape"))
     if isinstance(value, int):
         return struct.pack(">Bq", 0xD3, value) if value.bit_length() < 64 else extension(BIG_INTEGER, pack(str(value)))
     if isinstance(value, float):
         return struct.pack(">Bd", 0xCB, value)
     if isinstance(value, (bytes, bytearray)):
-        return sized(0xC6, bytes(value))
-    if isinstance(value, Mapping):
-        data = counted(0xDF, [pack(key, simplify, depth + 1) + pack(item, other, depth + 1) for key, item in value.items()])
-        return extension(ORDERED, data) if isinstance(value, OrderedDict) else data
+        return HEADER(0xC6, len(value)) + bytes(value)
+    if depth > MOST_DEPTH:
+        raise ValueError(f"data is nested more than {MOST_DEPTH} levels deep, or contains itself")
     if isinstance(value, (list, tuple)) and not hasattr(value, "_fields"):
         data = counted(0xDD, [pack(item, other, depth + 1) for item in value])
         return extension(TUPLE, data) if isinstance(value, tuple) else data
+    if isinstance(value, (dict, Mapping)):
+        data = counted(0xDF, [pack(key, simplify, depth + 1) + pack(item, other, depth + 1) for key, item in value.items()])
+        return extension(ORDERED, data) if isinstance(value, OrderedDict) else data
     return pack(other(value), other, depth + 1)
 
 
-def sized(code: int, data: bytes) -> bytes:
-    return struct.pack(">BI", code, len(data)) + data
-
-
 def counted(code: int, items: List[bytes]) -> bytes:
-    return struct.pack(">BI", code, len(items)) + b"".join(items)
+    return HEADER(code, len(items)) + b"".join(items)
 
 
 def extension(kind: int, data: bytes) -> bytes:
@@ -74,7 +76,10 @@ class Reader:
         return struct.unpack(">" + form, self.take(struct.calcsize(">" + form)))[0]
 
     def value(self) -> Any:
-        code = self.take(1)[0]
+        code = self.data[self.at]
+        self.at += 1
+        if 0xA0 <= code < 0xC0:  # short text, which most values are
+            return self.take(code & 0x1F).decode("utf-8", "surrogateescape")
         if code < 0x80 or code >= 0xE0:
             return code if code < 0x80 else code - 0x100
         if code in CONSTANTS:
@@ -86,7 +91,7 @@ class Reader:
             return self.mapping(size)
         if code < 0xA0 or code >= 0xDC:
             return [self.value() for _ in range(size)]
-        if code < 0xC0 or code >= 0xD9:
+        if code >= 0xD9:
             return self.take(size).decode("utf-8", "surrogateescape")
         if code <= 0xC6:
             return self.take(size)

@@ -5,11 +5,14 @@ import io
 import os
 import sys
 from types import FunctionType, ModuleType
-from typing import Any, BinaryIO, Callable, Dict, Set
 
-from sidecar import data, environ, link, loader, msgpack, sources
+from sidecar import TYPE_CHECKING, data, environ, link, loader, msgpack, sources
 
-Params = Dict[str, Any]
+if TYPE_CHECKING:
+    from typing import Any, BinaryIO, Callable, Dict, Set
+
+    Params = Dict[str, Any]
+
 TAKES_REST, TAKES_EXTRA = 0x04, 0x08  # flags of a code object
 initialised: Set[str] = set()
 

@@ -3,10 +3,13 @@
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any, Callable, Dict, List, Optional
 
-from sidecar import link
+from sidecar import TYPE_CHECKING, link
+from sidecar.bytecode import compiled
 from sidecar.importer import Loader
+
+if TYPE_CHECKING:
+    from typing import Any, Callable, Dict, List, Optional
 
 texts: Dict[str, bytes] = {}  # by path, for the lines that errors quote
 
@@ -15,12 +18,13 @@ class NotAvailable(KeyError):
     """There is no such function or state."""
 
 
-def execute(module: ModuleType, path: str, source: bytes) -> None:
+def execute(module: ModuleType, path: str, source: bytes, keep: bool = False) -> None:
+    """keep is for a module, whose bytecode may be cached. A template's source may hold secrets by now."""
     texts[path], module.__file__ = source, path
     if b"logging" in source:
         import sidecar.logs  # noqa: F401 - logging is slow to import, so it is set up only for those who use it
 
-    exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    exec(compiled(source, path) if keep else compile(source, path, "exec", dont_inherit=True), vars(module))
 
 
 class Finder:
@@ -45,7 +49,7 @@ class Finder:
     def spec(self, name: str, found: Dict[str, Any]) -> ModuleSpec:
         def fill(module: ModuleType) -> None:
             vars(module).update(self.names(found["name"]), __served__=found["name"])
-            execute(module, found["path"], found["source"])
+            execute(module, found["path"], found["source"], keep=True)
 
         return Loader(fill).spec(name, found["is_package"])
 

@@ -330,6 +330,7 @@ class _Minion:
         self.engines: dict[tuple[Any, ...], Any] = {}
         self.context: dict[str, Any] = {}
         self.state_count = 0
+        self.own_grains: dict[str, Any] = {}
 
     def run(self, function: str, args: Any, kwargs: Any, pillar: Any) -> Any:
         with salt.fileclient.get_file_client(self.opts) as self.files:
@@ -402,6 +403,7 @@ class _Minion:
         if extensions != os.path.join(given["cachedir"], "extmods"):  # there it holds only stale copies
             given["module_dirs"].append(extensions)
         self.opts.update(given)
+        self.own_grains = dict(__grains__)
         self.files = salt.fileclient.get_file_client(self.opts)
         saltenv = self.opts.get("saltenv")
         return self.on_modules_sync({"saltenvs": [saltenv] if saltenv else self.files.envs()})
@@ -477,6 +479,10 @@ class _Minion:
         if "pillar" in run or "grains" in run:
             self.engines.clear()
         self.opts.update({key: run[key] for key in ("pillar", "grains") if key in run})
+        if "grains" in run:  # formula's stand, but for those that describe this Salt and its Python
+            own = self.own_grains
+            about_salt = {key: own[key] for key in own if key.startswith(("salt", "python"))}
+            self.opts["grains"] = {**own, **run["grains"], **about_salt}
         mode = {key: run[key] for key in ("test", "saltenv", "pillarenv") if key in run}
         key = tuple(mode.values())
         if key not in self.engines:

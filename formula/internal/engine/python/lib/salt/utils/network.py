@@ -40,3 +40,18 @@ def in_subnet(cidr: str, addr: Any = None) -> Any:
         return builtin.proxy("modules", "network.in_subnet", True)(cidr)
     within = builtin.proxy("modules", "network.ip_in_subnet", True)
     return any(within(each, cidr) for each in ([addr] if isinstance(addr, str) else addr))
+
+
+def mac2eui64(mac: str, prefix: Optional[str] = None) -> Optional[str]:
+    """The interface identifier of a MAC address, or with a prefix its whole IPv6 address."""
+    import ipaddress
+
+    digits = "".join(character for character in mac if character not in ".:-").lower()
+    identifier = f"{int(digits[:2], 16) ^ 2:02x}{digits[2:6]}fffe{digits[6:]}"
+    if prefix is None:
+        return ":".join(identifier[start : start + 4] for start in range(0, len(identifier), 4))
+    try:
+        network = ipaddress.ip_network(prefix, strict=False)
+        return f"{network[int(identifier, 16)]}/{network.prefixlen}"
+    except (ValueError, IndexError):
+        return None
