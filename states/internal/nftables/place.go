@@ -153,7 +153,7 @@ func (p place) added(text string, index int) states.Reversal {
 func (p place) removed(all, gone []listedRule) (reversals []states.Reversal) {
 	for index, rule := range slices.Backward(all) {
 		if slices.Contains(gone, rule) {
-			reversals = append(reversals, firewall.Inverse(p.added(rule.text, index)))
+			reversals = append(reversals, firewall.Inverse(p.added(rule.in(p).text, index)))
 		}
 	}
 	return reversals
