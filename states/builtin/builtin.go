@@ -2,6 +2,8 @@
 package builtin
 
 import (
+	_ "formula/states/internal/acl"
+	_ "formula/states/internal/alias"
 	_ "formula/states/internal/alternatives"
 	_ "formula/states/internal/apache"
 	_ "formula/states/internal/archive"
@@ -26,6 +28,7 @@ import (
 	_ "formula/states/internal/hashutil"
 	_ "formula/states/internal/hosts"
 	_ "formula/states/internal/http"
+	_ "formula/states/internal/ifupdown"
 	_ "formula/states/internal/ini"
 	_ "formula/states/internal/iptables"
 	_ "formula/states/internal/k8s"
@@ -49,9 +52,11 @@ import (
 	_ "formula/states/internal/ps"
 	_ "formula/states/internal/rabbitmq"
 	_ "formula/states/internal/random"
+	_ "formula/states/internal/rsync"
 	_ "formula/states/internal/saltutil"
 	_ "formula/states/internal/saltversion"
 	_ "formula/states/internal/sdb"
+	_ "formula/states/internal/selinux"
 	_ "formula/states/internal/service"
 	_ "formula/states/internal/slsutil"
 	_ "formula/states/internal/ssh"
@@ -59,6 +64,7 @@ import (
 	_ "formula/states/internal/supervisord"
 	_ "formula/states/internal/sys"
 	_ "formula/states/internal/sysctl"
+	_ "formula/states/internal/sysfs"
 	_ "formula/states/internal/test"
 	_ "formula/states/internal/timezone"
 	_ "formula/states/internal/user"
