@@ -78,22 +78,11 @@ module Formula
         resource
       rescue NotRun => e
         resource.skip_resource(e.message)
-        resource.extend(half_made(e.message))
-      end
-
-      private
-
-      # A resource whose making was cut short may fail at any question, which says nothing about the machine.
-      def half_made(reason)
-        questions = public_instance_methods - Resource.public_instance_methods
-        questions.each_with_object(Module.new) do |question, guards|
-          guards.define_method(question) do |*arguments, &block|
-            super(*arguments, &block)
-          rescue StandardError
-            raise NotRun, reason
-          end
-          guards.send(:ruby2_keywords, question)
+        # It is only half made, so its answers would say nothing about the machine.
+        (public_instance_methods - Resource.public_instance_methods).each do |question|
+          resource.define_singleton_method(question) { |*| raise NotRun, e.message }
         end
+        resource
       end
     end
 
