@@ -156,18 +156,10 @@ func (t *trial) apply(ctx context.Context, again bool) error {
 	}
 	for _, state := range results.States {
 		if fault := judge(state, again); fault != nil {
-			t.note(t.withNetworkHint(fault, state), plan.Tree.Position(state.ID), false)
+			t.note(t.withHint(ctx, fault, state), plan.Tree.Position(state.ID), false)
 		}
 	}
 	return nil
-}
-
-func (t *trial) withNetworkHint(fault error, state *result.State) error {
-	module, _, _ := strings.Cut(state.Function, ".")
-	if t.Network || state.Status != states.Failed || !slices.Contains([]string{"pkg", "pkgrepo", "pip", "git"}, module) {
-		return fault
-	}
-	return fmt.Errorf("%w\nThe sandbox has only loopback; --network shares this machine's network.", fault)
 }
 
 // judge says what is wrong with a state's result, if anything.
