@@ -149,7 +149,7 @@ func (f *File) planChange(env *states.Env, c change) (states.Plan, error) {
 		}
 		writing, err := target.plan(env, content)
 		if err != nil {
-			return f.failed(env, "Could not write the file", writing.Result, err), nil
+			return f.failed(env, f.writeFailure(env), writing.Result, err), nil
 		}
 		return f.apply(env, w, writing, states.Changed(c.changes, "The %s has been %s", c.noun, verb)), nil
 	}}, nil
@@ -163,9 +163,16 @@ func (f *File) apply(env *states.Env, w host.Writer, plan states.Plan, success s
 		part, err = plan.Apply(w)
 	}
 	if err != nil || part.Status == states.Failed {
-		return f.failed(env, "Could not write the file", part, err)
+		return f.failed(env, f.writeFailure(env), part, err)
 	}
 	return f.withPart(env, success, part)
+}
+
+func (f *File) writeFailure(env *states.Env) string {
+	if isFile(env, f.Name) {
+		return "Could not update file, see file.managed output"
+	}
+	return "Could not create file, see file.managed output"
 }
 
 func (f *File) failed(env *states.Env, comment string, part states.Result, err error) states.Result {

@@ -2,7 +2,6 @@ package pki
 
 import (
 	"crypto"
-	"crypto/aes"
 	"crypto/ecdsa"
 	"crypto/ed25519"
 	"crypto/elliptic"
@@ -167,8 +166,8 @@ func readKeyBlock(block *pem.Block, passphrase, encoding string) (*Key, error) {
 		//nolint:staticcheck // Salt's older module wrote keys in this format, which is only read here.
 		der, _ := x509.DecryptPEMBlock(block, []byte(passphrase))
 		parsed = parsePlainKey(der)
-	case isWrapped && len(outer.at(1).content)%aes.BlockSize == 0: // the library panics at a part of a block
-		parsed, _ = pkcs8.ParsePKCS8PrivateKey(block.Bytes, []byte(passphrase))
+	case isWrapped:
+		parsed = decryptPKCS8(block.Bytes, passphrase)
 	default:
 		parsed = parsePlainKey(block.Bytes)
 	}
@@ -179,6 +178,13 @@ func readKeyBlock(block *pem.Block, passphrase, encoding string) (*Key, error) {
 		return nil, ErrNoKey
 	}
 	return &Key{signer, encoding, encrypted}, nil
+}
+
+// decryptPKCS8 is nil for a wrong passphrase or a damaged key. The library panics at some kinds of damage.
+func decryptPKCS8(der []byte, passphrase string) (key any) {
+	defer func() { _ = recover() }()
+	key, _ = pkcs8.ParsePKCS8PrivateKey(der, []byte(passphrase))
+	return key
 }
 
 func parsePlainKey(der []byte) any {
