@@ -16,6 +16,7 @@ import (
 	_ "formula/states/internal/defaults"
 	_ "formula/states/internal/disk"
 	_ "formula/states/internal/dns"
+	_ "formula/states/internal/docker"
 	_ "formula/states/internal/environ"
 	_ "formula/states/internal/etcd"
 	_ "formula/states/internal/event"
