@@ -27,14 +27,14 @@ enter_given() {
   enter "$1/formula";
 };
 say system "$(uname -sm)";
-read -r hash size || exit 1;
+read -r build size || exit 1;
 start=$PWD;
 if [ -n "$1" ]; then enter_given "$1"; else enter_default; fi || fail "$why: remove it, or set thin_dir";
-binary=./formula-$hash; [ -z "$2" ] || binary=$binary.$$;
+binary=./formula-$build; [ -z "$2" ] || binary=$binary.$$;
 if [ -x "$binary" ] && [ "$(wc -c <"$binary")" -eq "$size" ]; then :; else
   part=./part.$$; trap "rm -f $part" EXIT; trap exit HUP PIPE TERM;
   if command -v gzip >/dev/null; then say send gzip; unpack="gzip -dc"; else say send plain; unpack=cat; fi;
-  read -r length || exit 1;
+  read -r length hash || exit 1;
   why=$({ head -c "$length" | $unpack >"$part"; } 2>&1) || fail "cannot write formula to $folder:" $why;
   chmod 700 "$part"; got=$("$part" rpc --print-hash 2>&1);
   [ "$got" = "$hash" ] || fail "formula arrived damaged, or cannot run from $folder (if that is mounted noexec, set thin_dir): $got";

@@ -1,6 +1,7 @@
 package ssh
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"fmt"
@@ -13,9 +14,12 @@ import (
 
 // build is a binary to send.
 type build struct {
-	path, hash string
-	size       int64
-	compressed func() ([]byte, error) // made once, for all the hosts that need it
+	path string
+	name string // tells it from every other build, among those that a host keeps
+	size int64
+	// These are worked out once, when the first host needs the binary.
+	hash       func() (string, error)
+	compressed func() ([]byte, error)
 }
 
 // architectures maps what uname -m says to Go's names.
@@ -54,23 +58,57 @@ func findBuild(architecture string) (build, error) {
 	return describeBuild(path)
 }
 
+// headSize is how much of a binary is searched for its build ID, which the linker puts just after the headers.
+const headSize = 32 << 10
+
+// buildIDNote begins the ELF note that holds a build ID of the go command's own making, which is 83 bytes long.
+const buildIDNote = "\x04\x00\x00\x00\x53\x00\x00\x00\x04\x00\x00\x00Go\x00\x00"
+
 func describeBuild(path string) (build, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return build{}, err
 	}
 	defer file.Close()
-	digest := sha256.New()
-	size, err := io.Copy(digest, file)
-	compressed := sync.OnceValues(func() ([]byte, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return build{}, err
+	}
+	head, err := io.ReadAll(io.LimitReader(file, headSize))
+	if err != nil {
+		return build{}, err
+	}
+	b := build{path: path, size: info.Size()}
+	b.hash = sync.OnceValues(func() (string, error) { return hashFile(path) })
+	b.compressed = sync.OnceValues(func() ([]byte, error) {
 		content, err := os.ReadFile(path)
 		return compress(content), err
 	})
-	return build{path: path, hash: fmt.Sprintf("%x", digest.Sum(nil)), size: size, compressed: compressed}, err
+	// A build ID is a digest of the whole program, so the head stands for it, and a run need not read 30 MB.
+	if bytes.Contains(head, []byte(buildIDNote)) {
+		b.name = fmt.Sprintf("%x", sha256.Sum256(head))
+		return b, nil
+	}
+	b.name, err = b.hash()
+	return b, err
+}
+
+func hashFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	digest := sha256.New()
+	_, err = io.Copy(digest, file)
+	return fmt.Sprintf("%x", digest.Sum(nil)), err
 }
 
 // OwnHash is the SHA-256 of this program, with which a target checks what arrived.
 func OwnHash() (string, error) {
-	self, err := findBuild(runtime.GOARCH)
-	return self.hash, err
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	return hashFile(self)
 }

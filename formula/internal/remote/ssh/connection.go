@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -51,8 +50,6 @@ func (c *Client) connect(ctx context.Context, h *roster.Host, terminal bool) (*C
 	if err != nil {
 		return nil, err
 	}
-	// The likely binary is hashed while ssh logs in.
-	go c.build(runtime.GOARCH) //nolint:errcheck // The handshake gets any error.
 	defer context.AfterFunc(ctx, func() { connection.kill(context.Cause(ctx)) })()
 	if err := c.shakeHands(ctx, connection); err != nil {
 		return nil, connection.Fail(err)

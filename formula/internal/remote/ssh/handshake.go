@@ -89,7 +89,7 @@ func (h *handshake) answer(ctx context.Context, word, rest string) (err error) {
 		system, machine, _ := strings.Cut(rest, " ")
 		h.build, err = h.client.buildFor(system, machine)
 		if err == nil {
-			fmt.Fprintln(h.Out, h.build.hash, h.build.size) // a dead connection shows at the next read
+			fmt.Fprintln(h.Out, h.build.name, h.build.size) // a dead connection shows at the next read
 		}
 	case "send":
 		err = h.client.preFlight(ctx, h.host)
@@ -131,7 +131,11 @@ func (h *handshake) send(encoding string) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(h.Out, len(content))
+	hash, err := h.build.hash()
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(h.Out, len(content), hash)
 	for piece := range slices.Chunk(content, 256<<10) {
 		if err != nil { // the host has stopped reading, and its next line says why
 			break

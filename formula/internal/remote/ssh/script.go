@@ -21,7 +21,8 @@ func (c *Client) remoteLine(h *roster.Host, terminal bool) string {
 		script = append(script, "stty raw -echo;")
 	}
 	if h.SetPath != "" { // a setting such as $PATH:/opt/bin is meant to expand
-		script = append(script, `export PATH="`+strings.NewReplacer(`"`, `\"`, "`", "\\`", "$(", `\$(`).Replace(h.SetPath)+`";`)
+		path := strings.NewReplacer(`"`, `\"`, "`", "\\`", "$(", `\$(`).Replace(h.SetPath)
+		script = append(script, `export PATH="`+path+`";`)
 	}
 	if h.CmdUmask != "" {
 		script = append(script, "umask "+host.Quote(h.CmdUmask)+";")

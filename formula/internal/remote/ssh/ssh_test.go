@@ -1,7 +1,10 @@
 package ssh
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -36,5 +39,25 @@ func TestOnlyABusyServerIsTriedAgain(t *testing.T) {
 		if got := droppedBeforeLogin(messages); got != want {
 			t.Errorf("%q: got %v", messages, got)
 		}
+	}
+}
+
+func TestBuildsThatDifferHaveDifferentNames(t *testing.T) {
+	name := func(buildID, end string) string {
+		path := filepath.Join(t.TempDir(), "formula")
+		if err := os.WriteFile(path, []byte(buildID+strings.Repeat("x", headSize)+end), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		described, err := describeBuild(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return described.name
+	}
+	if name(buildIDNote+"a", "") == name(buildIDNote+"b", "") {
+		t.Error("two build IDs gave one name")
+	}
+	if name("", "a") == name("", "b") {
+		t.Error("two programs with no build ID gave one name")
 	}
 }
