@@ -91,10 +91,12 @@ func reviewMisses(runs []reviewRun) (misses []string) {
 	for _, run := range runs {
 		spent := run.Cost.ProcessorSeconds
 		if spent > reviewProcessorSeconds || run.Cost.Megabytes > reviewMegabytes {
-			misses = append(misses, fmt.Sprintf("a review of %d hosts took %.1f s and %s", run.Hosts, spent, megabytes(run.Cost)))
+			misses = append(misses,
+				fmt.Sprintf("a review of %d hosts took %.1f s and %s", run.Hosts, spent, megabytes(run.Cost)))
 		}
 		if growth := run.secondsPerHost() / runs[0].secondsPerHost(); growth > slack {
-			misses = append(misses, fmt.Sprintf("a review of %d hosts took %.1f times as long for each", run.Hosts, growth))
+			misses = append(misses,
+				fmt.Sprintf("a review of %d hosts took %.1f times as long for each", run.Hosts, growth))
 		}
 	}
 	return misses
@@ -106,7 +108,8 @@ func reviewTable(runs []reviewRun) table {
 	review := table{name: "review", head: []string{"Hosts", "Processor time", "For each host", "Memory"}}
 	for _, run := range runs {
 		review.rows = append(review.rows, []string{
-			thousands(run.Hosts), duration(run.Cost.ProcessorSeconds), duration(run.secondsPerHost()), megabytes(run.Cost),
+			thousands(run.Hosts), duration(run.Cost.ProcessorSeconds), duration(run.secondsPerHost()),
+			megabytes(run.Cost),
 		})
 	}
 	return review

@@ -35,11 +35,13 @@ func aboutHosts(p *projectFlags, h *hostFlags) bool {
 }
 
 // openEveryHost resolves the project and finds its hosts. Close the result.
-func openEveryHost(ctx context.Context, f *projectFlags, h *hostFlags, sls []string, needsStates bool) (*everyHost, error) {
+func openEveryHost(
+	ctx context.Context, f *projectFlags, h *hostFlags, sls []string, needsStates bool,
+) (*everyHost, error) {
 	folders := slices.DeleteFunc(slices.Clone(f.grainFiles), func(path string) bool { return !isFolder(path) })
 	f.grainFiles = slices.DeleteFunc(f.grainFiles, isFolder)
 	if len(folders) > 1 || len(folders) == 1 && (h.roster != "" || len(h.hosts) > 0) {
-		return nil, errors.New("a folder of --grains stands for all the hosts, so give no other, and no --roster or --host")
+		return nil, errors.New("a folder of --grains stands for all the hosts, so give no other, --roster or --host")
 	}
 	p, err := f.resolveAsController(sls, needsStates)
 	if err != nil {

@@ -163,7 +163,9 @@ func (f *hostFlags) pick(ctx context.Context, controller *fleet.Fleet) (*fleet.S
 }
 
 // addTypedHosts adds those of --host, and gives the one host that there is the ID of --id.
-func (f *hostFlags) addTypedHosts(controller *fleet.Fleet, selection *fleet.Selection, typed *value.Dict, id string) error {
+func (f *hostFlags) addTypedHosts(
+	controller *fleet.Fleet, selection *fleet.Selection, typed *value.Dict, id string,
+) error {
 	for _, name := range f.hosts {
 		host, err := roster.AdHoc(name, typed)
 		if err != nil {

@@ -170,7 +170,8 @@ func (h *pastHosts) find(ctx context.Context, given string) (id string, having [
 	ids := slices.SortedFunc(maps.Keys(started), func(a, b string) int { return started[b].Compare(started[a]) })
 	switch {
 	case h.failed && (given == "" || len(ids) == 0):
-		return "", nil, errors.New("not every host could be asked, so the run is in doubt; name it, or leave those hosts out")
+		return "", nil, errors.New("not every host could be asked, so the run is in doubt; " +
+			"name it, or leave those hosts out")
 	case len(ids) == 0 && given == "":
 		return "", nil, errors.New("the history has no run")
 	case len(ids) == 0:

@@ -35,9 +35,11 @@ func (f *rolloutFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
 	flags.BoolVar(&f.listHosts, "list-hosts", false, "print the hosts that the target picks, and apply nothing")
 	flags.StringVar(&f.batch, "batch", "", "take the hosts in waves of these `SIZES`, such as 1,25%; the last repeats")
-	flags.StringVar(&f.maxFail, "max-fail", "", "start no further wave once more than `N` or N% hosts failed (default 0)")
+	flags.StringVar(&f.maxFail, "max-fail", "",
+		"start no further wave once more than `N` or N% hosts failed (default 0)")
 	flags.Var(&f.batchWait, "batch-wait", "rest this long between waves, in seconds or as in 5m")
-	flags.StringVar(&f.verify, "verify", "", "run this shell `COMMAND` on each host after its states; it may fail the host")
+	flags.StringVar(&f.verify, "verify", "",
+		"run this shell `COMMAND` on each host after its states; it may fail the host")
 	flags.Var(&f.timeout, "timeout", "stop and fail a host that takes longer than this")
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -46,19 +48,15 @@ func undoRun(ctx context.Context, hosts *pastHosts, given string, test, force bo
 	if err != nil {
 		return err
 	}
-	undone := askEach(having, func(host pastHost) (whole result.Undo, err error) {
-		for _, run := range slices.Backward(host.runsOf(id)) {
-			var part result.Undo
-			if err := host.call(ctx, &part, "history.undo", "run", run, "test", test, "force", force); err != nil {
-				return whole, err
-			}
-			whole.Add(part)
-			if part.Refused {
-				break
-			}
-		}
-		return whole, nil
-	})
+	var undone []answer[result.Undo]
+	if len(having) > 1 && !test && !force {
+		undone = objections(ctx, having, id)
+	}
+	if len(undone) > 0 {
+		defer fmt.Fprintln(os.Stderr, "Nothing was undone on any host. Give --force, or leave those hosts out.")
+	} else {
+		undone = askEach(having, func(host pastHost) (result.Undo, error) { return host.undo(ctx, id, test, force) })
+	}
 	err = printEach(hosts, undone, report.Undo)
 	for _, answer := range undone {
 		if answer.value.Refused {
@@ -69,6 +67,29 @@ func undoRun(ctx context.Context, hosts *pastHosts, given string, test, force bo
 		}
 	}
 	return err
+}
+
+// objections are the answers of the hosts that would refuse. They are heard first, so that no fleet is half undone.
+func objections(ctx context.Context, hosts []pastHost, id string) []answer[result.Undo] {
+	previews := askEach(hosts, func(host pastHost) (result.Undo, error) { return host.undo(ctx, id, true, false) })
+	return slices.DeleteFunc(previews, func(preview answer[result.Undo]) bool { return !preview.value.Refused })
+}
+
+// undo takes back the host's runs of one ID, newest first.
+func (h pastHost) undo(ctx context.Context, id string, test, force bool) (whole result.Undo, err error) {
+	for _, run := range slices.Backward(h.runsOf(id)) {
+		var part result.Undo
+		if err := h.call(ctx, &part, "history.undo", "run", run, "test", test, "force", force); err != nil {
+			return whole, err
+		}
+		whole.Add(part)
+		if part.Refused {
+			break
+		}
+		// A preview leaves this run's changes in place, and the run before it must not take them for somebody's edits.
+		force = force || test
+	}
+	return whole, nil
 }
 
 // safeguardFlags make highstate and apply take a bad run back by themselves.

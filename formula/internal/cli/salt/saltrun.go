@@ -30,7 +30,9 @@ Examples:
 `
 
 // runSettings maps the flags of salt-run to the keys of opts that they set.
-var runSettings = map[string]string{"roster-file": "roster_file", "roster": "roster", "ignore-host-keys": "ignore_host_keys"}
+var runSettings = map[string]string{
+	"roster-file": "roster_file", "roster": "roster", "ignore-host-keys": "ignore_host_keys",
+}
 
 // Run runs a command line of salt-run.
 func Run(ctx context.Context, args []string) error {

@@ -27,18 +27,21 @@ type sshFlags struct {
 
 // sshSettings maps flags to the keys of opts that they set, which are also their names in a Saltfile.
 var sshSettings = map[string]string{
-	"roster-file": "roster_file", "roster": "roster", "max-procs": "ssh_max_procs", "user": "ssh_user", "priv": "ssh_priv",
-	"priv-passwd": "ssh_priv_passwd", "passwd": "ssh_passwd", "sudo": "ssh_sudo", "ignore-host-keys": "ignore_host_keys",
-	"no-host-keys": "no_host_keys", "identities-only": "ssh_identities_only", "key-deploy": "ssh_key_deploy",
+	"roster-file": "roster_file", "roster": "roster", "max-procs": "ssh_max_procs", "user": "ssh_user",
+	"priv": "ssh_priv", "priv-passwd": "ssh_priv_passwd", "passwd": "ssh_passwd", "sudo": "ssh_sudo",
+	"ignore-host-keys": "ignore_host_keys",
+	"no-host-keys":     "no_host_keys", "identities-only": "ssh_identities_only", "key-deploy": "ssh_key_deploy",
 	"remote-port-forwards": "ssh_remote_port_forwards", "wipe": "ssh_wipe", "rand-thin-dir": "rand_thin_dir",
-	"pre-flight": "ssh_run_pre_flight", "static": "static", "verbose": "verbose", "raw": "raw_shell", "cache-commands": "cache_commands",
+	"pre-flight": "ssh_run_pre_flight", "static": "static", "verbose": "verbose", "raw": "raw_shell",
+	"cache-commands": "cache_commands",
 }
 
 func (f *sshFlags) define() *pflag.FlagSet {
 	flags := f.saltFlags.define()
 	flags.BoolVarP(&f.pcre, "pcre", "E", false, "the target is a regular expression")
 	flags.BoolVarP(&f.list, "list", "L", false, "the target is a list of IDs")
-	flags.BoolVarP(&f.nodegroup, "nodegroup", "N", false, "the target is a nodegroup, or a group of an Ansible inventory")
+	flags.BoolVarP(&f.nodegroup, "nodegroup", "N", false,
+		"the target is a nodegroup, or a group of an Ansible inventory")
 	flags.BoolVarP(&f.listHosts, "hosts", "H", false, "list the roster's hosts")
 	flags.BoolP("raw", "r", false, "run the words after the target in the login shell")
 	flags.String("roster-file", "", "the roster `FILE` (default: roster, in the configuration's folder)")
@@ -62,8 +65,10 @@ func (f *sshFlags) define() *pflag.FlagSet {
 	flags.BoolP("static", "s", false, "print one document when all hosts are done")
 	flags.BoolP("verbose", "v", false, "print the job's ID")
 	flags.StringVar(&f.jid, "jid", "", "the job's `ID`")
-	flags.Bool("cache-commands", false, "run an identical command from a template once, until a state changes something")
-	acceptFlags(flags, "refresh", "refresh-cache", "regen-thin|t", "thin", "extra-filerefs=", "thin-extra-modules=", "min-extra-modules=",
+	flags.Bool("cache-commands", false,
+		"run an identical command from a template once, until a state changes something")
+	acceptFlags(flags, "refresh", "refresh-cache", "regen-thin|t", "thin", "extra-filerefs=", "thin-extra-modules=",
+		"min-extra-modules=",
 		"python2-bin=", "python3-bin=", "delimiter=", "scan-ports=", "scan-timeout=")
 	refuseFlags(flags, "grain|G", "grain-pcre|P", "range|R", "update-roster")
 	return flags

@@ -38,7 +38,9 @@ func NewLive(out io.Writer, width int, color bool) *Live {
 
 // NewLiveOn is NewLive for a run that shares its board with those of other hosts.
 func NewLiveOn(board *Board, out io.Writer, color bool) *Live {
-	return &Live{Board: board, out: board.Above(out), color: color, started: time.Now(), progress: board.WatchQuietly("")}
+	return &Live{
+		Board: board, out: board.Above(out), color: color, started: time.Now(), progress: board.WatchQuietly(""),
+	}
 }
 
 // Follow listens to a run.

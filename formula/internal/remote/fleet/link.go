@@ -85,7 +85,8 @@ func (l *link) watch(ctx context.Context, host *roster.Host, grace time.Duration
 		if l.heard.Swap(false) {
 			silent = 0
 		} else if silent == 1 {
-			go l.peer.Call(ctx, "hello", value.NewDict("protocol", rpc.Protocol)) //nolint:errcheck // Any answer will do.
+			hello := value.NewDict("protocol", rpc.Protocol)
+			go l.peer.Call(ctx, "hello", hello) //nolint:errcheck // Any answer will do.
 		}
 	}
 	l.connection.Kill(ssh.Silence(host))

@@ -107,9 +107,20 @@ func (m hostModules) Function(env *states.Env, name string) (*states.Function, e
 		return function, err
 	}
 	remote := *function
+	remote.Programs = nil // it is the host that must have them
+	if len(function.Programs) > 0 && !m.hasProgram(function.Programs) {
+		// No program on the controller has this name, and the template's error reads well with it.
+		remote.Programs = []string{strings.Join(function.Programs, " or ") + " on " + m.session.Host.ID}
+	}
 	remote.Call = func(_ *states.Env, args value.Args) (any, error) {
 		outcome := m.session.Call(Job{Function: name, Args: args})
 		return outcome.Return, maskError(outcome.Err, passwordMasker(m.session.Host))
 	}
 	return &remote, nil
+}
+
+// hasProgram says whether the host has one of these. If it cannot be asked, the function's own call says why.
+func (m hostModules) hasProgram(names []string) bool {
+	outcome := m.session.Call(Job{Function: "cmd.which_bin", Args: value.Positional(value.ListOf(names))})
+	return outcome.Err != nil || value.Truth(outcome.Return)
 }

@@ -39,7 +39,8 @@ func (f *Fleet) SaveGrains(ctx context.Context, host *roster.Host, folder string
 	}
 	saved.Grains.Delete("pid") // it would change the file at every save
 	saved.Grains.Set(interfacesKey, saved.Interfaces)
-	text, err := yaml.Dump(value.Unaliased(saved.Grains), yaml.DumpOptions{Flow: yaml.Block, SortOrdered: true, Width: -1})
+	layout := yaml.DumpOptions{Flow: yaml.Block, SortOrdered: true, Width: -1}
+	text, err := yaml.Dump(value.Unaliased(saved.Grains), layout)
 	if err != nil {
 		return "", err
 	}

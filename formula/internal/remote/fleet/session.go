@@ -83,7 +83,7 @@ func (f *Fleet) Start(ctx context.Context, host *roster.Host, visit Visit) (*Ses
 
 // cancel asks the host to stop, and hangs up if the session has not ended after stopGrace.
 func (s *Session) cancel(session context.Context) {
-	go s.link.peer.Notify("cancel", nil) //nolint:errcheck // It may block on a stalled host, and the kill then frees it.
+	go s.link.peer.Notify("cancel", nil) //nolint:errcheck // If it blocks on a stalled host, the kill frees it.
 	select {
 	case <-session.Done():
 	case <-time.After(stopGrace):

@@ -54,7 +54,9 @@ func NewClient(opts *value.Dict) *ssh.Client {
 }
 
 // ReadRoster reads the sources, with the defaults of a master's settings.
-func ReadRoster(ctx context.Context, sources []roster.Source, opts *value.Dict, log *slog.Logger) (roster.Roster, error) {
+func ReadRoster(
+	ctx context.Context, sources []roster.Source, opts *value.Dict, log *slog.Logger,
+) (roster.Roster, error) {
 	local := opts.Copy()
 	local.Set("fileserver_backend", value.NewList("roots")) // a roster's template is not worth a fetch
 	controller, err := engine.New(ctx, engine.Options{Opts: local, Log: log, Grains: value.NewDict()})

@@ -128,7 +128,7 @@ func (a *functionArgs) result(env *states.Env, parts []part) (states.Result, err
 	ran := sentence(" Function "+strings.ReplaceAll(a.Name, "%", "%%")+" ran on %s.", answers.Names())
 	switch {
 	case len(failed) > 0:
-		done.Comment = fmt.Sprintf("Running function %s failed on minions: %s%s", a.Name, strings.Join(failed, ", "), ran)
+		done.Comment = "Running function " + a.Name + " failed on minions: " + strings.Join(failed, ", ") + ran
 	case slices.ContainsFunc(parts, isUntouched):
 		done.Comment = "The step was stopped." + ran
 	case answers.Len() == 0:

@@ -55,6 +55,7 @@ var errNoOrchestration = errors.New("this is a step of an orchestration: " +
 // Open starts the controller's own run. Its ID is that of the machine with _master after it, as a master's is.
 func (o *Orchestrator) Open(ctx context.Context, options engine.Options) (*states.Env, error) {
 	options.Opts = options.Opts.Copy()
+	options.Opts.Set("rollout", value.NewDict("id", o.Fleet.RunID())) // the controller's history has the hosts' ID
 	options.Files = o.Fleet.Files()
 	if options.Run == nil {
 		options.Run = &states.Run{}
@@ -98,6 +99,7 @@ func (o *Orchestrator) Run(env *states.Env, request *Request) (*result.Run, erro
 	if err := refuseUnsupported(plan); err != nil {
 		return nil, err
 	}
+	passFunArguments(plan)
 	return plan.Apply()
 }
 
@@ -110,7 +112,8 @@ func refuseUnsupported(plan *engine.Plan) error {
 			err = unsupportedRunner(chunk.Name)
 		}
 		if err != nil {
-			problems = append(problems, problem.Errorf(problem.Other, plan.Tree.Position(chunk.ID), "%s: %w", chunk.ID, err))
+			at := plan.Tree.Position(chunk.ID)
+			problems = append(problems, problem.Errorf(problem.Other, at, "%s: %w", chunk.ID, err))
 		}
 	}
 	return problems.Err()

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"formula/formula/internal/engine"
 	"formula/formula/internal/remote/fleet"
 	"formula/jinja/bind"
 	"formula/jinja/value"
@@ -55,6 +56,22 @@ func checkRunner(env *states.Env, args *runnerArgs) (states.Plan, error) {
 	}), nil
 }
 
+// passFunArguments saves a runner's argument named fun, as mine.get has. In low data, that key is the state's function.
+func passFunArguments(plan *engine.Plan) {
+	for _, chunk := range plan.Chunks {
+		if chunk.State() != "salt.runner" {
+			continue
+		}
+		for _, item := range value.OneOrMany(plan.Tree.High.Child(chunk.ID).Get("salt")) {
+			if argument, _ := item.(*value.Dict); argument.Has("fun") {
+				keywords := chunk.Low.Child("kwarg").Copy()
+				keywords.Set("fun", argument.Get("fun"))
+				chunk.Low.Set("kwarg", keywords)
+			}
+		}
+	}
+}
+
 // IsOrchestrate says whether a runner's name is one of those of state.orchestrate.
 func IsOrchestrate(name string) bool {
 	return name == "state.orchestrate" || name == "state.orch" || name == "state.sls"
@@ -62,7 +79,8 @@ func IsOrchestrate(name string) bool {
 
 // needless are the runners that refresh what a master caches. Here every step reads all of it afresh.
 var needless = []string{
-	"fileserver.update", "git_pillar.update", "mine.update", "fileserver.clear_cache", "fileserver.clear_file_list_cache",
+	"fileserver.update", "git_pillar.update", "mine.update",
+	"fileserver.clear_cache", "fileserver.clear_file_list_cache",
 	"cache.clear_all", "cache.clear_pillar", "cache.clear_grains", "cache.clear_mine", "pillar.clear_pillar_cache",
 }
 
@@ -157,5 +175,6 @@ func callHere(env *states.Env, args value.Args) (any, error) {
 		rest = rest[1:]
 	}
 	keywords.Delete("with_pillar")
-	return env.CalledFrom(states.FromCommandLine).Call(value.Str(function), value.Args{Positional: rest, Keywords: keywords})
+	env = env.CalledFrom(states.FromCommandLine)
+	return env.Call(value.Str(function), value.Args{Positional: rest, Keywords: keywords})
 }

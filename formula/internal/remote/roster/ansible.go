@@ -64,7 +64,8 @@ func inventoryFiles(folder string) []string {
 	var files []string
 	for _, file := range listed {
 		name := file.Name()
-		if !file.IsDir() && name[0] != '.' && !strings.HasSuffix(name, "~") && !slices.Contains(ignored, filepath.Ext(name)) {
+		isIgnored := name[0] == '.' || strings.HasSuffix(name, "~") || slices.Contains(ignored, filepath.Ext(name))
+		if !file.IsDir() && !isIgnored {
 			files = append(files, filepath.Join(folder, name))
 		}
 	}

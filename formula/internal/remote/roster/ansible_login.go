@@ -57,7 +57,8 @@ func ansibleEntry(name string, vars *value.Dict) entry {
 	if method := take("method"); e.fields.Flag("sudo") && method != "" && !strings.HasSuffix(method, "sudo") {
 		e.found.Unusable = fmt.Sprintf("ansible_become_method is '%s', and formula has only sudo", method)
 	}
-	if kind := take("connection"); kind != "" && kind != "smart" && !strings.HasSuffix(kind, "ssh") && kind != "paramiko" {
+	kind := take("connection")
+	if kind != "" && kind != "smart" && !strings.HasSuffix(kind, "ssh") && kind != "paramiko" {
 		e.found.Unusable = fmt.Sprintf("ansible_connection is '%s', and formula has only ssh", kind)
 	}
 	if err := e.addSSHArguments(take("args") + " " + take("common_args") + " " + take("extra_args")); err != nil {

@@ -137,7 +137,8 @@ func (p *pieces) Read(buffer []byte) (int, error) {
 		return 0, io.EOF
 	}
 	answer, err := p.files.peer.Call(p.files.ctx, "files.read", value.NewDict(
-		"saltenv", p.file.Saltenv, "name", p.file.Name, "offset", int(p.offset), "size", min(len(buffer), fileserver.PieceSize)))
+		"saltenv", p.file.Saltenv, "name", p.file.Name, "offset", int(p.offset),
+		"size", min(len(buffer), fileserver.PieceSize)))
 	piece, _ := answer.(value.Bytes)
 	if err == nil && piece == "" {
 		err = errors.New("salt://" + p.file.Name + " shrank while it was being read")

@@ -28,9 +28,11 @@ type helloParams struct {
 // hello lets a client check what it has started, before it sends any secret.
 func hello(p *helloParams) (any, error) {
 	if p.Protocol != Protocol {
-		return nil, &wire.Error{Code: codeProtocol, Message: fmt.Sprintf("formula %s speaks protocol %d, not %d", release.Version, Protocol, p.Protocol)}
+		message := fmt.Sprintf("formula %s speaks protocol %d, not %d", release.Version, Protocol, p.Protocol)
+		return nil, &wire.Error{Code: codeProtocol, Message: message}
 	}
-	return value.NewDict("protocol", Protocol, "version", release.Version, "salt", release.Salt, "services", value.ListOf(services)), nil
+	return value.NewDict("protocol", Protocol, "version", release.Version, "salt", release.Salt,
+		"services", value.ListOf(services)), nil
 }
 
 type openParams struct {
@@ -83,7 +85,8 @@ func (s *server) admit(p *openParams) (greeting any, err error) {
 	}
 	for _, service := range p.Serves {
 		if !slices.Contains(services, service) {
-			return nil, &wire.Error{Code: codeProtocol, Message: fmt.Sprintf("formula %s does not know the service '%s'", release.Version, service)}
+			message := fmt.Sprintf("formula %s does not know the service '%s'", release.Version, service)
+			return nil, &wire.Error{Code: codeProtocol, Message: message}
 		}
 	}
 	return hello(&helloParams{Protocol: p.Protocol})

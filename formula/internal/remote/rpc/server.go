@@ -95,7 +95,8 @@ func (s *server) call(p *callParams) (any, error) {
 	}
 	defer s.watchGrains(env)()
 	env.Run.SetRetcode(0)
-	returned, err := function.Call(env.CalledFrom(states.FromCommandLine), value.Args{Positional: p.Args, Keywords: p.Kwargs})
+	args := value.Args{Positional: p.Args, Keywords: p.Kwargs}
+	returned, err := function.Call(env.CalledFrom(states.FromCommandLine), args)
 	var handedBack []string
 	if s.modules != nil {
 		handedBack = s.modules.Report()
