@@ -63,8 +63,9 @@ func converged(b *testing.B, sls string) func() time.Duration {
 	_, err = bufio.NewReader(ready).ReadString('\n')
 	check(err)
 
+	network := fmt.Sprintf("--net=/proc/%d/ns/net", keeper.Process.Pid)
 	apply := func() time.Duration {
-		run := exec.Command("nsenter", append([]string{fmt.Sprintf("--net=/proc/%d/ns/net", keeper.Process.Pid)}, argv...)...)
+		run := exec.Command("nsenter", append([]string{network}, argv...)...)
 		if output, err := run.CombinedOutput(); err != nil {
 			b.Fatalf("%v\n%s", err, output)
 		}

@@ -103,7 +103,8 @@ func subjectNamed(r host.Reader, aclType, name string) (subject, error) {
 		kind = prefix
 	}
 	tags := map[string]tag{
-		"user": owner, "u": owner, "group": owningGroup, "g": owningGroup, "mask": mask, "m": mask, "other": other, "o": other,
+		"user": owner, "u": owner, "group": owningGroup, "g": owningGroup,
+		"mask": mask, "m": mask, "other": other, "o": other,
 	}
 	s := subject{isDefault, tags[kind], noID}
 	if s.tag == 0 || isDefault && prefix != "d" && prefix != "default" {

@@ -141,8 +141,9 @@ func (a aliases) plan(env *states.Env, name, target, prediction, done string) st
 		result := states.Changed(value.NewDict("alias", name), "%s", done)
 		// Putting the file back would not rebuild the index. A target that is a command may hold a secret.
 		if old := a.target(name); w.Which("newaliases") != "" && !strings.Contains(old+target, "|") {
-			reversal := states.Reversal{Subject: "mail alias " + name, Before: declare(name, old), After: declare(name, target)}
-			result.Reversals = []states.Reversal{reversal}
+			result.Reversals = []states.Reversal{
+				{Subject: "mail alias " + name, Before: declare(name, old), After: declare(name, target)},
+			}
 		}
 		return result, nil
 	})

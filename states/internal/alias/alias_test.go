@@ -20,8 +20,10 @@ func TestUntidyAliasFiles(t *testing.T) {
 			Others: []string{
 				"", "# root: nobody", "postmaster:\troot  # caf\xe9", `"root admin": "|cat # x"`, "rooted: a", "lonely",
 			},
-			Named: []string{"root: ops, dev", "ROOT : old # why", "root: ops,\n\tdev", "root:\n  a,\n  b", `"root": x`, "root:"},
-			Done:  func(text string) bool { return parse(text).target("root") == target },
+			Named: []string{
+				"root: ops, dev", "ROOT : old # why", "root: ops,\n\tdev", "root:\n  a,\n  b", `"root": x`, "root:",
+			},
+			Done: func(text string) bool { return parse(text).target("root") == target },
 		}
 	}
 	editor("alias.present", "ops, dev", "name", "root", "target", value.NewList("ops", "dev")).Run(t, "present")

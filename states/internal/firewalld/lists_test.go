@@ -34,7 +34,9 @@ func TestRangesCoverAPortIfEachOfItsNumbersIsInOne(t *testing.T) {
 }
 
 func TestRichRulesAreComparedByTheirParts(t *testing.T) {
-	listed := []string{`rule family="ipv4" source address="10.0.0.1" destination address="10.0.0.2" log limit value="1/m" accept`}
+	listed := []string{
+		`rule family="ipv4" source address="10.0.0.1" destination address="10.0.0.2" log limit value="1/m" accept`,
+	}
 	for rule, same := range map[string]bool{
 		`rule destination address='10.0.0.2' source address=10.0.0.1 family=ipv4 log limit value=1/m accept`:   true,
 		`rule family=ipv4 source address=10.0.0.2 destination address=10.0.0.1 log limit value=1/m accept`:     false,

@@ -155,7 +155,8 @@ func (a *zoneState) defaultSteps(env *states.Env) ([]step, error) {
 	if err != nil || current == a.Name {
 		return nil, err
 	}
-	return []step{{"default", current, a.Name, [][]string{{"--reload"}, {"--set-default-zone=" + a.Name}}, &states.Reversal{
+	commands := [][]string{{"--reload"}, {"--set-default-zone=" + a.Name}}
+	return []step{{"default", current, a.Name, commands, &states.Reversal{
 		Subject: "firewalld's default zone",
 		Before:  declareZone(current, "default", true),
 		After:   declareZone(a.Name, "default", true),
@@ -170,7 +171,8 @@ func checkService(env *states.Env, a *serviceState) (states.Plan, error) {
 	}
 	settings := listing.Child(a.Name)
 	declare := func(wantedPorts, wantedProtocols []string) states.Declaration {
-		args := value.NewDict("name", a.Name, "ports", value.ListOf(wantedPorts), "protocols", value.ListOf(wantedProtocols))
+		args := value.NewDict("name", a.Name, "ports", value.ListOf(wantedPorts),
+			"protocols", value.ListOf(wantedProtocols))
 		return states.Declaration{State: "firewalld.service", Args: args}
 	}
 	var steps []step

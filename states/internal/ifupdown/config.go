@@ -42,8 +42,8 @@ func (s statement) keyword() string {
 
 // endsStanza says whether the statement is anything but an option. Indentation means nothing to ifupdown.
 func (s statement) endsStanza() bool {
-	keywords := []string{"iface", "mapping", "auto", "rename", "source", "source-directory", "no-auto-down", "no-scripts"}
-	return slices.Contains(keywords, s.keyword()) || strings.HasPrefix(s.keyword(), "allow-")
+	keywords := "iface mapping auto rename source source-directory no-auto-down no-scripts"
+	return isOneOf(s.keyword(), keywords) || strings.HasPrefix(s.keyword(), "allow-")
 }
 
 func parseStatements(text string) (statements []statement) {

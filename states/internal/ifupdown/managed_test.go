@@ -14,7 +14,8 @@ func TestUntidyInterfacesFiles(t *testing.T) {
 	edittest.Editor{
 		State: "network.managed",
 		Args: func(string) *value.Dict {
-			return value.NewDict("name", "eth0", "proto", "static", "ipaddr", "192.0.2.10", "netmask", 24, "noifupdown", true)
+			return value.NewDict("name", "eth0", "proto", "static", "ipaddr", "192.0.2.10", "netmask", 24,
+				"noifupdown", true)
 		},
 		Prepare: func(env *states.Env, path string) {
 			env.Opts.Set("ifupdown.file", path)
@@ -31,7 +32,8 @@ func TestUntidyInterfacesFiles(t *testing.T) {
 		},
 		Done: func(text string) bool {
 			found, _ := config{{textfile.Decode(text), parseStatements(text)}}.find("eth0")
-			return found.sorted().text("eth0") == "auto eth0\niface eth0 inet static\n    address 192.0.2.10\n    netmask 24\n"
+			return found.sorted().text("eth0") ==
+				"auto eth0\niface eth0 inet static\n    address 192.0.2.10\n    netmask 24\n"
 		},
 	}.Run(t, "static")
 }

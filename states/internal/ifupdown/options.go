@@ -15,13 +15,14 @@ import (
 // The options that either family takes, or one alone. They are written in this order.
 const (
 	optionOrder = `autoconf privext dhcp hwaddress vlan-raw-device address netmask broadcast network metric gateway
-		pointopoint scope hostname media leasehours leasetime vendor client bootfile server endpoint dstaddr local ttl mtu
-		provider unit options dns-nameservers dns-search accept_ra preferred-lifetime dad-attempts dad-interval
-		wireless-essid wireless-mode wpa-ap-scan wpa-conf wpa-driver wpa-group wpa-key-mgmt wpa-pairwise wpa-proto wpa-psk
-		wpa-roam wpa-ssid`
+		pointopoint scope hostname media leasehours leasetime vendor client bootfile server endpoint dstaddr local ttl
+		mtu provider unit options dns-nameservers dns-search accept_ra preferred-lifetime dad-attempts dad-interval
+		wireless-essid wireless-mode wpa-ap-scan wpa-conf wpa-driver wpa-group wpa-key-mgmt wpa-pairwise wpa-proto
+		wpa-psk wpa-roam wpa-ssid`
 	ipv4Only = `network metric pointopoint hostname leasehours leasetime vendor client bootfile server dstaddr provider
 		unit options`
 	ipv6Only = "autoconf privext dhcp media accept_ra preferred-lifetime dad-attempts dad-interval"
+	integers = "metric mtu ttl unit leasehours leasetime autoconf privext dhcp accept_ra"
 	// These mean IPv4 unless they have the prefix ipv6.
 	ipv4UnlessPrefixed = "proto address addresses gateway broadcast"
 )
@@ -142,7 +143,7 @@ func (f family) expected(option, text string) string {
 		if _, bits := net.IPMask(net.ParseIP(text).To4()).Size(); bits != f.bits {
 			return "netmask"
 		}
-	case isOneOf(option, "metric mtu ttl unit leasehours leasetime autoconf privext dhcp accept_ra") && notNumber != nil:
+	case isOneOf(option, integers) && notNumber != nil:
 		return "integer"
 	}
 	return ""

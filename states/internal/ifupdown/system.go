@@ -3,7 +3,6 @@ package ifupdown
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -119,7 +118,7 @@ func (a *systemState) wanted(current system) (system, error) {
 	wanted := current
 	search := strings.Join(strings.Fields(strings.Join(a.Search, " ")), " ")
 	if !isMadeOf(a.Hostname, "._-") || !isMadeOf(search, "._- ") || strings.HasPrefix(a.Hostname, "-") {
-		return wanted, errors.New("The hostname and the domains to search may hold only letters, digits, dots and hyphens")
+		return wanted, errors.New("A hostname or a domain may hold only letters, digits, dots and hyphens")
 	}
 	if a.ApplyHostname && a.Hostname == "" {
 		return wanted, errors.New("apply_hostname needs a hostname")
@@ -148,7 +147,7 @@ func checkSystem(env *states.Env, a *systemState) (states.Plan, error) {
 	var warnings []string
 	short, _, _ := strings.Cut(a.Hostname, ".")
 	if !slices.Contains([]string{a.Hostname, short}, wanted.hostname) && a.Hostname != "" {
-		warnings = append(warnings, fmt.Sprintf("The host keeps the name %s, since apply_hostname is not set", wanted.hostname))
+		warnings = append(warnings, "The host keeps the name "+wanted.hostname+", since apply_hostname is not set")
 	}
 	if wanted == current {
 		return warn(states.Settled("Global network settings are up to date."), warnings...), nil

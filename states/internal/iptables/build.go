@@ -15,17 +15,17 @@ import (
 )
 
 // targetOptions belong to a target, so they must follow --jump.
-const targetOptions = `j jump add-set and-mark and-tos checksum-fill clamp-mss-to-pmtu clustermac ctevents ctmask
-	del-set ecn-tcp-remove exist expevents gateway hash-init hashmode helper label local-node log-ip-options log-level
-	log-prefix log-tcp-options log-tcp-sequence log-uid mask new nfmask nflog-group nflog-prefix nflog-range nflog-size
-	nflog-threshold nodst notrack on-ip on-port or-mark or-tos persistent queue-balance queue-bypass queue-num random
-	random-fully rateest-ewmalog rateest-interval rateest-name reject-with restore restore-mark save-mark selctx
-	set-class set-dscp set-dscp-class set-mark set-mss set-tos set-xmark strip-options timeout to to-destination to-ports
-	to-source total-nodes tproxy-mark ttl-dec ttl-inc ttl-set type ulog-cprange ulog-nlgroup ulog-prefix ulog-qthreshold
-	xor-mark xor-tos zone dst-pfx hl-dec hl-inc hl-set hmark-dport-mask hmark-dst-prefix hmark-mod hmark-offset
-	hmark-proto-mask hmark-rnd hmark-spi-mask hmark-sport-mask hmark-src-prefix hmark-tuple led-always-blink led-delay
-	led-trigger-id queue-cpu-fanout src-pfx to-port addr and-mask delude honeypot or-mask prefix reset reuse set-mac
-	shift static tarpit tname ttl`
+const targetOptions = `j jump add-set and-mark and-tos checksum-fill clamp-mss-to-pmtu clustermac ctevents
+	ctmask del-set ecn-tcp-remove exist expevents gateway hash-init hashmode helper label local-node log-ip-options
+	log-level log-prefix log-tcp-options log-tcp-sequence log-uid mask new nfmask nflog-group nflog-prefix
+	nflog-range nflog-size nflog-threshold nodst notrack on-ip on-port or-mark or-tos persistent queue-balance
+	queue-bypass queue-num random random-fully rateest-ewmalog rateest-interval rateest-name reject-with restore
+	restore-mark save-mark selctx set-class set-dscp set-dscp-class set-mark set-mss set-tos set-xmark
+	strip-options timeout to to-destination to-ports to-source total-nodes tproxy-mark ttl-dec ttl-inc ttl-set type
+	ulog-cprange ulog-nlgroup ulog-prefix ulog-qthreshold xor-mark xor-tos zone dst-pfx hl-dec hl-inc hl-set
+	hmark-dport-mask hmark-dst-prefix hmark-mod hmark-offset hmark-proto-mask hmark-rnd hmark-spi-mask
+	hmark-sport-mask hmark-src-prefix hmark-tuple led-always-blink led-delay led-trigger-id queue-cpu-fanout
+	src-pfx to-port addr and-mask delude honeypot or-mask prefix reset reuse set-mac shift static tarpit tname ttl`
 
 // spec is a rule's matches and target.
 type spec struct {

@@ -83,7 +83,8 @@ func checkChainPresent(env *states.Env, a *chainState) (states.Plan, error) {
 			return states.Result{}, fmt.Errorf("Failed to create %s chain in %s table: %w for %s",
 				a.Name, a.Table, err, a.Family)
 		}
-		result := states.Changed(firewall.Changes(a.Name), "iptables %s chain in %s table create success for %s", shown...)
+		result := states.Changed(firewall.Changes(a.Name),
+			"iptables %s chain in %s table create success for %s", shown...)
 		result.Reversals = []states.Reversal{c.created()}
 		return result, nil
 	}), nil
@@ -95,7 +96,7 @@ func checkChainAbsent(env *states.Env, a *chainAbsentState) (states.Plan, error)
 		return states.Plan{}, err
 	}
 	if isBuiltIn(a.Table, a.Name) {
-		return states.Plan{}, fmt.Errorf("The %s chain of the %s table is built in, and cannot be deleted", a.Name, a.Table)
+		return states.Plan{}, fmt.Errorf("The chain %s is built in, and cannot be deleted", a.Name)
 	}
 	shown := []any{a.Name, a.Table, a.Family}
 	if listed.policy == "" {
@@ -107,7 +108,8 @@ func checkChainAbsent(env *states.Env, a *chainAbsentState) (states.Plan, error)
 			return states.Result{}, fmt.Errorf("Failed to delete %s chain in %s table: %w for %s",
 				a.Name, a.Table, err, a.Family)
 		}
-		result := states.Changed(firewall.Changes(a.Name), "iptables %s chain in %s table delete success for %s", shown...)
+		result := states.Changed(firewall.Changes(a.Name),
+			"iptables %s chain in %s table delete success for %s", shown...)
 		result.Reversals = append(c.removed(listed.rules, nil), firewall.Inverse(c.created()))
 		return result, nil
 	}), nil

@@ -39,7 +39,7 @@ func describeRule(words []string) *value.Dict {
 		"--sports": "source-ports", "--dports": "destination-ports",
 	}
 	options := value.NewDict()
-	for _, name := range []string{"protocol", "source", "destination", "jump", "goto", "in-interface", "out-interface"} {
+	for _, name := range strings.Fields("protocol source destination jump goto in-interface out-interface") {
 		options.Set(name, value.NewList()) // these come first
 	}
 	startsOption := func(word string) bool { return word == "!" || strings.HasPrefix(word, "-") }

@@ -88,8 +88,11 @@ func checkRules(env *states.Env, a *ruleState, plan planner) (states.Plan, error
 	return planEach(all, planOne)
 }
 
+// rulePlanner is a planner for the arguments of one rule.
+type rulePlanner func(arguments *value.Dict) (states.Plan, error)
+
 // planEach joins the plans of several rules. It plans each again just before its turn, as the others may affect it.
-func planEach(all []*value.Dict, planOne func(*value.Dict) (states.Plan, error)) (states.Plan, error) {
+func planEach(all []*value.Dict, planOne rulePlanner) (states.Plan, error) {
 	var joined states.Plan
 	for _, arguments := range all {
 		plan, err := planOne(arguments)
@@ -105,7 +108,7 @@ func planEach(all []*value.Dict, planOne func(*value.Dict) (states.Plan, error))
 	return joined, nil
 }
 
-func applyEach(w host.Writer, all []*value.Dict, planOne func(*value.Dict) (states.Plan, error)) (states.Result, error) {
+func applyEach(w host.Writer, all []*value.Dict, planOne rulePlanner) (states.Result, error) {
 	var joined states.Result
 	changed := value.NewList()
 	for _, arguments := range all {
@@ -131,7 +134,8 @@ func applyEach(w host.Writer, all []*value.Dict, planOne func(*value.Dict) (stat
 func commandLine(env *states.Env, r rule, command, position string) string {
 	program := r.chain.family.program("").Name
 	program = cmp.Or(env.Host.Which(program), program)
-	return fmt.Sprintf("%s --wait -t %s %s %s %s %s", program, r.chain.table, command, r.chain.name, position, r.spec.text)
+	return fmt.Sprintf("%s --wait -t %s %s %s %s %s",
+		program, r.chain.table, command, r.chain.name, position, r.spec.text)
 }
 
 // shown returns the words of the state's comments: its name, its command and its family.

@@ -104,7 +104,10 @@ func init() {
 // They may hold {name}, {table} and {family}.
 type wording struct{ settled, predicted, done, failed string }
 
-func (t wording) plan(a *tableState, table string, settled bool, do func(host.Writer) (states.Reversal, error)) states.Plan {
+// reversible makes a change, and says how to take it back.
+type reversible func(w host.Writer) (states.Reversal, error)
+
+func (t wording) plan(a *tableState, table string, settled bool, do reversible) states.Plan {
 	say := strings.NewReplacer("{name}", a.Name, "{table}", table, "{family}", a.Family).Replace
 	if settled {
 		return states.Settled("%s", say(t.settled))
@@ -250,9 +253,11 @@ func checkFlush(env *states.Env, a *flushState) (states.Plan, error) {
 		return states.Settled("No nftables rules in %s %s", at.kind(), at), nil
 	}
 	// A missing chain fails only a real run: in test mode an earlier state may have left it unmade.
-	return states.Predict("nftables flush not performed in test mode.", nil, func(w host.Writer) (states.Result, error) {
+	const prediction = "nftables flush not performed in test mode."
+	return states.Predict(prediction, nil, func(w host.Writer) (states.Result, error) {
 		if found == nil && a.Chain != "" {
-			return states.Result{}, fmt.Errorf("Failed to flush chain %s in table %s in family %s, chain does not exist.",
+			return states.Result{}, fmt.Errorf(
+				"Failed to flush chain %s in table %s in family %s, chain does not exist.",
 				a.Chain, a.Table, a.Family)
 		}
 		if found == nil {

@@ -91,7 +91,9 @@ func (a *rsyncCall) takeDefaults(env *states.Env) {
 		}
 		return given
 	}
-	for name, flag := range map[string]*bool{"delete": &a.Delete, "force": &a.Force, "update": &a.Update, "dryrun": &a.Dryrun} {
+	for name, flag := range map[string]*bool{
+		"delete": &a.Delete, "force": &a.Force, "update": &a.Update, "dryrun": &a.Dryrun,
+	} {
 		*flag = *flag || value.Truth(setting(name))
 	}
 	for name, text := range map[string]*string{
@@ -129,7 +131,8 @@ func (a *rsyncCall) command(env *states.Env) (command, error) {
 	}
 	if saltenv, name, isServed := states.ParseSaltURL(a.Src, cmp.Or(a.Saltenv, env.Saltenv, "base")); isServed {
 		// The times, modes and owners of a staged copy mean nothing.
-		c.start = append(c.start, "--checksum", "--no-times", "--no-perms", "--no-owner", "--no-group", "--chmod=D755,F644")
+		c.start = append(c.start, "--checksum", "--no-times", "--no-perms", "--no-owner", "--no-group",
+			"--chmod=D755,F644")
 		c.source, err = stage(env, saltenv, name, a.Dst)
 	}
 	c.start = append(c.start, a.AdditionalOpts...)

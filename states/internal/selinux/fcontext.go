@@ -79,7 +79,8 @@ func (c fileContext) find(env *states.Env, more ...string) (*value.Dict, error) 
 		found := value.NewDict("filespec", c.Name, "filetype", strings.Join(words[1:len(words)-1], " "))
 		found.Update(splitContext(words[len(words)-1]))
 		fits := func(key, wanted string) bool { return wanted == "" || found.Text(key) == wanted }
-		if fits("filetype", kind) && fits("sel_type", c.SelType) && fits("sel_user", c.SelUser) && fits("sel_level", c.SelLevel) {
+		if fits("filetype", kind) && fits("sel_type", c.SelType) &&
+			fits("sel_user", c.SelUser) && fits("sel_level", c.SelLevel) {
 			return found, nil
 		}
 	}
@@ -140,7 +141,8 @@ func checkContextPresent(env *states.Env, a *fileContext) (states.Plan, error) {
 	}), err
 }
 
-// checkContextAbsent minds a rule of the policy's modules only if its type is named. semanage then refuses to remove it.
+// checkContextAbsent minds a rule of the policy's modules only if its type is named.
+// semanage then refuses to remove it.
 func checkContextAbsent(env *states.Env, a *fileContext) (states.Plan, error) {
 	a.Filetype = cmp.Or(a.Filetype, "a")
 	found, err := a.find(env, tool.FlagIf(a.SelType == "", "--locallist")...)

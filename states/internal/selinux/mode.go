@@ -21,10 +21,12 @@ const (
 
 func init() {
 	states.Register(states.Spec[nameState]{
-		Name:    "selinux.mode",
-		Doc:     "Sets SELinux's mode at boot. It does not switch the running kernel.",
-		Check:   checkMode,
-		Manages: func(*states.Env, *nameState) states.Managed { return states.ManagesPath(configPath, states.EditedFile) },
+		Name:  "selinux.mode",
+		Doc:   "Sets SELinux's mode at boot. It does not switch the running kernel.",
+		Check: checkMode,
+		Manages: func(*states.Env, *nameState) states.Managed {
+			return states.ManagesPath(configPath, states.EditedFile)
+		},
 	})
 	needSemanage(
 		states.RegisterFunction("selinux.getenforce", "Returns the mode of the running kernel.",
@@ -96,7 +98,8 @@ func checkMode(env *states.Env, a *nameState) (states.Plan, error) {
 		return states.Plan{}, fmt.Errorf("%s is not an accepted mode", a.Name)
 	}
 	if wanted != running && wanted != disabled && running != disabled {
-		return states.Plan{}, fmt.Errorf("Switching the running kernel from %s to %s is not supported; run setenforce first",
+		return states.Plan{}, fmt.Errorf(
+			"Switching the running kernel from %s to %s is not supported; run setenforce first",
 			running, wanted)
 	}
 	config, err := textfile.Read(env.Host, configPath)

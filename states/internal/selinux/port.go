@@ -131,7 +131,8 @@ func deletePort(env *states.Env, w host.Writer, a *deletePortCall) (any, error) 
 }
 
 func (r portRule) settled(how string) states.Plan {
-	return states.Settled(`SELinux policy for "%s" already %s with specified sel_type "%s", protocol "%s" and port "%s".`,
+	return states.Settled(
+		`SELinux policy for "%s" already %s with specified sel_type "%s", protocol "%s" and port "%s".`,
 		r.Name, how, cmp.Or(r.SelType, "None"), cmp.Or(r.Protocol, "None"), cmp.Or(r.Port, "None"))
 }
 

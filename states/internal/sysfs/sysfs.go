@@ -123,7 +123,8 @@ func checkPresent(env *states.Env, a *presentState) (states.Plan, error) {
 	declare := func(text string) states.Declaration {
 		return states.Declaration{State: "sysfs.present", Args: value.NewDict("name", a.Name, "value", text)}
 	}
-	return states.Predict("SysFS attribute "+a.Name+" set to be changed.", nil, func(w host.Writer) (states.Result, error) {
+	prediction := "SysFS attribute " + a.Name + " set to be changed."
+	return states.Predict(prediction, nil, func(w host.Writer) (states.Result, error) {
 		if err := write(w, path, wanted); err != nil {
 			return states.Result{}, fmt.Errorf("Failed to set %s to %s: %w", a.Name, wanted, err)
 		}
