@@ -73,7 +73,8 @@ func (s session) connect(env *states.Env, limit time.Duration, use func(connecti
 	ctx := env.Context
 	if limit > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the MySQL server did not answer within %v", limit))
+		silence := fmt.Errorf("the MySQL server did not answer within %v", limit)
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, silence)
 		defer cancel()
 	}
 	if err := use(connection{ctx, conn}); err != nil {
@@ -91,8 +92,8 @@ func (s session) logIn(env *states.Env, pool *sql.DB) (*sql.Conn, error) {
 		return conn, reworded(err)
 	}
 	const cannotConnect = 2003
-	reason := cmp.Or(context.Cause(ctx), err)
-	return nil, &serverError{cannotConnect, fmt.Sprintf("Can't connect to MySQL server on '%s' (%v)", s.address, reason)}
+	message := fmt.Sprintf("Can't connect to MySQL server on '%s' (%v)", s.address, cmp.Or(context.Cause(ctx), err))
+	return nil, &serverError{cannotConnect, message}
 }
 
 // manage is connect for statements of our own. It makes quoting mean one thing, whatever the server's sql_mode is.

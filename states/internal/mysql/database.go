@@ -34,7 +34,8 @@ func init() {
 			return exists, err
 		})
 	database.Ask("mysql.db_get", "Returns a database's character set and collation.", database.EmptyList, getDatabase)
-	database.Ask("mysql.db_tables", "Returns a database's tables, or False if it is missing.", database.False, listTables)
+	database.Ask("mysql.db_tables", "Returns a database's tables, or False if it is missing.",
+		database.False, listTables)
 }
 
 type databaseState struct {
@@ -114,7 +115,7 @@ func checkDatabase(env *states.Env, a *databaseState) (states.Plan, error) {
 		return states.Settled("%s", comment), nil
 	}
 	if otherSet {
-		comment = fmt.Sprintf("Database character set %s != %s needs to be updated", a.CharacterSet, before.characterSet)
+		comment = "Database character set " + a.CharacterSet + " != " + before.characterSet + " needs to be updated"
 	}
 	predicted := comment + "\nDatabase " + a.Name + " is going to be updated"
 	if otherCollation {
@@ -124,7 +125,7 @@ func checkDatabase(env *states.Env, a *databaseState) (states.Plan, error) {
 	alter := s.running(env, "ALTER DATABASE "+a.definition())
 	return states.Predict(predicted, nil, func(w host.Writer) (states.Result, error) {
 		if err := alter(w); err != nil {
-			return states.Result{}, fmt.Errorf("Failed to update database %s: %w", a.Name, err)
+			return states.Result{}, fmt.Errorf("Failed to update database %s (%w)", a.Name, err)
 		}
 		now, _, err := s.databaseNamed(env, a.Name)
 		if err != nil {

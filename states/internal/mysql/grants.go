@@ -12,18 +12,22 @@ import (
 )
 
 func init() {
-	state("mysql_grants.present", "Grants an account privileges.", func(env *states.Env, a *grantState) (states.Plan, error) {
-		return a.request().grant(env, a.session(env), a.Name, a.SSLOption, a.RevokeFirst)
-	})
-	state("mysql_grants.absent", "Revokes an account's privileges.", func(env *states.Env, a *revokeState) (states.Plan, error) {
-		return a.request().revoke(env, a.session(env), a.Name)
-	})
+	state("mysql_grants.present", "Grants an account privileges.",
+		func(env *states.Env, a *grantState) (states.Plan, error) {
+			return a.request().grant(env, a.session(env), a.Name, a.SSLOption, a.RevokeFirst)
+		})
+	state("mysql_grants.absent", "Revokes an account's privileges.",
+		func(env *states.Env, a *revokeState) (states.Plan, error) {
+			return a.request().revoke(env, a.session(env), a.Name)
+		})
 	states.RegisterAction("mysql.grant_add", "Grants an account privileges.", callGrant)
-	action("mysql.grant_revoke", "Revokes an account's privileges.", func(env *states.Env, a *grantCall) (states.Plan, error) {
-		return a.request().revoke(env, a.session(env), a.Grant)
-	})
+	action("mysql.grant_revoke", "Revokes an account's privileges.",
+		func(env *states.Env, a *grantCall) (states.Plan, error) {
+			return a.request().revoke(env, a.session(env), a.Grant)
+		})
 	database.Ask("mysql.grant_exists", "Says whether an account has privileges.", database.False, grantExists)
-	database.Ask("mysql.user_grants", "Returns an account's grants, or False if it is missing.", database.False, listGrants)
+	database.Ask("mysql.user_grants", "Returns an account's grants, or False if it is missing.",
+		database.False, listGrants)
 }
 
 type grantArguments struct {
@@ -180,10 +184,11 @@ func (r request) grant(env *states.Env, s session, name string, sslOption any, r
 	if accounts.row(r.who) == nil { // some servers would create it, with no password
 		apply = func(host.Writer) error { return fmt.Errorf("the user %s does not exist", r.who) }
 	}
+	shown := "GRANT " + strings.Replace(r.given, " on ", " ON ", 1) + " TO " + r.who.String()
 	return database.Change{
 		Predicted: "MySQL grant " + name + " is set to be created",
 		Done:      subject + " has been added",
-		Failed:    `Failed to execute: "GRANT ` + strings.Replace(r.given, " on ", " ON ", 1) + " TO " + r.who.String() + `"`,
+		Failed:    `Failed to execute: "` + shown + `"`,
 		Changes:   value.NewDict(name, "Present"),
 		Apply:     apply,
 	}.Plan(), nil
@@ -197,7 +202,7 @@ func (r request) heldOf(held []privilege) (found []privilege) {
 		}
 	}
 	if !covers(r.privileges, privilege{name: allPrivileges}) && covers(held, privilege{name: allPrivileges}) {
-		rest, _ := splitOption(without(r.privileges, nil))
+		rest, _ := splitOption(r.privileges)
 		found = append(found, rest...)
 	}
 	return found

@@ -2,8 +2,6 @@ package mysql
 
 import (
 	"cmp"
-	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"io/fs"
 	"net"
@@ -37,7 +35,7 @@ type login struct {
 type session struct {
 	network, address         string
 	user, password, database string
-	ca, certificate, key     string // paths, for TLS
+	tls                      tlsOptions
 	countsFoundRows          bool
 }
 
@@ -53,7 +51,8 @@ func (l login) session(env *states.Env) session {
 		}
 		return cmp.Or(database.Setting(env, "mysql."+setting), options[option])
 	}
-	path, group := choose(l.ConnectionDefaultFile, "default_file", ""), choose(l.ConnectionDefaultGroup, "default_group", "")
+	path := choose(l.ConnectionDefaultFile, "default_file", "")
+	group := choose(l.ConnectionDefaultGroup, "default_group", "")
 	if path != "" || group != "" {
 		options = readOptions(env, cmp.Or(path, "/etc/my.cnf"), group)
 	}
@@ -61,12 +60,11 @@ func (l login) session(env *states.Env) session {
 		user:            cmp.Or(choose(l.ConnectionUser, "user", "user"), ownName(env)),
 		password:        choose(l.ConnectionPass, "pass", "password"),
 		database:        choose(l.ConnectionDB, "db", "database"),
-		ca:              options["ssl-ca"],
-		certificate:     options["ssl-cert"],
-		key:             options["ssl-key"],
+		tls:             tlsOptionsOf(options),
 		countsFoundRows: l.countsFoundRows(),
 	}
-	hostname, port := cmp.Or(choose(l.ConnectionHost, "host", "host"), "localhost"), choose(l.ConnectionPort, "port", "port")
+	hostname := cmp.Or(choose(l.ConnectionHost, "host", "host"), "localhost")
+	port := choose(l.ConnectionPort, "port", "port")
 	socket := choose(l.ConnectionUnixSocket, "unix_socket", "socket")
 	isLocal := hostname == "localhost" || net.ParseIP(hostname).IsLoopback()
 	if !isLocal && value.Truth(l.ConnectionHost.Value) && !value.Truth(l.ConnectionUnixSocket.Value) {
@@ -126,27 +124,5 @@ func (s session) config(env *states.Env) (*driver.Config, error) {
 	if s.network == "unix" {
 		return config, nil
 	}
-	// As in the servers' own clients, TLS is used if it is offered, and is required and checked if the options ask.
-	config.TLS = &tls.Config{InsecureSkipVerify: s.ca == ""}
-	config.AllowFallbackToPlaintext = s.ca == "" && s.certificate == ""
-	if s.ca != "" {
-		authorities, err := env.Host.ReadFile(s.ca)
-		if err != nil {
-			return nil, err
-		}
-		config.TLS.RootCAs = x509.NewCertPool()
-		if !config.TLS.RootCAs.AppendCertsFromPEM(authorities) {
-			return nil, fmt.Errorf("%s holds no certificate", s.ca)
-		}
-	}
-	if s.certificate != "" {
-		certificate, certificateErr := env.Host.ReadFile(s.certificate)
-		key, keyErr := env.Host.ReadFile(cmp.Or(s.key, s.certificate))
-		pair, pairErr := tls.X509KeyPair(certificate, key)
-		if err := cmp.Or(certificateErr, keyErr, pairErr); err != nil {
-			return nil, err
-		}
-		config.TLS.Certificates = []tls.Certificate{pair}
-	}
-	return config, nil
+	return config, s.tls.configure(env, config)
 }

@@ -30,10 +30,11 @@ func parseOptions(text string, groups ...string) map[string]string {
 		isInside := false
 		for line := range strings.Lines(text) {
 			line = strings.TrimSpace(line)
-			if header, isHeader := strings.CutPrefix(line, "["); isHeader {
-				name, _, _ := strings.Cut(header, "]")
-				isInside = strings.EqualFold(strings.TrimSpace(name), group)
-			} else if name, setting, isSet := strings.Cut(line, "="); isInside && isSet && !strings.ContainsAny(name, "#;") {
+			name, setting, isSet := strings.Cut(line, "=")
+			if strings.HasPrefix(line, "[") {
+				header, _, _ := strings.Cut(line[1:], "]")
+				isInside = strings.EqualFold(strings.TrimSpace(header), group)
+			} else if isInside && isSet && !strings.ContainsAny(name, "#;") {
 				name = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "_", "-")
 				options[name] = optionValue(strings.TrimSpace(setting))
 			}
@@ -61,6 +62,7 @@ func optionValue(text string) string {
 }
 
 func unescape(text string) string {
-	return strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\'`, `'`, `\n`, "\n", `\t`, "\t", `\r`, "\r", `\b`, "\b", `\s`, " ").
-		Replace(text)
+	return strings.NewReplacer(
+		`\\`, `\`, `\"`, `"`, `\'`, `'`, `\n`, "\n", `\t`, "\t", `\r`, "\r", `\b`, "\b", `\s`, " ",
+	).Replace(text)
 }

@@ -81,7 +81,9 @@ func checkFile(env *states.Env, a *fileState) (states.Plan, error) {
 // grainPath is the grain, with the key inside it if there is one.
 func (a *queryOptions) grainPath() string { return strings.TrimSuffix(a.Grain+":"+a.Key, ":") }
 
-func (a *queryOptions) plan(env *states.Env, reply func(outcome) *value.Dict, statements ...string) (states.Plan, error) {
+func (a *queryOptions) plan(
+	env *states.Env, reply func(outcome) *value.Dict, statements ...string,
+) (states.Plan, error) {
 	if a.CheckDBExists {
 		_, exists, err := a.session(env).databaseNamed(env, a.Database)
 		if err != nil {

@@ -10,8 +10,10 @@ func init() {
 	blank := func() any { return "" }
 	registerView("mysql.version", "Returns the server's version.", blank, firstValue, "SELECT VERSION()")
 	registerView("mysql.status", "Returns the server's counters, by name.", database.EmptyDict, byName, "SHOW STATUS")
-	registerView("mysql.showvariables", "Returns the session's variables.", database.EmptyList, allRows, "SHOW VARIABLES")
-	registerView("mysql.showglobal", "Returns the global variables.", database.EmptyList, allRows, "SHOW GLOBAL VARIABLES")
+	registerView("mysql.showvariables", "Returns the session's variables.",
+		database.EmptyList, allRows, "SHOW VARIABLES")
+	registerView("mysql.showglobal", "Returns the global variables.",
+		database.EmptyList, allRows, "SHOW GLOBAL VARIABLES")
 	registerView("mysql.processlist", "Returns the sessions.", database.EmptyList, allRows, "SHOW FULL PROCESSLIST")
 	registerView("mysql.plugins_list", "Returns each plugin's name and status.", database.EmptyList, allRows,
 		"SELECT plugin_name AS name, plugin_status AS status FROM information_schema.plugins")

@@ -9,9 +9,11 @@ import (
 	"pgregory.net/rapid"
 )
 
+const pieces = "'|\"|`|\\|;|-- |#|/*|*|.|,|(|)|%|_| |\n|é|ON| TO |a"
+
 // awkwardText is rich in what means something to SQL.
 var awkwardText = rapid.Map(
-	rapid.SliceOfN(rapid.SampledFrom(strings.Split("'|\"|`|\\|;|-- |#|/*|*|.|,|(|)|%|_| |\n|é|ON| TO |a", "|")), 1, 12),
+	rapid.SliceOfN(rapid.SampledFrom(strings.Split(pieces, "|")), 1, 12),
 	func(parts []string) string { return strings.Join(parts, "") })
 
 func TestALiteralIsOneTokenWithThatValue(t *testing.T) {
@@ -81,7 +83,8 @@ func TestAScriptSplitsIntoTheStatementsThatMadeIt(t *testing.T) {
 func TestOptionFiles(t *testing.T) {
 	got := parseOptions(strings.Join([]string{
 		"[backup]", "user = copier", "[mysqld]", "port = 1", "[Client] # all of them", "user=root", "skip-ssl",
-		"# socket = /old", `password = "a#b \"c\" " # quoted`, "ssl_ca = /x#y # bare\r", "!includedir /etc/mysql/conf.d",
+		"# socket = /old", `password = "a#b \"c\" " # quoted`, "ssl_ca = /x#y # bare\r",
+		"!includedir /etc/mysql/conf.d",
 	}, "\n"), "client", "backup")
 	want := map[string]string{"user": "copier", "password": `a#b "c" `, "ssl-ca": "/x#y"}
 	if !maps.Equal(got, want) {

@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,7 +14,8 @@ import (
 )
 
 func init() {
-	state("postgres_cluster.present", "Makes a cluster with Debian's pg_createcluster, and does not start it.", checkCluster)
+	state("postgres_cluster.present", "Makes a cluster with Debian's pg_createcluster, and does not start it.",
+		checkCluster)
 	state("postgres_cluster.absent", "Stops a cluster and deletes its data, with pg_dropcluster.", checkNoCluster)
 	const needed = "pg_createcluster"
 	states.RegisterFunction("postgres.cluster_list", "Returns Debian's clusters, as VERSION/NAME.", listClusters).
@@ -86,7 +86,7 @@ func checkCluster(env *states.Env, a *clusterState) (states.Plan, error) {
 		otherPort := value.Truth(a.Port) && port != value.Str(current.Get("port"))
 		otherFolder := a.Datadir != "" && filepath.Clean(a.Datadir) != filepath.Clean(current.Text("datadir"))
 		if otherPort || otherFolder {
-			return states.Plan{}, fmt.Errorf("Cluster %s has wrong parameters which couldn't be changed on fly.", id)
+			return states.Plan{}, unchangeable("Cluster", id)
 		}
 		return states.Settled("Cluster %s is already present", id), nil
 	}

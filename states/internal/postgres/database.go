@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"fmt"
 	"strings"
 
 	"formula/jinja/value"
@@ -71,7 +70,7 @@ func checkDatabase(env *states.Env, a *databaseState) (states.Plan, error) {
 	for _, fixed := range [][2]string{{"Encoding", a.Encoding}, {"Collate", a.LCCollate}, {"Ctype", a.LCCtype}} {
 		column, wanted := fixed[0], fixed[1]
 		if wanted != "" && plainSpelling(wanted) != plainSpelling(current.Text(column)) {
-			return states.Plan{}, fmt.Errorf("Database %s has wrong parameters which couldn't be changed on fly.", a.Name)
+			return states.Plan{}, unchangeable("Database", a.Name)
 		}
 	}
 	owner, tablespace := ifOther(a.Owner, current.Text("Owner")), ifOther(a.Tablespace, current.Text("Tablespace"))
@@ -168,7 +167,8 @@ func handOver(owner string) string {
 				WHERE pronamespace IN (SELECT oid FROM schemas)
 		)
 		SELECT 'ALTER ' || target || ' OWNER TO ' || ` + literal(identifier(owner)) + ` FROM objects o
-		WHERE NOT EXISTS (SELECT FROM pg_catalog.pg_depend WHERE classid = catalog AND objid = o.oid AND deptype = 'e')`)
+		WHERE NOT EXISTS (SELECT FROM pg_catalog.pg_depend
+			WHERE classid = catalog AND objid = o.oid AND deptype = 'e')`)
 }
 
 func dropDatabase(env *states.Env, s session, name string) (states.Plan, error) {

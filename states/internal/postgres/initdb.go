@@ -73,7 +73,8 @@ func (a *dataDirectoryState) initialize(env *states.Env, w host.Writer) error {
 		if err != nil {
 			return err
 		}
-		file, remove, err := env.Cache().TemporaryFile("", "", strings.NewReader(a.Password), host.Attributes{UID: &owner.UID})
+		private := host.Attributes{UID: &owner.UID}
+		file, remove, err := env.Cache().TemporaryFile("", "", strings.NewReader(a.Password), private)
 		defer remove()
 		if err != nil {
 			return err

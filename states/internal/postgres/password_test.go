@@ -8,10 +8,12 @@ import (
 
 func TestAHashIsOfItsPasswordAndNoOther(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		password := rapid.SampledFrom([]string{"", "md5", scramPrefix}).Draw(t, "start") + rapid.String().Draw(t, "rest")
+		password := rapid.SampledFrom([]string{"", "md5", scramPrefix}).Draw(t, "start")
+		password += rapid.String().Draw(t, "rest")
 		method := rapid.SampledFrom([]string{md5Method, scramMethod}).Draw(t, "method")
 		stored := hashPassword(method, "clerk", password)
-		if methodOf(stored) != method || !isPassword(stored, "clerk", password) || isPassword(stored, "clerk", password+"x") {
+		if methodOf(stored) != method || !isPassword(stored, "clerk", password) ||
+			isPassword(stored, "clerk", password+"x") {
 			t.Fatalf("hashed as %s", stored)
 		}
 		if hashPassword(scramMethod, "clerk", stored) != stored || !isPassword(stored, "clerk", stored) {

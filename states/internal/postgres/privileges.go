@@ -25,9 +25,10 @@ func init() {
 	action("postgres.privileges_grant", "Grants privileges.", func(env *states.Env, a *grantCall) (states.Plan, error) {
 		return a.request(a.Prepend, a.GrantOption).grant(env, a.session(env))
 	})
-	action("postgres.privileges_revoke", "Revokes privileges.", func(env *states.Env, a *revokeCall) (states.Plan, error) {
-		return a.request(a.Prepend, false).revoke(env, a.session(env))
-	})
+	action("postgres.privileges_revoke", "Revokes privileges.",
+		func(env *states.Env, a *revokeCall) (states.Plan, error) {
+			return a.request(a.Prepend, false).revoke(env, a.session(env))
+		})
 	function("postgres.has_privileges", "Says whether a role was granted privileges.", database.False, hasPrivileges)
 	function("postgres.privileges_list", "Returns who may do what to an object.", database.EmptyDict, listPrivileges)
 }
@@ -137,7 +138,8 @@ func (r privilegeRequest) holding(env *states.Env, s session) (holding, error) {
 		for _, privilege := range r.each {
 			isHeld := slices.ContainsFunc(rows, func(row *value.Dict) bool {
 				mayGrant := row.Text("grantable") == "t" || row.Text("owns") == "t"
-				return row.Text("grantee") == r.role && row.Text("privilege") == privilege && (mayGrant || !r.grantOption)
+				isMeant := row.Text("grantee") == r.role && row.Text("privilege") == privilege
+				return isMeant && (mayGrant || !r.grantOption)
 			})
 			held.all = held.all && isHeld
 			held.some = held.some || isHeld

@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	needsPsql(states.RegisterAction("postgres.psql_query", "Runs a query, and returns its rows as dicts of text.", runQuery))
+	needsPsql(states.RegisterAction("postgres.psql_query", "Returns the rows of a query, as dicts of text.", runQuery))
 	function("postgres.version", "Returns the server's version.", database.None, version)
 }
 

@@ -54,7 +54,8 @@ func checkSchema(env *states.Env, a *schemaState) (states.Plan, error) {
 	s := a.in(env, a.Dbname)
 	schemas, err := s.listInside(env, schemasQuery)
 	if err != nil || schemas.row(a.Name) != nil {
-		return namingDatabase(states.Settled("Schema %s already exists in database %s", a.Name, a.Dbname), a.Dbname), err
+		const comment = "Schema %s already exists in database %s"
+		return namingDatabase(states.Settled(comment, a.Name, a.Dbname), a.Dbname), err
 	}
 	return namingDatabase(database.Change{
 		Predicted: "Schema " + a.Name + " is set to be created in database " + a.Dbname + ".",

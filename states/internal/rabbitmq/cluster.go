@@ -16,9 +16,12 @@ func init() {
 	state("rabbitmq_cluster.joined", "Joins this node to another's cluster.", checkJoined)
 	state("rabbitmq_cluster.join", "Is rabbitmq_cluster.joined.", checkJoined)
 	action("rabbitmq.join_cluster", "Joins this node to another's cluster.", "Join", (*joinArguments).joining)
-	action("rabbitmq.stop_app", "Stops RabbitMQ, but not its node.", "", func(a *node) step { return a.command("stop_app") })
-	action("rabbitmq.start_app", "Starts RabbitMQ on its node.", "", func(a *node) step { return a.command("start_app") })
-	action("rabbitmq.reset", "Deletes all that a stopped node holds.", "", func(a *node) step { return a.command("reset") })
+	action("rabbitmq.stop_app", "Stops RabbitMQ, but not its node.",
+		"", func(a *node) step { return a.command("stop_app") })
+	action("rabbitmq.start_app", "Starts RabbitMQ on its node.",
+		"", func(a *node) step { return a.command("start_app") })
+	action("rabbitmq.reset", "Deletes all that a stopped node holds.",
+		"", func(a *node) step { return a.command("reset") })
 	function("rabbitmq.status", "Returns what rabbitmqctl status prints.", func(env *states.Env, a *node) (any, error) {
 		return a.ask(env, "status")
 	})
@@ -46,8 +49,8 @@ func (a *joinArguments) joining() step {
 		var printed string
 		_, err := a.command("stop_app")(env, w)
 		if err == nil {
-			arguments := slices.Concat([]string{"join_cluster"}, tool.FlagIf(a.RAMNode, "--ram"), []string{"--", a.target()})
-			printed, err = a.command(arguments...)(env, w)
+			join := append([]string{"join_cluster"}, tool.FlagIf(a.RAMNode, "--ram")...)
+			printed, err = a.command(append(join, "--", a.target())...)(env, w)
 		}
 		regardless := *env
 		regardless.Context = context.WithoutCancel(env.Context)

@@ -42,8 +42,8 @@ func (n node) withPassword(command, name, password string) step {
 		encoded := base64.StdEncoding.EncodeToString([]byte(password))
 		// rabbitmqctl reads one line, and trims it. Any other password goes to the function that it would call.
 		if password == "" || password != strings.TrimSpace(password) || strings.ContainsAny(password, "\r\n") {
-			input = fmt.Sprintf(`ok = rabbit_auth_backend_internal:%s(base64:decode("%s"), base64:decode("%s"), <<"cli">>).`,
-				command, base64.StdEncoding.EncodeToString([]byte(name)), encoded)
+			const call = `ok = rabbit_auth_backend_internal:%s(base64:decode("%s"), base64:decode("%s"), <<"cli">>).`
+			input = fmt.Sprintf(call, command, base64.StdEncoding.EncodeToString([]byte(name)), encoded)
 			arguments = []string{"eval"}
 		}
 		printed, err := n.feed(env, w, input+"\n", arguments...)

@@ -13,26 +13,32 @@ import (
 )
 
 func init() {
-	state("rabbitmq_plugin.enabled", "Enables a RabbitMQ plugin.", func(env *states.Env, a *named) (states.Plan, error) {
-		return checkPlugin(env, a, true)
-	})
-	state("rabbitmq_plugin.disabled", "Disables a RabbitMQ plugin.", func(env *states.Env, a *named) (states.Plan, error) {
-		return checkPlugin(env, a, false)
-	})
+	state("rabbitmq_plugin.enabled", "Enables a RabbitMQ plugin.",
+		func(env *states.Env, a *named) (states.Plan, error) {
+			return checkPlugin(env, a, true)
+		})
+	state("rabbitmq_plugin.disabled", "Disables a RabbitMQ plugin.",
+		func(env *states.Env, a *named) (states.Plan, error) {
+			return checkPlugin(env, a, false)
+		})
 	function("rabbitmq.list_available_plugins", "Returns every plugin.", func(env *states.Env, a *node) (any, error) {
 		names, err := a.plugins(env, false)
 		return value.ListOf(names), err
 	})
-	function("rabbitmq.list_enabled_plugins", "Returns the enabled plugins.", func(env *states.Env, a *node) (any, error) {
-		names, err := a.plugins(env, true)
-		return value.ListOf(names), err
-	})
-	function("rabbitmq.plugin_is_enabled", "Says whether a plugin is enabled.", func(env *states.Env, a *named) (any, error) {
-		names, err := a.plugins(env, true)
-		return slices.Contains(names, a.Name), err
-	})
-	action("rabbitmq.enable_plugin", "Enables a plugin.", "Enabled", func(a *named) step { return a.switching("enable") })
-	action("rabbitmq.disable_plugin", "Disables a plugin.", "Disabled", func(a *named) step { return a.switching("disable") })
+	function("rabbitmq.list_enabled_plugins", "Returns the enabled plugins.",
+		func(env *states.Env, a *node) (any, error) {
+			names, err := a.plugins(env, true)
+			return value.ListOf(names), err
+		})
+	function("rabbitmq.plugin_is_enabled", "Says whether a plugin is enabled.",
+		func(env *states.Env, a *named) (any, error) {
+			names, err := a.plugins(env, true)
+			return slices.Contains(names, a.Name), err
+		})
+	action("rabbitmq.enable_plugin", "Enables a plugin.",
+		"Enabled", func(a *named) step { return a.switching("enable") })
+	action("rabbitmq.disable_plugin", "Disables a plugin.",
+		"Disabled", func(a *named) step { return a.switching("disable") })
 }
 
 // pluginsProgram is not on PATH in every package.

@@ -17,11 +17,12 @@ func init() {
 	state("rabbitmq_policy.present", "Sets a RabbitMQ policy.", checkPolicy)
 	state("rabbitmq_policy.absent", "Clears a RabbitMQ policy.", checkNoPolicy)
 	function("rabbitmq.list_policies", "Returns a virtual host's policies.", listPolicies)
-	function("rabbitmq.policy_exists", "Says whether a policy exists.", func(env *states.Env, a *policyCall) (any, error) {
-		all, err := a.definitions(env)
-		_, exists := all.policy(a.Vhost, a.Name)
-		return exists, err
-	})
+	function("rabbitmq.policy_exists", "Says whether a policy exists.",
+		func(env *states.Env, a *policyCall) (any, error) {
+			all, err := a.definitions(env)
+			_, exists := all.policy(a.Vhost, a.Name)
+			return exists, err
+		})
 	action("rabbitmq.set_policy", "Sets a policy.", "Set", func(a *setPolicyCall) step { return a.set(a.Vhost) })
 	action("rabbitmq.delete_policy", "Clears a policy.", "Deleted", func(a *policyCall) step {
 		return a.clearPolicy(a.Vhost, a.Name)

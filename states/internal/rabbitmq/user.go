@@ -81,7 +81,8 @@ func (a *userState) passwordEdits(current user, exists bool) ([]userEdit, error)
 	case !exists:
 		return []userEdit{{a.addUser(a.Name, a.Password), reporting("user", "", a.Name)}}, nil
 	case a.Password == nil && a.Force:
-		return []userEdit{{a.command("clear_password", "--", a.Name), reporting("password", "Removed password.", "")}}, nil
+		clearing := a.command("clear_password", "--", a.Name)
+		return []userEdit{{clearing, reporting("password", "Removed password.", "")}}, nil
 	case a.Password == nil:
 		return nil, nil
 	}
@@ -186,5 +187,6 @@ func checkNoUser(env *states.Env, a *named) (states.Plan, error) {
 		return states.Settled("The user '%s' is not present.", a.Name), err
 	}
 	subject, changes := "The user '"+a.Name+"'", value.NewDict("name", oldAndNew(a.Name, ""))
-	return a.command("delete_user", "--", a.Name).plan(env, subject+" will be removed.", subject+" was removed.", changes), nil
+	remove := a.command("delete_user", "--", a.Name)
+	return remove.plan(env, subject+" will be removed.", subject+" was removed.", changes), nil
 }

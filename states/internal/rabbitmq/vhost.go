@@ -14,9 +14,10 @@ func init() {
 		all, err := a.definitions(env)
 		return value.ListOf(all.vhosts()), err
 	})
-	function("rabbitmq.vhost_exists", "Says whether a virtual host exists.", func(env *states.Env, a *named) (any, error) {
-		return a.hasVhost(env, a.Name)
-	})
+	function("rabbitmq.vhost_exists", "Says whether a virtual host exists.",
+		func(env *states.Env, a *named) (any, error) {
+			return a.hasVhost(env, a.Name)
+		})
 	action("rabbitmq.add_vhost", "Creates a virtual host.", "Added", func(a *vhostCall) step {
 		return a.command("add_vhost", "--", a.Vhost)
 	})
@@ -50,5 +51,6 @@ func checkNoVhost(env *states.Env, a *named) (states.Plan, error) {
 		return states.Settled("Virtual Host '%s' is not present.", a.Name), err
 	}
 	remove := a.command("delete_vhost", "--", a.Name)
-	return remove.plan(env, "Virtual Host '"+a.Name+"' will be removed.", "", value.NewDict("new", "", "old", a.Name)), nil
+	changes := value.NewDict("new", "", "old", a.Name)
+	return remove.plan(env, "Virtual Host '"+a.Name+"' will be removed.", "", changes), nil
 }

@@ -51,7 +51,7 @@ func (c Change) Plan() states.Plan {
 	}
 	return states.Predict(c.Predicted, predicted, func(w host.Writer) (states.Result, error) {
 		if err := c.Apply(w); err != nil {
-			return states.Result{}, fmt.Errorf("%s: %w", c.Failed, err)
+			return states.Result{}, fmt.Errorf("%s (%w)", c.Failed, err)
 		}
 		return states.Result{Comment: c.Done, Changes: c.Changes}, nil
 	})
