@@ -11,6 +11,7 @@ import (
 	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/shared/textfile"
+	"formula/states/internal/shared/tool"
 )
 
 // Old versions of crontab list the three lines that they put above each table.
@@ -52,7 +53,7 @@ func readCrontab(env *states.Env, user string) (string, error) {
 // other system. Since only crontab knows for certain where the table is, no change may be built on the answer.
 func peek(r host.Reader, user string) *table {
 	content, err := r.ReadFile(filepath.Join("/var/spool/cron/crontabs", filepath.Base(user)))
-	if err != nil || !bytes.HasPrefix(content, []byte(spoolHeading)) || r.Which("crontab") != "/usr/bin/crontab" {
+	if err != nil || !bytes.HasPrefix(content, []byte(spoolHeading)) || !tool.IsStock(r, "crontab") {
 		return nil
 	}
 	return parse(string(content))

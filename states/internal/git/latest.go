@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"formula/jinja/value"
 	"formula/states"
@@ -96,7 +97,14 @@ func checkLatest(env *states.Env, a *latestArgs) (plan states.Plan, err error) {
 		return plan, err
 	}
 	s := &syncing{latestArgs: a, repo: a.at(env, a.Target), changes: value.NewDict()}
+	hasClone := !a.Bare && s.repo.has(".git")
+	var found survey
+	var reading sync.WaitGroup
+	if hasClone {
+		reading.Go(func() { found = s.repo.survey(a.Remote) })
+	}
 	s.refs, err = s.repo.remoteRefs(a.Name)
+	reading.Wait()
 	if err != nil {
 		return plan, fmt.Errorf("Failed to check remote refs: %w", err)
 	}
@@ -106,8 +114,8 @@ func checkLatest(env *states.Env, a *latestArgs) (plan states.Plan, err error) {
 	switch {
 	case a.Bare && s.repo.has("refs"):
 		return s.planBare(), nil
-	case !a.Bare && s.repo.has(".git"):
-		return s.planUpdate()
+	case hasClone:
+		return s.planUpdate(found)
 	}
 	return s.planClone()
 }

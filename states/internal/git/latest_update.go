@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"formula/jinja/pyre"
 	"formula/jinja/value"
@@ -14,13 +15,31 @@ import (
 	"formula/states/internal/shared/source"
 )
 
+// survey is what a clone says of itself.
+type survey struct {
+	worktree
+	local   map[string]ref
+	address string // of the remote
+	err     error
+}
+
+// survey asks its questions at once, since they change nothing and most of their time is git starting.
+func (r repository) survey(remote string) (c survey) {
+	var treeErr, refsErr error
+	var questions sync.WaitGroup
+	questions.Go(func() { c.worktree, treeErr = r.worktree() })
+	questions.Go(func() { c.local, refsErr = r.refs() })
+	c.address = r.address(remote)
+	questions.Wait()
+	c.err = cmp.Or(treeErr, refsErr)
+	return c
+}
+
 // update is a git.latest state whose clone exists, with what was found there.
 type update struct {
 	*syncing
-	worktree
-	local     map[string]ref
+	survey
 	base      string // the commit of the branch that is to move, if it exists
-	address   string // of the remote, as the clone has it
 	switching bool   // another branch is to be checked out
 	fetched   bool   // the goal is here already
 
@@ -47,9 +66,12 @@ func (u *update) isConverged() bool {
 		trackingFlag == "" && u.missingSubmodules == nil && u.movedSubmodules == nil
 }
 
-func (s *syncing) planUpdate() (plan states.Plan, err error) {
-	u := &update{syncing: s}
-	if err := u.read(); err != nil {
+func (s *syncing) planUpdate(found survey) (plan states.Plan, err error) {
+	if found.err != nil {
+		return plan, found.err
+	}
+	u := &update{syncing: s, survey: found}
+	if err := u.compare(); err != nil {
 		return plan, err
 	}
 	atGoal := u.goal.isAt(u.head)
@@ -74,17 +96,8 @@ func (s *syncing) planUpdate() (plan states.Plan, err error) {
 	return states.Plan{Result: u.prediction(), Apply: s.applying(u.apply)}, nil
 }
 
-// read takes in the clone. For one that is at its goal, that takes three commands.
-func (u *update) read() (err error) {
-	u.worktree, err = u.repo.worktree()
-	if err != nil {
-		return err
-	}
-	u.local, err = u.repo.refs()
-	if err != nil {
-		return err
-	}
-	u.address = u.repo.address(u.Remote)
+// compare works out how the clone stands to the goal. For one that is there, that takes no further command.
+func (u *update) compare() error {
 	u.base = u.head
 	u.switching = u.Branch != "" && u.Branch != u.branch
 	if u.switching {

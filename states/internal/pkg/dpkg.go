@@ -20,38 +20,6 @@ func (a apt) normalize(name string) string {
 	return name
 }
 
-func (a apt) list() (*inventory, error) {
-	out, err := a.ask("dpkg-query", "--showformat", "${Status} ${Package} ${Version} ${Architecture}\n", "-W")
-	now := &inventory{
-		installed:  map[string][]string{},
-		unfinished: map[string][]string{},
-		damaged:    map[string]bool{},
-		removed:    map[string][]string{},
-		selected:   map[string]string{},
-	}
-	for line := range strings.Lines(out) {
-		words := strings.Fields(line)
-		if len(words) != 6 { // a package that dpkg only knows of has no version
-			continue
-		}
-		selection, flag, status := words[0], words[1], words[2]
-		name := a.normalize(words[3] + ":" + words[5])
-		version := words[4]
-		now.selected[name] = selection
-		switch status {
-		case "installed":
-			now.installed[name] = append(now.installed[name], version)
-		case "config-files":
-			now.removed[name] = append(now.removed[name], version)
-		case "not-installed":
-		default: // half-installed, unpacked, half-configured, or waiting for triggers
-			now.unfinished[name] = append(now.unfinished[name], version)
-			now.damaged[name] = status == "half-installed" || flag == "reinstreq"
-		}
-	}
-	return now, err
-}
-
 func (a apt) describe(path string) (target, error) {
 	out, err := a.ask("dpkg-deb", "--showformat", "${Package}:${Architecture} ${Version}", "--show", "--", path)
 	name, version, _ := strings.Cut(out, " ")

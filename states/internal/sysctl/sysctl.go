@@ -12,6 +12,7 @@ import (
 	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/shared/textfile"
+	"formula/states/internal/shared/tool"
 )
 
 const newFileHeading = "#\n# Kernel sysctl configuration\n#\n"
@@ -97,6 +98,11 @@ func defaultConfig(env *states.Env) string {
 func get(env *states.Env, name string) (string, error) {
 	if strings.HasPrefix(name, "-") || strings.Contains(name, "=") { // sysctl would take it for an order to write
 		return "", errBadName
+	}
+	if path := pathOf(name); filepath.IsLocal(path) && tool.IsStock(env.Host, "sysctl") {
+		if content, err := env.Host.ReadFile("/proc/sys/" + path); err == nil { // sysctl words any failure
+			return strings.TrimSpace(string(content)), nil
+		}
 	}
 	out, err := env.Host.Output(env.Context, "sysctl", "-n", name)
 	return strings.TrimSpace(out), err

@@ -61,9 +61,8 @@ func groupInfo(group *host.Group) *value.Dict {
 }
 
 type (
-	userKey    string
-	groupKey   string
-	groupIDKey string
+	userKey  string
+	groupKey string
 )
 
 // findUser gives nil if no user has that name. Unlike an owner, a number is no name here.
@@ -135,14 +134,14 @@ func isNumber(text string) bool {
 
 // groupID is the number of a group given by name or number, or what was given if there is no such group.
 func groupID(env *states.Env, nameOrID string) string {
-	id, err := states.Fact(env.Run, groupIDKey(nameOrID), func() (string, error) {
-		group, err := env.Host.LookupGroup(nameOrID)
-		return strconv.Itoa(group.GID), err
-	})
-	if err != nil {
+	if isNumber(nameOrID) {
 		return nameOrID
 	}
-	return id
+	group, _ := findGroup(env, nameOrID) // the program that is given the name reports a failure
+	if group == nil {
+		return nameOrID
+	}
+	return strconv.Itoa(group.GID)
 }
 
 func without(items, unwanted []string) []string {
