@@ -35,11 +35,10 @@ func LookupUser(nameOrID string) (User, error) { return passwdDatabase().find(na
 // LookupGroup finds a group by name, or else by number.
 func LookupGroup(nameOrID string) (Group, error) { return groupDatabase().find(nameOrID) }
 
-// Users lists every user that the system can enumerate.
-func Users() ([]User, error) { return passwdDatabase().all() }
-
-// Groups lists every group that the system can enumerate.
-func Groups() ([]Group, error) { return groupDatabase().all() }
+func (r *reader) LookupUser(nameOrID string) (User, error)   { return LookupUser(nameOrID) }
+func (r *reader) LookupGroup(nameOrID string) (Group, error) { return LookupGroup(nameOrID) }
+func (r *reader) Users() ([]User, error)                     { return passwdDatabase().all() }
+func (r *reader) Groups() ([]Group, error)                   { return groupDatabase().all() }
 
 func (r *reader) LocalUsers() ([]User, error) {
 	database := passwdDatabase()
@@ -112,18 +111,16 @@ func addServedGroups(supplementary map[string][]int, users []User) error {
 	return nil
 }
 
-// GroupNames returns the names of GroupIDs, sorted. A group that has no name is left out.
-func (u User) GroupNames() ([]string, error) {
-	names, err := memberships([]User{u})
+// GroupNames leaves out a group that has no name.
+func (r *reader) GroupNames(user User) ([]string, error) {
+	names, err := r.Memberships([]User{user})
 	if err != nil {
 		return nil, err
 	}
 	return names[0], nil
 }
 
-func (r *reader) Memberships(users []User) ([][]string, error) { return memberships(users) }
-
-func memberships(users []User) ([][]string, error) {
+func (r *reader) Memberships(users []User) ([][]string, error) {
 	ids, local, err := groupIDs(users)
 	if err != nil {
 		return nil, err
@@ -163,7 +160,9 @@ func parseUser(fields []string) (User, bool) {
 	}
 	uid, uidErr := strconv.Atoi(fields[2])
 	gid, gidErr := strconv.Atoi(fields[3])
-	user := User{Name: fields[0], Password: fields[1], UID: uid, GID: gid, Gecos: fields[4], Home: fields[5], Shell: fields[6]}
+	user := User{
+		Name: fields[0], Password: fields[1], UID: uid, GID: gid, Gecos: fields[4], Home: fields[5], Shell: fields[6],
+	}
 	return user, uidErr == nil && gidErr == nil
 }
 

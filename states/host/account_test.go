@@ -33,7 +33,7 @@ func TestRootIsInItsOwnGroup(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if names, err := root.GroupNames(); err != nil || !slices.Contains(names, "root") {
+	if names, err := New(nil).GroupNames(root); err != nil || !slices.Contains(names, "root") {
 		t.Errorf("GroupNames() = %v, %v", names, err)
 	}
 }

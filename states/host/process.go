@@ -8,10 +8,7 @@ func (r *reader) PID() int                  { return os.Getpid() }
 func (r *reader) Hostname() (string, error) { return os.Hostname() }
 
 // BootedWithSystemd uses the test that sd_booted(3) documents.
-func (r *reader) BootedWithSystemd() bool { return BootedWithSystemd() }
-
-// BootedWithSystemd is going: use the Reader's.
-func BootedWithSystemd() bool {
+func (r *reader) BootedWithSystemd() bool {
 	_, err := os.Stat("/run/systemd/system")
 	return err == nil
 }
@@ -21,9 +18,7 @@ func (r *reader) LookupEnv(key string) (string, bool) { return r.settings.Enviro
 func (w writer) Setenv(key, text string)              { w.settings.Environ.Set(key, text) }
 func (w writer) Unsetenv(key string)                  { w.settings.Environ.Unset(key) }
 
-func (r *reader) LookupUser(nameOrID string) (User, error)   { return LookupUser(nameOrID) }
-func (r *reader) LookupGroup(nameOrID string) (Group, error) { return LookupGroup(nameOrID) }
-func (r *reader) Users() ([]User, error)                     { return Users() }
-func (r *reader) Groups() ([]Group, error)                   { return Groups() }
-func (r *reader) GroupNames(user User) ([]string, error)     { return user.GroupNames() }
-func (r *reader) Glob(pattern string) []string               { return Glob(r.Path(pattern)) }
+func (r *reader) Glob(pattern string) []string { return Glob(r.Path(pattern)) }
+
+// PageSize is the bytes in a page of memory, which some of the kernel's tables count in.
+func PageSize() int { return os.Getpagesize() }
