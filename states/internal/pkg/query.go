@@ -1,6 +1,7 @@
 package pkg
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -54,9 +55,12 @@ func init() {
 		func(s *session, a *stateArgs) (any, error) { return s.normalize(a.Name), nil })
 	registerQuery("pkg.refresh_db", "Refreshes the index of packages.",
 		func(s *session, _ *Options) (any, error) { return s.refreshNow() })
+	registerQuery("pkg.clean_metadata", "Is another name for pkg.refresh_db.",
+		func(s *session, _ *Options) (any, error) { return s.refreshNow() })
 	registerQuery("pkg.owner", "Returns the package that installed each path.",
 		func(s *session, a *namesArgs) (any, error) { return byName(a.Names, s.owner) })
 	registerQuery("pkg.file_list", "Lists the files of installed packages.", fileList)
+	registerQuery("pkg.file_dict", "Lists the files of each installed package that is named.", fileDict)
 	registerQuery("pkg.get_selections", "Lists packages by how they are marked, such as install or hold.", getSelections)
 }
 
@@ -173,6 +177,21 @@ func fileList(s *session, a *namesArgs) (any, error) {
 	}
 	slices.Sort(all)
 	return value.NewDict("errors", value.NewList(), "files", value.ListOf(slices.Compact(all))), nil
+}
+
+func fileDict(s *session, a *namesArgs) (any, error) {
+	if len(a.Names) == 0 {
+		return nil, errors.New("pkg.file_dict needs the names of packages")
+	}
+	byPackage := value.NewDict()
+	for _, name := range value.Strs(a.Names) {
+		files, err := s.files(name)
+		if err != nil {
+			return nil, err
+		}
+		byPackage.Set(name, value.ListOf(files))
+	}
+	return value.NewDict("errors", value.NewList(), "packages", byPackage), nil
 }
 
 func getSelections(s *session, a *selectionArgs) (any, error) {

@@ -272,7 +272,7 @@ func (a *aptRepos) drop(name string) (*edit, error) {
 	}
 	return &edit{changes: changes, write: func(w host.Writer) error {
 		// The key goes first: once the line is gone, a later run has nothing to do.
-		if err := distrust(w, a.ids()); err != nil {
+		if err := removeKeys(w, trustedFiles(w), a.ids()); err != nil {
 			return err
 		}
 		if err := saveAll(w, list, nil); err != nil {

@@ -209,9 +209,9 @@ func (k *signingKeys) receive(ids []string) (keyring, error) {
 	return keys, nil
 }
 
-// distrust takes keys out of those that apt trusts everywhere.
-func distrust(w host.Writer, ids []string) error {
-	for _, path := range trustedFiles(w) {
+// removeKeys takes keys out of keyrings, and removes a keyring that is left empty.
+func removeKeys(w host.Writer, keyrings, ids []string) error {
+	for _, path := range keyrings {
 		keys := readKeyring(w, path)
 		kept := slices.DeleteFunc(slices.Clone(keys), func(k *publicKey) bool { return slices.ContainsFunc(ids, k.hasID) })
 		var err error
