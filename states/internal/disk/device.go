@@ -87,6 +87,7 @@ func blkid(env *states.Env, a *blkidCall) (any, error) {
 // identify reads lines such as: /dev/sda1: LABEL="my \"disk\"" TYPE="ext4"
 func identify(env *states.Env, selection ...string) (*value.Dict, error) {
 	exit, err := tool.Tool{}.Ask(env, append([]string{"blkid"}, selection...)...)
+	env.Run.SetRetcode(exit.Code)
 	devices := value.NewDict()
 	for line := range strings.SplitSeq(exit.Stdout, "\n") {
 		device, rest, found := strings.Cut(line, ": ")
