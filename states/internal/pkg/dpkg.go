@@ -59,6 +59,7 @@ func (a apt) mark(w host.Writer, name string, held bool) (string, error) {
 	err := a.transact(w, name+" "+selection+"\n", "dpkg", "--set-selections")
 	// apt trusts its cache while dpkg's file keeps its size and second, which two quick marks can do.
 	// It rebuilds a cache that is missing.
-	_ = host.NewCache(w, aptCache).Remove(aptCache + "/pkgcache.bin")
+	index := host.NewCache(w, aptCache) //nolint:forbidigo // It is apt's cache, which undo must not bring back.
+	_ = index.Remove(aptCache + "/pkgcache.bin")
 	return selection, err
 }

@@ -44,7 +44,7 @@ func (a *aptRepos) complaintAbout(files []*listFile) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	copies := host.NewCache(a.env.Host, folder)
+	copies := host.NewCache(a.env.Host, folder) //nolint:forbidigo // The folder is the cache's own temporary one.
 	var renames []string
 	for i, file := range files {
 		extension := ".list"
