@@ -77,10 +77,16 @@ module Formula
         resource.send(:initialize, *arguments, &block)
         resource
       rescue NotRun => e
-        resource.skip_resource(e.message)
-        # It is only half made, so its answers would say nothing about the machine.
+        abandon(resource, e.message)
+      end
+
+      private
+
+      # The resource is only half made, so its answers would say nothing about the machine.
+      def abandon(resource, reason)
+        resource.skip_resource(reason)
         (public_instance_methods - Resource.public_instance_methods).each do |question|
-          resource.define_singleton_method(question) { |*| raise NotRun, e.message }
+          resource.define_singleton_method(question) { |*| raise NotRun, reason }
         end
         resource
       end
