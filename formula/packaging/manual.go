@@ -36,7 +36,8 @@ func writeCompressed(path, text string) error {
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
 	_, err := packer.Write([]byte(text))
-	return errors.Join(err, packer.Close(), os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, packed.Bytes(), 0o644))
+	return errors.Join(err, packer.Close(), os.MkdirAll(filepath.Dir(path), 0o755),
+		os.WriteFile(path, packed.Bytes(), 0o644))
 }
 
 func pageName(command *cobra.Command) string {
@@ -44,7 +45,9 @@ func pageName(command *cobra.Command) string {
 }
 
 func children(command *cobra.Command) []*cobra.Command {
-	return slices.DeleteFunc(slices.Clone(command.Commands()), func(c *cobra.Command) bool { return !c.IsAvailableCommand() })
+	return slices.DeleteFunc(slices.Clone(command.Commands()), func(c *cobra.Command) bool {
+		return !c.IsAvailableCommand()
+	})
 }
 
 func pageOf(command *cobra.Command) (string, error) {

@@ -65,7 +65,8 @@ Exit status: 0 every suite passed; 2 a suite failed; 1 none was found or could r
 	flags.StringArrayVar(&f.Suites, "suite", nil, "run the suites that match `GLOB`; repeatable")
 	flags.StringArrayVar(&f.Platforms, "platform", nil, "run on the platforms that match `GLOB`; repeatable")
 	flags.BoolVar(&f.Kitchen, "kitchen", false, "use the kitchen file even where there is a tests/run_tests.sh")
-	flags.StringArrayVar(&f.options.FileRoots, "file-root", nil, "`DIR` with formulas that this one depends on; repeatable")
+	flags.StringArrayVar(&f.options.FileRoots, "file-root", nil,
+		"`DIR` with formulas that this one depends on; repeatable")
 	flags.BoolVar(&f.options.Strict, "strict", false, "fail on a broken file template, where the default is to warn")
 	flags.BoolVar(&f.options.Snapshot, "snapshot", false, "compare the states and files with the stored snapshots")
 	flags.BoolVar(&f.options.Update, "update", false, "write the snapshots")
@@ -76,11 +77,14 @@ Exit status: 0 every suite passed; 2 a suite failed; 1 none was found or could r
 		"with --converge, take the root from `IMAGE`: a folder, a tar file, an OCI layout or a registry's image")
 	flags.StringVar(&f.options.Verify, "verify", "", "with --converge, then run the shell `COMMAND` inside")
 	flags.BoolVar(&f.options.Network, "network", false, "with --converge, share this machine's network")
-	flags.BoolVar(&f.options.Coverage, "coverage", false, "list the SLS files, templates and branches that no suite reached")
+	flags.BoolVar(&f.options.Coverage, "coverage", false,
+		"list the SLS files, templates and branches that no suite reached")
 	flags.StringVar(&f.lcov, "lcov", "", "measure coverage, and write it to `FILE` as LCOV")
 	flags.StringVar(&f.junit, "junit", "", "write the results to `FILE` as JUnit XML")
-	flags.BoolVar(&f.options.CacheCommands, "cache-commands", false, "run an identical command from a template once for each suite")
-	flags.StringVarP(&f.logLevel, "log-level", "l", "quiet", "least `LEVEL` logged to stderr: debug, info, warning, error or quiet")
+	flags.BoolVar(&f.options.CacheCommands, "cache-commands", false,
+		"run an identical command from a template once for each suite")
+	flags.StringVarP(&f.logLevel, "log-level", "l", "quiet",
+		"least `LEVEL` logged to stderr: debug, info, warning, error or quiet")
 	addKubeFlags(command, &f.options.Kubernetes)
 	_ = command.MarkFlagDirname("file-root")
 	return command
@@ -91,11 +95,13 @@ func (f *testFlags) resolve(dir string) (err error) {
 	if !o.Converge && (o.Verify != "" || o.Network || o.Image != "") {
 		return errors.New("--verify, --network and --image need --converge")
 	}
-	if f.Dir, err = realFolder(dir); err != nil {
+	f.Dir, err = realFolder(dir)
+	if err != nil {
 		return err
 	}
 	for i, root := range o.FileRoots {
-		if o.FileRoots[i], err = realFolder(root); err != nil {
+		o.FileRoots[i], err = realFolder(root)
+		if err != nil {
 			return err
 		}
 	}
@@ -138,7 +144,12 @@ func (f *testFlags) test(ctx context.Context, dir string) error {
 		return err
 	}
 	report, err := outcome.JUnit()
-	err = errors.Join(err, console.Write(os.Stdout, outcome.String()), writeTestReport(f.junit, report), writeTestReport(f.lcov, []byte(outcome.Coverage.LCOV())))
+	err = errors.Join(
+		err,
+		console.Write(os.Stdout, outcome.String()),
+		writeTestReport(f.junit, report),
+		writeTestReport(f.lcov, []byte(outcome.Coverage.LCOV())),
+	)
 	if !outcome.Failed() {
 		return err
 	}

@@ -58,7 +58,8 @@ type kitchen struct {
 func fromKitchen(dir, file, formula string) (set *Set, err error) {
 	defer value.Catch(&err)
 	k := &kitchen{Set: &Set{Dir: dir, Formula: formula, Source: strings.TrimPrefix(file, dir+"/")}}
-	if k.common, err = k.read(file); err != nil {
+	k.common, err = k.read(file)
+	if err != nil {
 		return nil, err
 	} else if k.common == nil {
 		return nil, diag.Errorf(diag.Position{File: file, Line: 1}, "expected a mapping with suites and platforms")
@@ -100,7 +101,8 @@ func (k *kitchen) read(file string) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	document, err := erb.Expand(file, text, erb.Surroundings{Lookup: os.LookupEnv, Exists: func(path string) bool { return exists(below(k.Dir, path)) }})
+	inCheckout := func(path string) bool { return exists(below(k.Dir, path)) }
+	document, err := erb.Expand(file, text, erb.Surroundings{Lookup: os.LookupEnv, Exists: inCheckout})
 	if err != nil {
 		return nil, err
 	}
@@ -166,7 +168,10 @@ func (k *kitchen) addSuite(declared *value.Dict, platforms []*value.Dict) error 
 			}
 			continue
 		}
-		s := &Suite{Name: value.Str(declared.Get("name")), Platform: platform, Listed: true, At: declared.Origin("name"), Hostname: driver.Text("hostname")}
+		s := &Suite{
+			Name: value.Str(declared.Get("name")), Platform: platform, Listed: true, At: declared.Origin("name"),
+			Hostname: driver.Text("hostname"),
+		}
 		if err := k.provision(s, layered(layers, "provisioner")); err != nil {
 			return err
 		}
@@ -198,7 +203,8 @@ func listedPlatform(name string, driver *value.Dict) (Platform, bool) {
 
 // identity is all that decides what a suite compiles to.
 func (s *Suite) identity() string {
-	data := value.NewList(s.Platform.Grains, s.Grains, s.Settings, s.States.Data, s.States.Links, s.Pillar.Data, s.Pillar.Links)
+	data := value.NewList(s.Platform.Grains, s.Grains, s.Settings, s.States.Data, s.States.Links, s.Pillar.Data,
+		s.Pillar.Links)
 	return fmt.Sprint(value.Repr(data), s.Hostname, s.Saltenv, s.States.Roots, s.Pillar.Roots)
 }
 

@@ -19,9 +19,13 @@ func (k *kitchen) provision(s *Suite, p *value.Dict) error {
 		return diag.Errorf(at("name"), "the provisioner is '%s', and formula reads only kitchen-salt's salt_solo", name)
 	}
 	if p.Flag("remote_states") {
-		return diag.Errorf(at("remote_states"), "remote_states is not supported; check the states out, and name them with --file-root")
+		return diag.Errorf(at("remote_states"),
+			"remote_states is not supported; check the states out, and name them with --file-root")
 	}
-	for _, key := range []string{"grains", "pillars", "pillars_from_files", "pillars-from-files", "state_top", "salt_minion_extra_config"} {
+	mappings := []string{
+		"grains", "pillars", "pillars_from_files", "pillars-from-files", "state_top", "salt_minion_extra_config",
+	}
+	for _, key := range mappings {
 		if p.Get(key) != nil && p.Child(key) == nil {
 			return diag.Errorf(at(key), "%s must be a mapping", key)
 		}
@@ -39,7 +43,8 @@ func (k *kitchen) provision(s *Suite, p *value.Dict) error {
 		s.Settings.Set("id", p.Get("salt_minion_id"))
 	}
 	if !exists(below(k.Dir, stateCollection(p))) {
-		return diag.Errorf(at("state_collection"), "state_collection names %s, which does not exist", stateCollection(p))
+		return diag.Errorf(at("state_collection"), "state_collection names %s, which does not exist",
+			stateCollection(p))
 	}
 	k.provisionStates(s, p)
 	k.provisionPillar(s, p)
@@ -66,8 +71,11 @@ func (k *kitchen) provisionStates(s *Suite, p *value.Dict) {
 	collection := cmp.Or(p.Text("collection_name"), p.Text("formula"))
 	if collection != "" && (p.Flag("state_collection") || p.Flag("is_file_root") || p.Flag("local_salt_root")) {
 		s.States.Links.Set(collection, root)
-	} else if k.Formula = cmp.Or(p.Text("formula"), k.Formula); !exists(root, k.Formula) {
-		k.Formula = ""
+	} else {
+		k.Formula = cmp.Or(p.Text("formula"), k.Formula)
+		if !exists(root, k.Formula) {
+			k.Formula = ""
+		}
 	}
 	s.States.Roots = []string{root}
 	if p.Flag("vendor_path") {

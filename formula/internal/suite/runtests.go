@@ -49,7 +49,8 @@ func fromTestPillars(dir, formula string) (*Set, error) {
 	return set, nil
 }
 
-// borrowFromKitchen gives the test pillars the platform that the formula is tested on, and the sources of its dependencies.
+// borrowFromKitchen gives the test pillars the platform that the formula is tested on, and the sources of its
+// dependencies.
 // The script never reads the kitchen file, so a fault in it is none of theirs.
 func (set *Set) borrowFromKitchen(file string) {
 	if file == "" {

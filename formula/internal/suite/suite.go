@@ -41,7 +41,8 @@ type Suite struct {
 	// OnlyShown is set where the formula's own test stops at state.show_sls, before extend and the _in requisites.
 	OnlyShown bool
 
-	// Meta is a folder below the roots whose files must all render. MetaUnchecked is set where the formula's own test skips them.
+	// Meta is a folder below the roots whose files must all render.
+	// MetaUnchecked is set where the formula's own test skips them.
 	Meta          string
 	MetaUnchecked bool
 
@@ -131,9 +132,11 @@ func discover(q Query) (*Set, error) {
 		return fromKitchen(q.Dir, kitchenFile, name)
 	case !exists(q.Dir, examplePillar) && (unnamed == nil || errors.Is(unnamed, checkout.ErrNoFormula) ||
 		errors.Is(unnamed, checkout.ErrSeveral) && !exists(q.Dir, "tests/pillar")):
-		return nil, fmt.Errorf("no suite in %s: it has no tests/pillar/*.sls that configures the formula, no kitchen.yml and no %s", q.Dir, examplePillar)
+		return nil, fmt.Errorf("no suite in %s: it has no tests/pillar/*.sls that configures the formula, "+
+			"no kitchen.yml and no %s", q.Dir, examplePillar)
 	case errors.Is(unnamed, checkout.ErrSeveral):
-		return nil, fmt.Errorf("%s has several formulas; name the one to test in metadata.yml or FORMULA, as 'name: NAME'", q.Dir)
+		return nil, fmt.Errorf("%s has several formulas; "+
+			"name the one to test in metadata.yml or FORMULA, as 'name: NAME'", q.Dir)
 	case unnamed != nil:
 		return nil, unnamed
 	}
@@ -153,7 +156,8 @@ func withPillarFile(dir, formula, name, file string) *Suite {
 
 func (set *Set) narrow(q Query) error {
 	if len(set.Suites) == 0 && len(set.LeftOut) > 0 {
-		return fmt.Errorf("%s has no Linux platform that formula knows, only %s", set.Source, strings.Join(set.LeftOut, ", "))
+		return fmt.Errorf("%s has no Linux platform that formula knows, only %s", set.Source,
+			strings.Join(set.LeftOut, ", "))
 	} else if len(set.Suites) == 0 {
 		return fmt.Errorf("%s has no suite for any of its platforms", set.Source)
 	}
@@ -164,10 +168,13 @@ func (set *Set) narrow(q Query) error {
 	if err := set.keep("suite", q.Suites, func(s *Suite) []string { return []string{s.Name} }); err != nil {
 		return err
 	}
-	return set.keep("platform", q.Platforms, func(s *Suite) []string { return append([]string{s.Platform.Name}, s.Platform.Aliases...) })
+	return set.keep("platform", q.Platforms, func(s *Suite) []string {
+		return append([]string{s.Platform.Name}, s.Platform.Aliases...)
+	})
 }
 
-// keep drops the suites that no glob picks. A glob that picks nothing is an error, since a mistyped one would pass for ever.
+// keep drops the suites that no glob picks.
+// A glob that picks nothing is an error, since a mistyped one would pass for ever.
 func (set *Set) keep(kind string, globs []string, namesOf func(*Suite) []string) error {
 	var names []string
 	for _, s := range set.Suites {

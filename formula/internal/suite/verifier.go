@@ -24,7 +24,8 @@ func (k *kitchen) verifier(suite string, settings *value.Dict) Verifier {
 	}
 	v := Verifier{Only: value.Strs(value.OneOrMany(settings.Get("controls")))}
 	v.Inputs = cmp.Or(settings.Child("inputs"), settings.Child("attributes"))
-	for _, file := range slices.Concat(value.OneOrMany(settings.Get("input_files")), value.OneOrMany(settings.Get("attrs"))) {
+	inputFiles := slices.Concat(value.OneOrMany(settings.Get("input_files")), value.OneOrMany(settings.Get("attrs")))
+	for _, file := range inputFiles {
 		v.InputFiles = append(v.InputFiles, below(k.Dir, value.Str(file)))
 	}
 	if own := k.ownProfile(suite, settings.Text("test_base_path")); own != "" {

@@ -65,12 +65,14 @@ func New(ctx context.Context, o Options) (checker *Checker, err error) {
 	}
 	checker = &Checker{}
 	if o.Version != "" {
-		if checker.release, err = minorOf(o.Version); err != nil {
+		checker.release, err = minorOf(o.Version)
+		if err != nil {
 			return nil, fmt.Errorf("--kube-version: %w", err)
 		}
 	}
 	if o.Kubeconfig != "" {
-		if checker.server, err = connect(ctx, o.Kubeconfig); err != nil {
+		checker.server, err = connect(ctx, o.Kubeconfig)
+		if err != nil {
 			return nil, fmt.Errorf("--kubeconfig %s: %w", o.Kubeconfig, err)
 		}
 	}

@@ -39,14 +39,16 @@ func connect(ctx context.Context, kubeconfig string) (*server, error) {
 		return nil, err
 	}
 	s := &server{}
-	if s.client, err = kube.NewClient(config); err != nil {
+	s.client, err = kube.NewClient(config)
+	if err != nil {
 		return nil, err
 	}
 	var version struct{ GitVersion string }
 	if err := kube.Send(ctx, s.client.Get().AbsPath("/version"), &version); err != nil {
 		return nil, err
 	}
-	if s.release, err = minorOf(version.GitVersion); err == nil && s.release < oldestServer {
+	s.release, err = minorOf(version.GitVersion)
+	if err == nil && s.release < oldestServer {
 		err = fmt.Errorf("the server is %s, and a strict dry run needs 1.%d", version.GitVersion, oldestServer)
 	}
 	return s, err

@@ -46,7 +46,8 @@ func MayHaveControls(profile string) bool {
 
 // opening finds the first line of a control. A describe outside any control is a control of its own.
 var opening = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:\s*control[ (]+(?:'([^']*)'|"([^"]*)"|(\w+))|(?:describe|include_controls)[ (.]+(.*))`)
+	const control = `\s*control[ (]+(?:'([^']*)'|"([^"]*)"|(\w+))`
+	return regexp.MustCompile(`^(?:` + control + `|(?:describe|include_controls)[ (.]+(.*))`)
 })
 
 // NotRun lists the controls of profiles, each with the reason. It runs no Ruby, so one that a loop repeats counts once.

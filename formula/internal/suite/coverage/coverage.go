@@ -107,7 +107,8 @@ func inventory(dir, folder string) (report Report, byPath map[string]*File, err 
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && name != "." && (strings.HasPrefix(entry.Name(), ".") || slices.Contains([]string{"test", "tests", "pillar", "docs"}, name)):
+		case entry.IsDir() && name != "." &&
+			(strings.HasPrefix(entry.Name(), ".") || slices.Contains([]string{"test", "tests", "pillar", "docs"}, name)):
 			return fs.SkipDir
 		case !entry.Type().IsRegular():
 			return nil
@@ -132,5 +133,6 @@ func isSource(name string, content []byte) bool {
 	case ".md", ".rst", ".example":
 		return false
 	}
-	return bytes.IndexByte(content, 0) < 0 && (bytes.Contains(content, []byte("{{")) || bytes.Contains(content, []byte("{%")))
+	return bytes.IndexByte(content, 0) < 0 &&
+		(bytes.Contains(content, []byte("{{")) || bytes.Contains(content, []byte("{%")))
 }

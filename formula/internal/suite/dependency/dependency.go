@@ -54,7 +54,8 @@ func Parse(declared any, at diag.Position) []Dependency {
 		if fields.Flag("branch") {
 			d.Branch = value.Str(fields.Get("branch"))
 		}
-		if d.Name = cmp.Or(d.Name, bareName(d.repository())); d.Name != "" {
+		d.Name = cmp.Or(d.Name, bareName(d.repository()))
+		if d.Name != "" {
 			all = append(all, d)
 		}
 	}
@@ -89,5 +90,6 @@ func bareName(repository string) string {
 
 // provides says whether the dependency is the one to hold a top-level folder or SLS.
 func (d Dependency) provides(name string) bool {
-	return name == d.Name || name == strings.ReplaceAll(d.Name, "-", "_") || d.Source != "" && name == bareName(d.repository())
+	return name == d.Name || name == strings.ReplaceAll(d.Name, "-", "_") ||
+		d.Source != "" && name == bareName(d.repository())
 }

@@ -34,8 +34,13 @@ type Files struct {
 }
 
 // Serve serves roots as one saltenv, under the fileserver settings of opts.
-func (s *Store) Serve(ctx context.Context, saltenv string, roots []string, declared []Dependency, opts *value.Dict) (*Files, error) {
-	f := &Files{ctx: ctx, store: s, opts: opts, saltenv: saltenv, pending: slices.Clone(declared), reached: map[string]bool{}, read: map[string]string{}}
+func (s *Store) Serve(
+	ctx context.Context, saltenv string, roots []string, declared []Dependency, opts *value.Dict,
+) (*Files, error) {
+	f := &Files{
+		ctx: ctx, store: s, opts: opts, saltenv: saltenv, pending: slices.Clone(declared), reached: map[string]bool{},
+		read: map[string]string{},
+	}
 	return f, f.addRoots(roots...)
 }
 
@@ -77,12 +82,14 @@ func (f *Files) reach(name string) {
 	dir, err := f.store.locate(f.ctx, *chosen, name)
 	if err != nil {
 		f.missing = append(f.missing, Missing{name, diag.Errorf(chosen.At,
-			"the dependency '%s' is missing: %w\nCheck it out beside this formula, or name its checkout with --file-root.", chosen.Name, err)})
+			"the dependency '%s' is missing: %w\n"+
+				"Check it out beside this formula, or name its checkout with --file-root.", chosen.Name, err)})
 		return
 	}
 	further, err := Declared(dir)
 	f.pending = append(f.pending, further...)
-	if err = errors.Join(err, f.addRoots(dir)); err != nil {
+	err = errors.Join(err, f.addRoots(dir))
+	if err != nil {
 		f.missing = append(f.missing, Missing{name, err})
 	}
 }

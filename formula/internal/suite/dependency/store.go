@@ -92,9 +92,13 @@ func clone(ctx context.Context, source, branch, dir string) error {
 		steps = [][]string{{"git", "clone", "--quiet", "--", source, "."}, {"git", "checkout", "--quiet", branch, "--"}}
 	}
 	// A git hook that runs the tests sets the last three, for its own repository.
-	variables := []string{"GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=file:git:http:https:ssh", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
+	variables := []string{
+		"GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=file:git:http:https:ssh", "GIT_DIR", "GIT_WORK_TREE",
+		"GIT_INDEX_FILE",
+	}
 	for _, argv := range steps {
-		exit, err := host.NewWriter(host.New(os.Environ())).Run(ctx, host.Command{Argv: argv, Dir: draft, Env: variables, Timeout: cloneTimeout})
+		command := host.Command{Argv: argv, Dir: draft, Env: variables, Timeout: cloneTimeout}
+		exit, err := host.NewWriter(host.New(os.Environ())).Run(ctx, command)
 		if err != nil {
 			return err
 		} else if exit.Code != 0 {

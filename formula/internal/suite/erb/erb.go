@@ -93,7 +93,8 @@ func (e *expansion) errorf(format string, args ...any) error {
 }
 
 func (e *expansion) unsupported(code string) error {
-	return e.errorf("formula cannot evaluate the Ruby '%s'; it reads ENV, literals, comparisons and if", strings.TrimSpace(code))
+	return e.errorf("formula cannot evaluate the Ruby '%s'; it reads ENV, literals, comparisons and if",
+		strings.TrimSpace(code))
 }
 
 func (e *expansion) active() bool { return len(e.open) == 0 || e.open[len(e.open)-1].active }
@@ -196,7 +197,8 @@ func (e *expansion) statement(code string) error {
 // branch starts the next arm of the innermost if.
 func (e *expansion) branch(test string, wanted bool) error {
 	innermost := &e.open[len(e.open)-1]
-	if innermost.active = false; innermost.taken {
+	innermost.active = false
+	if innermost.taken {
 		return nil
 	}
 	result, err := e.evaluate(strings.TrimSuffix(test, " then"))

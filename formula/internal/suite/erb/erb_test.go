@@ -43,11 +43,15 @@ func TestRefusalsHaveTheirLine(t *testing.T) {
 }
 
 func TestAnyTagsKeepTheLinesOrFail(t *testing.T) {
-	pieces := []string{"<%", "<%=", "<%-", "-%>", "%>", "\n", " if ", " else ", " end ", " do ", "ENV", "File", ".exist?", "[", "]", "(", ")", "'a'", `"#{`, `}"`, "||", "?", ":", "x", "="}
+	pieces := []string{
+		"<%", "<%=", "<%-", "-%>", "%>", "\n", " if ", " else ", " end ", " do ", "ENV", "File", ".exist?", "[", "]",
+		"(", ")", "'a'", `"#{`, `}"`, "||", "?", ":", "x", "=",
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		source := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 20).Draw(t, "pieces"), "")
 		// A string that has a line break in it prints more lines.
-		if got, err := Expand("k.yml", source, around); err == nil && !strings.Contains(source, `"`) && strings.Count(got.Text, "\n") != strings.Count(source, "\n") {
+		if got, err := Expand("k.yml", source, around); err == nil && !strings.Contains(source, `"`) &&
+			strings.Count(got.Text, "\n") != strings.Count(source, "\n") {
 			t.Fatalf("%q became %q", source, got.Text)
 		}
 	})

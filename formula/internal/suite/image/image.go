@@ -75,7 +75,8 @@ func (c Cache) fromRegistry(ctx context.Context, source string) (string, error) 
 		return "", fmt.Errorf("there is no such file, and %w", err)
 	}
 	options := []remote.Option{
-		remote.WithContext(ctx), remote.WithPlatform(thisPlatform()), remote.WithAuthFromKeychain(authn.DefaultKeychain),
+		remote.WithContext(ctx), remote.WithPlatform(thisPlatform()),
+		remote.WithAuthFromKeychain(authn.DefaultKeychain),
 	}
 	digest, err := v1.NewHash(reference.Identifier())
 	if err != nil { // it is a tag
@@ -132,7 +133,8 @@ func imagesForThisPlatform(index v1.ImageIndex) (map[v1.Hash]v1.Image, error) {
 		switch {
 		case entry.Platform != nil && !entry.Platform.Satisfies(thisPlatform()):
 		case entry.MediaType.IsImage():
-			if images[entry.Digest], err = index.Image(entry.Digest); err != nil {
+			images[entry.Digest], err = index.Image(entry.Digest)
+			if err != nil {
 				return nil, err
 			}
 		case entry.MediaType.IsIndex():

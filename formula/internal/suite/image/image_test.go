@@ -154,7 +154,8 @@ func TestMembersStayInsideTheRoot(t *testing.T) {
 		path := rapid.Map(rapid.SliceOfN(part, 1, 3), func(parts []string) string { return strings.Join(parts, "/") })
 		member := rapid.Custom(func(t *rapid.T) string {
 			target := rapid.OneOf(path, rapid.SampledFrom([]string{above, above + "/a"})).Draw(t, "target")
-			return path.Draw(t, "name") + rapid.SampledFrom([]string{"", "/", " -> " + target, " = " + target}).Draw(t, "kind")
+			kinds := rapid.SampledFrom([]string{"", "/", " -> " + target, " = " + target})
+			return path.Draw(t, "name") + kinds.Draw(t, "kind")
 		})
 		_ = unpack(t.Context(), archive(t, rapid.SliceOfN(member, 1, 5).Draw(t, "members")...), root) // it may refuse
 

@@ -45,7 +45,8 @@ func configureBoot() error {
 		// As shipped, it also empties /tmp, where the checkout may be.
 		"systemd-tmpfiles-setup.service.d/keep.conf": "[Service]\nExecStart=\n" +
 			"ExecStart=-/usr/bin/env systemd-tmpfiles --create --boot --exclude-prefix=/dev\n",
-		// systemd may not mount here. It does without most of a unit's mounts, but would refuse to start one with these.
+		// systemd may not mount here. It does without most of a unit's mounts, but would refuse to start one
+		// with these.
 		"service.d/zz-formula-sandbox.conf": "[Service]\nBindPaths=\nBindReadOnlyPaths=\nTemporaryFileSystem=\n",
 	}
 	var all []error

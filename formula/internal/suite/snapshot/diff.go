@@ -75,7 +75,9 @@ func Diff(stored, now *Snapshot) []Difference {
 }
 
 // A title may be quoted, and numbered.
-var titleMode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.*), mode (\d{4})("?(?: \(\d+\))?)$`) })
+var titleMode = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(.*), mode (\d{4})("?(?: \(\d+\))?)$`)
+})
 
 func splitMode(title string) (file, mode string) {
 	parts := titleMode().FindStringSubmatch(title)

@@ -46,7 +46,8 @@ func (s *Snapshot) Add(title, text string) {
 	s.put(title, body.String())
 }
 
-// AddFile adds a file that a state writes. One that is binary, or whose changes are not to be shown, is kept as a digest.
+// AddFile adds a file that a state writes.
+// One that is binary, or whose changes are not to be shown, is kept as a digest.
 func (s *Snapshot) AddFile(file states.Output) {
 	title, text := "file "+file.Path, string(file.Content)
 	if mode := file.Mode.Perm(); mode != 0 {

@@ -86,7 +86,8 @@ func hasModules(root string) bool {
 	})
 }
 
-// leadWithMissing puts the missing dependencies first. Of the faults that only say so again, it keeps one for each, for its line.
+// leadWithMissing puts the missing dependencies first.
+// Of the faults that only say so again, it keeps one for each, for its line.
 func (t *trial) leadWithMissing() {
 	failed, consequences := t.Failed(), t.Findings
 	t.Findings = nil
@@ -166,7 +167,9 @@ func (p *product) noteUnknown(err error) {
 	for _, fault := range problem.Split(err) {
 		if unknown, ok := errors.AsType[*states.NotFoundError](fault); ok {
 			module, _ := compile.SplitFunction(unknown.Name)
-			builtIn := slices.ContainsFunc(states.RegisteredFunctionNames(), func(name string) bool { return strings.HasPrefix(name, module+".") })
+			builtIn := slices.ContainsFunc(states.RegisteredFunctionNames(), func(name string) bool {
+				return strings.HasPrefix(name, module+".")
+			})
 			p.unknownModule = p.unknownModule || !builtIn
 		}
 	}

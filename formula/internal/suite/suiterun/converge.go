@@ -101,7 +101,8 @@ func ask(ctx context.Context, options sandbox.Options, job request) (answer repl
 		return answer, err
 	}
 	options.Name = ConvergeName
-	if message, err = sandbox.Run(ctx, options, message); err != nil {
+	message, err = sandbox.Run(ctx, options, message)
+	if err != nil {
 		return answer, err
 	}
 	return answer, json.Unmarshal(message, &answer)

@@ -21,7 +21,8 @@ type Finding struct {
 	Same string
 }
 
-// fault is the finding without the imports that led to it, since a broken map.jinja is one fault however many files import it.
+// fault is the finding without the imports that led to it, since a broken map.jinja is one fault however many
+// files import it.
 func (f Finding) fault() Finding {
 	if f.Same != "" {
 		return Finding{Same: f.Same}
@@ -49,7 +50,8 @@ func (t *trial) note(err error, fallback diag.Position, warning bool) {
 			finding.At, finding.Message = located.Position, strings.TrimPrefix(located.Error(), located.String()+": ")
 		}
 		shorten := strings.NewReplacer(append(slices.Clone(t.shown), t.set.Dir+"/", "")...)
-		finding.At.File, finding.Message = shorten.Replace(finding.At.File), strings.TrimRight(shorten.Replace(finding.Message), "\n")
+		finding.At.File = shorten.Replace(finding.At.File)
+		finding.Message = strings.TrimRight(shorten.Replace(finding.Message), "\n")
 		if !slices.ContainsFunc(t.Findings, func(f Finding) bool { return f.fault() == finding.fault() }) {
 			t.Findings = append(t.Findings, finding)
 		}

@@ -38,7 +38,7 @@ func (t *trial) journalOf(ctx context.Context, service string) string {
 	const script = `journalctl --sync; journalctl --quiet --output=cat --lines=200 _SYSTEMD_UNIT="$0"`
 	exit, _ := host.NewWriter(t.host()).Run(ctx, host.Command{Argv: []string{"/bin/sh", "-c", script, unit}})
 	var lines []string
-	for line := range strings.Lines(string(exit.Stdout)) {
+	for line := range strings.Lines(exit.Stdout) {
 		if !slices.Contains(lines, "  "+line) {
 			lines = append(lines, "  "+line)
 		}

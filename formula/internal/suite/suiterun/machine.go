@@ -9,7 +9,8 @@ import (
 	"formula/states"
 )
 
-// madeUpMachine answers the questions that templates ask about a suite's platform, as a machine that was just installed.
+// madeUpMachine answers the questions that templates ask about a suite's platform, as a machine that was just
+// installed.
 // Unless the run must be repeatable, this machine answers for accounts, and for packages where it can.
 type madeUpMachine struct {
 	states.Modules
@@ -65,7 +66,8 @@ func aboutNetwork(function string) answer {
 			if first(args, "family") == "inet6" {
 				return value.NewList()
 			}
-			return value.NewList(value.NewDict("addr_family", "inet", "destination", "0.0.0.0", "gateway", env.Grains.Get("ip4_gw"),
+			return value.NewList(value.NewDict("addr_family", "inet", "destination", "0.0.0.0",
+				"gateway", env.Grains.Get("ip4_gw"),
 				"netmask", "0.0.0.0", "flags", "UG", "interface", "eth0"))
 		}
 	}
@@ -84,7 +86,8 @@ func aboutContents(function string) answer {
 	case "user.list_users":
 		return func(*states.Env, value.Args) any { return value.NewList("root") }
 	case "user.info":
-		return ifRoot("fullname", "root", "gid", 0, "groups", value.NewList("root"), "home", "/root", "homephone", "", "name", "root",
+		return ifRoot("fullname", "root", "gid", 0, "groups", value.NewList("root"), "home", "/root", "homephone", "",
+			"name", "root",
 			"other", "", "passwd", "x", "roomnumber", "", "shell", "/bin/bash", "uid", 0, "workphone", "")
 	case "group.info":
 		return ifRoot("name", "root", "passwd", "x", "gid", 0, "members", value.NewList())

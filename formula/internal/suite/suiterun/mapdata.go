@@ -37,15 +37,19 @@ func (t *trial) compareWithProfile(profile string, dump []byte) {
 	content, err := os.ReadFile(reference)
 	ignored := ignoredKeys(profile)
 	want, wantErr := canonical(reference, content, ignored)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && wantErr == nil && want == "" { // an empty one only holds the place
+	if errors.Is(err, fs.ErrNotExist) || err == nil && wantErr == nil && want == "" {
+		// An empty file only holds the place.
 		if _, err := os.Stat(folder); err == nil {
-			t.note(errors.New("there is no reference data for the platform, so its map data is not compared"), diag.Position{File: folder}, true)
+			t.note(errors.New("there is no reference data for the platform, so its map data is not compared"),
+				diag.Position{File: folder}, true)
 		}
 		return
 	}
 	got, gotErr := canonical(mapdataDump, dump, ignored)
-	if err = errors.Join(err, wantErr, gotErr); err == nil && want != got {
-		err = errors.New("map.jinja differs from the reference file\n" + textdiff.Unified(want, got, "reference", "now"))
+	err = errors.Join(err, wantErr, gotErr)
+	if err == nil && want != got {
+		difference := textdiff.Unified(want, got, "reference", "now")
+		err = errors.New("map.jinja differs from the reference file\n" + difference)
 	}
 	t.note(err, diag.Position{File: reference}, false)
 }

@@ -58,7 +58,8 @@ func (p *progress) line(elapsed time.Duration, width int) string {
 	if p.total > 0 {
 		text = fmt.Sprintf("%d of %d done; running %s", p.done, p.total, text)
 	}
-	letters := []rune(visible.Output(fmt.Sprintf("%v: %s", elapsed.Truncate(time.Second), strings.Join(strings.Fields(text), " "))))
+	text = fmt.Sprintf("%v: %s", elapsed.Truncate(time.Second), strings.Join(strings.Fields(text), " "))
+	letters := []rune(visible.Output(text))
 	return string(letters[:min(len(letters), width-1)])
 }
 

@@ -27,6 +27,7 @@ func (t *trial) checkRequisites(plan *engine.Plan) {
 		for _, chunk := range cycle {
 			names = append(names, "'"+chunk.ID+"'")
 		}
-		t.note(fmt.Errorf("these states wait for one another: %s", abridged(names, ", ")), tree.Position(cycle[0].ID), !t.Strict)
+		t.note(fmt.Errorf("these states wait for one another: %s", abridged(names, ", ")), tree.Position(cycle[0].ID),
+			!t.Strict)
 	}
 }

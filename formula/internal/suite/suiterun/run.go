@@ -96,7 +96,8 @@ func newSession(q suite.Query, o Options) (*session, error) {
 	if o.Coverage {
 		s.renderer.OnBranch = s.recorder.Branch
 	}
-	if s.scratch, err = os.MkdirTemp("", "formula-test-"); err == nil {
+	s.scratch, err = os.MkdirTemp("", "formula-test-")
+	if err == nil {
 		s.scratch, err = filepath.Abs(s.scratch)
 	}
 	return s, err
@@ -121,7 +122,8 @@ func Run(ctx context.Context, q suite.Query, o Options) (*Outcome, error) {
 	var converging []*suite.Suite
 	var skipped []*Result
 	if o.Converge {
-		if converging, skipped, err = s.planConverge(ctx); err != nil {
+		converging, skipped, err = s.planConverge(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -144,7 +146,9 @@ func Run(ctx context.Context, q suite.Query, o Options) (*Outcome, error) {
 		return nil, context.Cause(ctx)
 	}
 	noteDifferences(checked)
-	outcome := &Outcome{Set: s.set, Results: slices.Concat(checked, converged, skipped), Unconverged: s.controlsLeftOut()}
+	outcome := &Outcome{
+		Set: s.set, Results: slices.Concat(checked, converged, skipped), Unconverged: s.controlsLeftOut(),
+	}
 	if o.Coverage {
 		outcome.Coverage, err = s.recorder.Report(s.set.Dir, s.statesFolder())
 	}

@@ -48,7 +48,8 @@ func (t *trial) portable() *strings.Replacer {
 	}
 	names[t.folder] = "<scratch>"
 	var pairs []string
-	for _, path := range slices.SortedFunc(maps.Keys(names), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
+	for _, path := range slices.SortedFunc(maps.Keys(names), longestFirst) {
 		pairs = append(pairs, path, names[path])
 	}
 	return strings.NewReplacer(pairs...)
@@ -115,8 +116,11 @@ func noteDifferences(results []*Result) {
 			members[group] = append(members[group], difference)
 		}
 		for _, group := range groups {
-			message := "the suite differs from its snapshot; --update accepts the change\n" + snapshot.Text(members[group])
-			finding := Finding{At: diag.Position{File: result.snapshot}, Message: strings.TrimRight(message, "\n"), Same: group}
+			const heading = "the suite differs from its snapshot; --update accepts the change\n"
+			message := heading + snapshot.Text(members[group])
+			finding := Finding{
+				At: diag.Position{File: result.snapshot}, Message: strings.TrimRight(message, "\n"), Same: group,
+			}
 			result.Findings = append(result.Findings, finding)
 		}
 	}

@@ -58,7 +58,8 @@ func (o *Outcome) nameSuites(results []*Result) string {
 	return abridged(parts, "; ")
 }
 
-// soundPlatforms says where the suites pass, if that depends on the platform. Kitchen files often list more than their CI runs.
+// soundPlatforms says where the suites pass, if that depends on the platform.
+// Kitchen files often list more than their CI runs.
 func (o *Outcome) soundPlatforms() string {
 	var sound, failing []string
 	for _, result := range o.Results {
@@ -67,7 +68,8 @@ func (o *Outcome) soundPlatforms() string {
 		}
 	}
 	for _, result := range o.Results {
-		if result.Platform != "" && !slices.Contains(failing, result.Platform) && !slices.Contains(sound, result.Platform) {
+		if result.Platform != "" && !slices.Contains(failing, result.Platform) &&
+			!slices.Contains(sound, result.Platform) {
 			sound = append(sound, result.Platform)
 		}
 	}

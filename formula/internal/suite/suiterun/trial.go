@@ -113,7 +113,8 @@ func (t *trial) opts() (*value.Dict, error) {
 	settings.Set("history", false) // the machine is thrown away
 	settings.Update(t.suite.Settings.DeepCopy())
 	settings.Update(value.NewDict(
-		"file_client", "local", "cache_commands", t.CacheCommands || settings.Flag("cache_commands"), "cachedir", filepath.Join(t.folder, "cache"),
+		"file_client", "local", "cache_commands", t.CacheCommands || settings.Flag("cache_commands"),
+		"cachedir", filepath.Join(t.folder, "cache"),
 		"file_roots", value.NewDict(t.suite.Saltenv, value.ListOf(t.files.Roots())),
 		"pillar_roots", value.NewDict(t.suite.Saltenv, value.ListOf(t.roots("pillar", t.suite.Pillar))),
 	))
