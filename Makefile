@@ -66,8 +66,8 @@ lint:
 	rubocop --cache false formula/internal/suite/controls
 	ruff check --no-cache formula/internal/engine/python
 	mypy --config-file formula/internal/engine/python/mypy.ini
-	ruff check --no-cache --config formula/internal/remote/saltmodule/ruff.toml formula/internal/remote/saltmodule tests/lib
-	for file in formula/internal/remote/saltmodule/files/*/*.py tests/lib/*.py; do \
+	ruff check --no-cache --config formula/internal/engine/saltmodule/ruff.toml formula/internal/engine/saltmodule tests/lib
+	for file in formula/internal/engine/saltmodule/files/*/*.py tests/lib/*.py; do \
 	  mypy --strict --cache-dir /dev/null --ignore-missing-imports $$file || exit; done
 
 reference:

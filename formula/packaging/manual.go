@@ -53,10 +53,16 @@ func children(command *cobra.Command) []*cobra.Command {
 func pageOf(command *cobra.Command) (string, error) {
 	var p page
 	p.macro(fmt.Sprintf(`TH %s 1 "" "formula %s"`, strings.ToUpper(pageName(command)), release.Version))
+	p.macro("nh") // a flag or a path must not be hyphenated
+	p.macro("ad l")
 	p.macro("SH NAME")
 	p.text(pageName(command) + " - " + command.Short)
 	p.macro("SH SYNOPSIS")
-	p.text(command.UseLine())
+	if command.HasSubCommands() {
+		p.text(command.CommandPath() + " COMMAND [flags]")
+	} else {
+		p.text(command.UseLine())
+	}
 	p.macro("SH DESCRIPTION")
 	if command.DisableFlagParsing {
 		help, err := ownHelp(command)

@@ -46,6 +46,7 @@ func newTest() *cobra.Command {
 		Long: `Run the tests that a formula already has: its tests/pillar/*.sls, its kitchen file or its pillar.example.
 Pillar and states are compiled, and every file template is rendered. Nothing is applied
 to this machine, but commands that templates call still run.
+With --converge, each suite is also applied twice in a throwaway root, and its InSpec controls run there.
 
 Exit status: 0 every suite passed; 2 a suite failed; 1 none was found or could run.`,
 		Example: `  formula test --strict --junit report.xml
