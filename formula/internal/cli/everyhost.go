@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -115,7 +116,7 @@ func lookAtEach[T any](
 		}
 		defer view.Close()
 		seen, err := look(view)
-		return outcome{seen, err}
+		return outcome{seen, cmp.Or(view.Err(), err)}
 	}) {
 		waiting[host] = done
 		for len(rest) > 0 {

@@ -9,6 +9,7 @@ import (
 	"formula/formula/internal/remote/roster"
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/host"
 )
 
 // Viewpoint lets runs on the controller see what one host would: its grains, and the answers of its commands.
@@ -41,6 +42,14 @@ func (f *Fleet) View(ctx context.Context, host *roster.Host) (*Viewpoint, error)
 	return v, nil
 }
 
+// Err says why the link to the host broke, if it did. What was seen through the viewpoint is then in doubt.
+func (v *Viewpoint) Err() error {
+	if v.session == nil || v.session.link.failure.Load() == nil {
+		return nil
+	}
+	return maskError(*v.session.link.failure.Load(), v.session.masker())
+}
+
 // Close hangs up.
 func (v *Viewpoint) Close() {
 	if v.session != nil {
@@ -61,7 +70,8 @@ func (v *Viewpoint) Options(o engine.Options) engine.Options {
 	}
 	if v.session != nil {
 		o.Adapt = func(env *states.Env) {
-			env.Sources = controllerSources{env.Sources, env.Modules}
+			env.Sources = controllerSources{env.Sources, env.Modules, env.Host}
+			env.Host = hostPrograms{env.Host, v.session}
 			env.Modules = hostModules{env.Modules, v.session}
 		}
 	}
@@ -72,11 +82,13 @@ func (v *Viewpoint) Options(o engine.Options) engine.Options {
 type controllerSources struct {
 	states.Sources
 	modules states.Modules
+	machine host.Reader
 }
 
 func (c controllerSources) Pillar(env *states.Env, request states.PillarRequest) (*value.Dict, error) {
 	own := *env
 	own.Modules = c.modules
+	own.Host = c.machine
 	return c.Sources.Pillar(&own, request)
 }
 
@@ -107,11 +119,6 @@ func (m hostModules) Function(env *states.Env, name string) (*states.Function, e
 		return function, err
 	}
 	remote := *function
-	remote.Programs = nil // it is the host that must have them
-	if len(function.Programs) > 0 && !m.hasProgram(function.Programs) {
-		// No program on the controller has this name, and the template's error reads well with it.
-		remote.Programs = []string{strings.Join(function.Programs, " or ") + " on " + m.session.Host.ID}
-	}
 	remote.Call = func(_ *states.Env, args value.Args) (any, error) {
 		outcome := m.session.Call(Job{Function: name, Args: args})
 		return outcome.Return, maskError(outcome.Err, passwordMasker(m.session.Host))
@@ -119,8 +126,21 @@ func (m hostModules) Function(env *states.Env, name string) (*states.Function, e
 	return &remote, nil
 }
 
-// hasProgram says whether the host has one of these. If it cannot be asked, the function's own call says why.
-func (m hostModules) hasProgram(names []string) bool {
-	outcome := m.session.Call(Job{Function: "cmd.which_bin", Args: value.Positional(value.ListOf(names))})
-	return outcome.Err != nil || value.Truth(outcome.Return)
+// hostPrograms looks for programs on the host, since they decide which functions a template finds in salt.
+type hostPrograms struct {
+	host.Reader
+	session *Session
+}
+
+func (p hostPrograms) Which(name string) string {
+	if name == "python3" { // it runs a formula's own Python, here
+		return p.Reader.Which(name)
+	}
+	// If the link broke, Viewpoint.Err says so.
+	path, _ := remembered(p.session.fleet, [3]string{"which", p.session.Host.ID, name}, func() (string, error) {
+		outcome := p.session.Call(Job{Function: "cmd.which", Args: value.Positional(name)})
+		path, _ := outcome.Return.(string)
+		return path, outcome.Err
+	})
+	return path
 }
