@@ -71,6 +71,12 @@ func (d *draft) Write(p []byte) (int, error) {
 	return n, withoutName(err)
 }
 
+// WriteString spares io.Copy a copy of the whole text.
+func (d *draft) WriteString(text string) (int, error) {
+	n, err := d.file.WriteString(text)
+	return n, withoutName(err)
+}
+
 func (d *draft) link(name string) error {
 	return unix.Linkat(unix.AT_FDCWD, d.procPath(), unix.AT_FDCWD, name, unix.AT_SYMLINK_FOLLOW)
 }

@@ -105,7 +105,7 @@ func checkRecurse(env *states.Env, r *recurseArgs) (states.Plan, error) {
 			if err := w.MakeDirs(root, folders.attributes()); err != nil {
 				return states.Result{}, err
 			}
-			result, err := applySteps(env, w, root, steps)
+			result, err := r.applySteps(env, w, root, steps)
 			if isNew && result.Changes.Len() == 0 { // Salt reports nothing for the root, even where it is all
 				result.Changes.Set(root, value.NewDict(root, value.NewDict("directory", "new")))
 			}
@@ -113,25 +113,6 @@ func checkRecurse(env *states.Env, r *recurseArgs) (states.Plan, error) {
 		}
 	}
 	return folders.needingAccounts(plan), nil
-}
-
-// applySteps checks a step again where those before it may have changed what it found.
-func applySteps(env *states.Env, w host.Writer, root string, steps []*step) (states.Result, error) {
-	report := newTreeReport(root)
-	isReshaped := false
-	for _, s := range steps {
-		if err := context.Cause(env.Context); err != nil {
-			return report.result(), err
-		}
-		if !s.isFile || isReshaped || s.err != nil {
-			s.plan, s.err = s.check()
-		}
-		isReshaped = isReshaped || s.reshapes && s.plan.Apply != nil
-		result, err := carryOut(w, s.plan, s.err)
-		report.add(s.path, result, err)
-		s.plan = states.Plan{} // it may hold a rendered file
-	}
-	return report.result(), nil
 }
 
 func (r *recurseArgs) steps(env *states.Env, root string, tree *servedTree) (steps []*step) {

@@ -3,8 +3,6 @@ package file
 import (
 	"cmp"
 	"runtime"
-	"sync"
-	"sync/atomic"
 
 	"formula/states"
 	"formula/states/internal/shared/filemode"
@@ -22,23 +20,9 @@ func (r *recurseArgs) unsettled(env *states.Env, files []servedItem) []servedIte
 	}
 	keepsMode := like.keepsMode()
 	isSettled := make([]bool, len(files))
-	const batch = 64 // files that a worker takes at a time
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(files)/batch+1) {
-		workers.Go(func() {
-			for env.Context.Err() == nil {
-				start := int(next.Add(batch)) - batch
-				if start >= len(files) {
-					return
-				}
-				for i := start; i < min(start+batch, len(files)); i++ {
-					isSettled[i] = isExactCopy(env, files[i], wanted, keepsMode)
-				}
-			}
-		})
-	}
-	workers.Wait()
+	inParallel(len(files), runtime.GOMAXPROCS(0), func(i int) {
+		isSettled[i] = env.Context.Err() == nil && isExactCopy(env, files[i], wanted, keepsMode)
+	})
 	var others []servedItem
 	for i, file := range files {
 		if !isSettled[i] {

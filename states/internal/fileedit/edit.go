@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"strings"
 
 	"formula/jinja/value"
 	"formula/states"
@@ -124,7 +123,7 @@ func (e edit) save(w host.Writer) error {
 		same.UID = &uid
 		same.GID = &gid
 	}
-	if err := w.WriteFile(copyPath, strings.NewReader(e.file.Raw), same); err != nil {
+	if err := w.WriteFile(copyPath, e.file.Content(), same); err != nil {
 		return err
 	}
 	if err := e.file.Save(w, e.text); err != nil {

@@ -43,7 +43,7 @@ func callSed(env *states.Env, w host.Writer, a *sedCall) (any, error) {
 		return nil, err
 	}
 	argv := append(append([]string{"sed"}, options...), a.script())
-	exit, err := env.Host.Ask(env.Context, host.Command{Argv: argv, Stdin: strings.NewReader(file.Raw)})
+	exit, err := env.Host.Ask(env.Context, host.Command{Argv: argv, Stdin: file.Content()})
 	if err == nil && exit.Code == 0 {
 		err = edit{file: file.Verbatim(), text: exit.Stdout, backup: backupSuffix(a.Backup)}.save(w)
 	}
@@ -85,7 +85,7 @@ func callSedContains(env *states.Env, a *struct {
 		return nil, err
 	}
 	script := (&sedCall{Before: a.Text, After: "$", Limit: a.Limit, Flags: "p" + a.Flags}).script()
-	command := host.Command{Argv: []string{"sed", "-n", "-r", "-e", script}, Stdin: strings.NewReader(file.Raw)}
+	command := host.Command{Argv: []string{"sed", "-n", "-r", "-e", script}, Stdin: file.Content()}
 	exit, err := env.Host.Ask(env.Context, command)
 	return exit.Stdout != "", cmp.Or(err, exit.Err("sed"))
 }

@@ -55,5 +55,8 @@ func Append(text string, bodies ...string) string {
 	if len(bodies) == 0 {
 		return text
 	}
-	return Ended(text) + Join(bodies...)
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		return text + "\n" + Join(bodies...) // Ended would copy the text once more
+	}
+	return text + Join(bodies...)
 }

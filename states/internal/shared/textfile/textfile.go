@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -29,7 +30,6 @@ const (
 type File struct {
 	Path string
 	Info fs.FileInfo // nil if there is no such file
-	Raw  string      // its bytes
 	Text string      // what an edit works on
 
 	mark string
@@ -59,6 +59,9 @@ func Read(r host.Reader, path string) (*File, error) {
 	file := Decode(raw)
 	file.Path = path
 	file.Info = info
+	if file.crlf && len(file.Text) > largeFile {
+		debug.FreeOSMemory() // Text is a copy, and the bytes as they were read are no longer needed
+	}
 	return file, nil
 }
 
@@ -70,8 +73,7 @@ func readString(r host.Reader, path string, size int64) (string, error) {
 	}
 	defer file.Close()
 	if size > largeFile {
-		// The collector lets garbage grow to several times what is in use. Free what an earlier edit held.
-		runtime.GC()
+		freeEarlierEdits(size)
 	}
 	var content strings.Builder
 	content.Grow(int(size))
@@ -79,9 +81,20 @@ func readString(r host.Reader, path string, size int64) (string, error) {
 	return content.String(), err
 }
 
+// freeEarlierEdits is needed because the collector lets garbage grow to several times what is in use.
+// Room for one file is kept, since using it again is quicker than asking the kernel for it.
+func freeEarlierEdits(size int64) {
+	runtime.GC()
+	var heap runtime.MemStats
+	runtime.ReadMemStats(&heap)
+	if heap.HeapIdle-heap.HeapReleased > uint64(size+size/2) {
+		debug.FreeOSMemory()
+	}
+}
+
 // Decode is Read for bytes that are in memory. Where line endings are mixed, Text keeps them all.
 func Decode(raw string) *File {
-	file := &File{Raw: raw, Text: raw}
+	file := &File{Text: raw}
 	if text, marked := strings.CutPrefix(raw, byteOrderMark); marked {
 		file.Text = text
 		file.mark = byteOrderMark
@@ -97,8 +110,11 @@ func Decode(raw string) *File {
 // Exists says whether the file was there.
 func (f *File) Exists() bool { return f.Info != nil }
 
+// Content reads as the file's bytes did.
+func (f *File) Content() io.Reader { return f.reader(f.Text) }
+
 // Verbatim is the file with nothing hidden, for an edit that is about its endings or its mark.
-func (f *File) Verbatim() *File { return &File{Path: f.Path, Info: f.Info, Raw: f.Raw, Text: f.Raw} }
+func (f *File) Verbatim() *File { return &File{Path: f.Path, Info: f.Info, Text: f.Encode(f.Text)} }
 
 // Encode gives the bytes that the file would have with that text.
 func (f *File) Encode(text string) string {
@@ -118,10 +134,10 @@ func (f *File) Differs(text string) bool {
 
 // Diff shows how text would change the file. That of a large file leaves out the mark and the CRs, to spare a copy.
 func (f *File) Diff(text string) string {
-	if len(f.Raw) > largeFile {
+	if len(f.Text) > largeFile {
 		return textdiff.Unified(f.Text, text, "", "")
 	}
-	return textdiff.Unified(f.Raw, f.Encode(text), "", "")
+	return textdiff.Unified(f.Encode(f.Text), f.Encode(text), "", "")
 }
 
 // Save makes text the file's content. Its owner, mode and links stay.
@@ -141,7 +157,12 @@ func (f *File) SaveWith(w host.Writer, text string, attributes host.Attributes) 
 		attributes.Append = true
 		return w.WriteFile(f.Path, f.encoder(added), attributes)
 	}
-	return w.WriteFile(f.Path, io.MultiReader(strings.NewReader(f.mark), f.encoder(text)), attributes)
+	return w.WriteFile(f.Path, f.reader(text), attributes)
+}
+
+// reader is Encode without a copy of the text.
+func (f *File) reader(text string) io.Reader {
+	return io.MultiReader(strings.NewReader(f.mark), f.encoder(text))
 }
 
 // encoder reads as text does with the file's line endings.

@@ -38,7 +38,7 @@ func TestSaveKeepsLinkModeMarkAndEndings(t *testing.T) {
 		t.Fatal(err)
 	}
 	saved, err := Read(host.New(nil), target)
-	if err != nil || saved.Raw != byteOrderMark+"top\r\ncaf\xe9\r\n" || saved.Info.Mode() != 0o600 {
+	if err != nil || saved.Verbatim().Text != byteOrderMark+"top\r\ncaf\xe9\r\n" || saved.Info.Mode() != 0o600 {
 		t.Errorf("the target is %+v, %v", saved, err)
 	}
 }
