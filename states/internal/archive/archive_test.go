@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
@@ -106,4 +108,25 @@ func TestAZipOpensOnlyWithItsPassword(t *testing.T) {
 			t.Errorf("%q: %s; the note says %q", password, result.Comment, note)
 		}
 	}
+}
+
+func TestAnyArchiveIsExtractedOnce(t *testing.T) {
+	names := []string{"a", "./b", "/c", "d/e", "d//f", "caf\xe9", `q"??\`, "new\nline", "sp ace -> x"}
+	header := rapid.Custom(func(t *rapid.T) tar.Header {
+		name := rapid.SampledFrom(names).Draw(t, "name")
+		if rapid.Bool().Draw(t, "is a link") {
+			return tar.Header{Name: name, Typeflag: tar.TypeSymlink, Linkname: "elsewhere"}
+		}
+		return tar.Header{Name: name, Size: 1}
+	})
+	rapid.Check(t, func(draw *rapid.T) {
+		content := tarOf(t, rapid.SliceOfN(header, 1, 6).Draw(draw, "members")...)
+		options := rapid.SampledFrom([]any{nil, nil, "--exclude=e", "--transform=s/a/z/"}).Draw(draw, "options")
+		folder := t.TempDir()
+		first := extractInto(t, folder, "a.tar", content, "options", options)
+		second := extractInto(t, folder, "a.tar", content, "options", options)
+		if first.Status != states.Succeeded || second.Status != states.Succeeded || second.Changes.Len() > 0 {
+			draw.Fatalf("first: %s; second: %s", first.Comment, second.Comment)
+		}
+	})
 }

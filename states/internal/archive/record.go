@@ -78,8 +78,8 @@ func (x *extraction) isOutdated() bool {
 	return err != nil || old.Type == x.sum.Type || x.file.Verify(old) != nil
 }
 
-// saveRecord writes through store, which is the writer after an extraction, so that undo takes the record back too.
-func (x *extraction) saveRecord(store func(path string, content io.Reader) error) error {
+// saveRecord puts this state's record in the place of the one that was found.
+func (x *extraction) saveRecord(store func(string, io.Reader) error, remove func(string) error) error {
 	path := x.recordPath()
 	content, err := json.Marshal(record{recordVersion, x.env.Chunk.Text("__id__"), x.sum.Digest, x.membersKey(), path})
 	if err := errors.Join(err, x.env.Cache().MakeDirs(filepath.Dir(path))); err != nil {
@@ -88,17 +88,16 @@ func (x *extraction) saveRecord(store func(path string, content io.Reader) error
 	if err := store(path, bytes.NewReader(content)); err != nil || x.record == nil || x.record.path == path {
 		return err
 	}
-	return x.env.Cache().Remove(x.record.path)
+	return remove(x.record.path)
 }
 
-// recordExtraction notes what the folder now holds.
+// recordExtraction goes through the writer, so that undo takes the record back with the files.
 func (x *extraction) recordExtraction(w host.Writer) error {
 	if x.sum.Digest == "" && x.record == nil {
 		return nil
 	}
-	return x.saveRecord(func(path string, content io.Reader) error {
-		return w.WriteFile(path, content, host.Attributes{})
-	})
+	store := func(path string, content io.Reader) error { return w.WriteFile(path, content, host.Attributes{}) }
+	return x.saveRecord(store, w.RemoveAll)
 }
 
 // adopt takes a folder that has every member, and no record of this state's own, to hold the archive.
@@ -107,5 +106,5 @@ func (x *extraction) adopt() error {
 	if isRecorded || x.sum.Digest == "" || x.isOutdated() || x.file.Verify(x.sum) != nil {
 		return nil
 	}
-	return x.saveRecord(x.env.Cache().Store)
+	return x.saveRecord(x.env.Cache().Store, x.env.Cache().Remove)
 }

@@ -174,22 +174,21 @@ func (c *commenting) rewrite(text, prefix string, change func(line string) strin
 	if err != nil {
 		return result, err
 	}
-	lines := textfile.Lines(text)
-	for i, line := range lines {
-		match, err := pattern.Match(line)
+	result.text = textfile.Rewrite(text, func(line string) string {
 		if err != nil {
-			return result, err
+			return line
 		}
-		if match != nil {
-			lines[i] = change(line)
-			result.before = append(result.before, line)
-			result.after = append(result.after, lines[i])
+		var match *pyre.Match
+		match, err = pattern.Match(line)
+		if match == nil {
+			return line
 		}
-	}
-	if len(result.before) > 0 {
-		result.text = strings.Join(lines, "")
-	}
-	return result, nil
+		changed := change(line)
+		result.before = append(result.before, line)
+		result.after = append(result.after, changed)
+		return changed
+	})
+	return result, err
 }
 
 func (c *commenting) comment(text, prefix string) (rewritten, error) {

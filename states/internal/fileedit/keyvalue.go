@@ -160,14 +160,7 @@ func (e *keyvalueEditor) apply(text string) string {
 			a.atMargin = true
 		}
 	}
-	lines := textfile.Lines(text)
-	for i, line := range lines {
-		lines[i] = e.rewrite(line)
-	}
-	if e.changed > 0 {
-		text = strings.Join(lines, "")
-	}
-	return e.addMissing(text)
+	return e.addMissing(textfile.Rewrite(text, e.rewrite))
 }
 
 // rewrite gives what becomes of a line: itself, a corrected line, or nothing for one too many.

@@ -60,3 +60,26 @@ func Append(text string, bodies ...string) string {
 	}
 	return text + Join(bodies...)
 }
+
+// Rewrite returns text with each line replaced by what change makes of it. It copies the text only if that differs.
+func Rewrite(text string, change func(line string) string) string {
+	var out strings.Builder
+	copied := 0 // how much of text is in out
+	at := 0
+	for line := range strings.Lines(text) {
+		if changed := change(line); changed != line {
+			if out.Cap() == 0 {
+				out.Grow(len(text) + len(text)/4 + len(changed))
+			}
+			out.WriteString(text[copied:at])
+			out.WriteString(changed)
+			copied = at + len(line)
+		}
+		at += len(line)
+	}
+	if copied == 0 {
+		return text
+	}
+	out.WriteString(text[copied:])
+	return out.String()
+}

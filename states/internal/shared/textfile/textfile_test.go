@@ -55,3 +55,14 @@ func TestReadRefusesWhatIsNotText(t *testing.T) {
 		}
 	}
 }
+
+func TestRewriteIsEachLineChangedInTurn(t *testing.T) {
+	change := strings.NewReplacer("drop\n", "", "b", "longer").Replace
+	rapid.Check(t, func(t *rapid.T) {
+		pieces := rapid.SliceOf(rapid.SampledFrom([]string{"a", "b", "\n", "drop\n"})).Draw(t, "pieces")
+		text := strings.Join(pieces, "")
+		if got := Rewrite(text, change); got != change(text) {
+			t.Fatalf("%q became %q", text, got)
+		}
+	})
+}
