@@ -93,7 +93,7 @@ func (a aliases) set(env *states.Env, w host.Writer, name, target string) error 
 	_, err := utility.Named("newaliases").Do(env, w)
 	if err != nil {
 		// With the old text back, the next run tries again, where it would find nothing to do.
-		return errors.Join(err, w.WriteFile(a.file.Path, strings.NewReader(a.file.Raw), host.Attributes{}))
+		return errors.Join(err, w.WriteFile(a.file.Path, a.file.Content(), host.Attributes{}))
 	}
 	return nil
 }

@@ -39,7 +39,7 @@ func (e edits) save(w host.Writer, attributes host.Attributes) error {
 func (e edits) revert(w host.Writer) (err error) {
 	for _, each := range e {
 		if each.file.Exists() {
-			err = errors.Join(err, w.WriteFile(each.file.Path, strings.NewReader(each.file.Raw), host.Attributes{}))
+			err = errors.Join(err, w.WriteFile(each.file.Path, each.file.Content(), host.Attributes{}))
 		} else {
 			err = errors.Join(err, w.RemoveAll(each.file.Path))
 		}
