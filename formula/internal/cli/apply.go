@@ -83,7 +83,7 @@ func (f *applyFlags) apply(ctx context.Context, sls []string) error {
 	case !f.remote() && f.rolloutFlags != rolloutFlags{}:
 		return errors.New("--batch, --verify and the other flags of a rollout need --host or --roster")
 	}
-	if err := f.reviewFlags.check(); err != nil {
+	if err := f.checkTerminal(); err != nil {
 		return err
 	}
 	return f.reported(f.test, func() (done *result.Rollout, err error) {
@@ -123,7 +123,7 @@ func (f *applyFlags) previewHereAndAsk(ctx context.Context, sls []string) (*resu
 
 func (f *applyFlags) applyHere(ctx context.Context, p *project) (*result.Rollout, error) {
 	p.Opts.Set("test", f.test || p.Opts.Flag("test"))
-	f.safeguardFlags.applyTo(p.Opts)
+	f.setSafeguards(p.Opts)
 	live := report.NewLive(os.Stdout, console.Width(os.Stdout), console.UseColor(os.Stdout))
 	defer live.Stop()
 	if f.out == "" {

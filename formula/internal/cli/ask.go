@@ -34,7 +34,7 @@ func (f *reviewFlags) addTo(command *cobra.Command) {
 	flags.StringVar(&f.report, "report", "", "write what became of each host to this JSON `FILE` too")
 }
 
-func (f *reviewFlags) check() error {
+func (f *reviewFlags) checkTerminal() error {
 	if f.ask && !term.IsTerminal(int(os.Stdin.Fd())) {
 		return errors.New("--ask needs a terminal to ask on; use --test to preview without one")
 	}

@@ -42,7 +42,7 @@ The pillar of --pillar is the orchestration's own, and reaches a host only if a 
 }
 
 func (f *orchestrateFlags) orchestrate(ctx context.Context, sls []string) error {
-	if err := f.reviewFlags.check(); err != nil {
+	if err := f.checkTerminal(); err != nil {
 		return err
 	}
 	return f.reported(f.test, func() (*result.Rollout, error) {

@@ -67,8 +67,8 @@ func (s *seconds) Set(text string) error {
 	return nil
 }
 
-// plan checks the flags, and gives the rollout that they describe.
-func (f *rolloutFlags) plan() (*rollout.Rollout, error) {
+// planRollout checks the flags, and gives the rollout that they describe.
+func (f *rolloutFlags) planRollout() (*rollout.Rollout, error) {
 	r := &rollout.Rollout{Verify: f.verify, BatchWait: time.Duration(f.batchWait), Timeout: time.Duration(f.timeout)}
 	if f.batch == "" {
 		if f.maxFail != "" || f.batchWait != 0 {
@@ -90,7 +90,7 @@ func (f *rolloutFlags) plan() (*rollout.Rollout, error) {
 
 // applyOnHosts is apply over SSH. It returns what became of the hosts, if it got as far as them.
 func (f *applyFlags) applyOnHosts(ctx context.Context, sls []string) (*result.Rollout, error) {
-	r, err := f.rolloutFlags.plan()
+	r, err := f.planRollout()
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +126,7 @@ func (f *applyFlags) applyOnHosts(ctx context.Context, sls []string) (*result.Ro
 	view.test = r.Test
 	view.quiet = f.out != ""
 	r.Settings = value.NewDict(showNewFiles, r.Test && f.out == "")
-	f.safeguardFlags.applyTo(r.Settings)
+	f.setSafeguards(r.Settings)
 	r.ConfirmWithin = time.Duration(f.confirmWithin)
 	done := r.Run(ctx, selection)
 	return done, cmp.Or(f.printRollout(done, view, p.Opts), f.rolloutVerdict(done))

@@ -104,7 +104,7 @@ func (f *safeguardFlags) addTo(command *cobra.Command) {
 		"have each host undo the run unless a new login to it succeeds within this time")
 }
 
-func (f *safeguardFlags) applyTo(opts *value.Dict) {
+func (f *safeguardFlags) setSafeguards(opts *value.Dict) {
 	if f.undoOnFailure {
 		opts.Set("undo_on_failure", true)
 	}
