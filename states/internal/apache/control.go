@@ -112,7 +112,8 @@ func readHosts(output string) any {
 		case len(words) >= 4 && words[0] == "default": // default server NAME (FILE:LINE)
 			hosts.Set("default", value.NewDict("vhost", words[2], "conf", strings.Trim(words[3], "()")))
 		case len(words) >= 5 && words[0] == "port": // port 80 namevhost NAME (FILE:LINE)
-			hosts.Set(words[3], value.NewDict("vhost", words[3], "conf", strings.Trim(words[4], "()"), "port", words[1]))
+			port, name, place := words[1], words[3], strings.Trim(words[4], "()")
+			hosts.Set(name, value.NewDict("vhost", name, "conf", place, "port", port))
 		}
 	}
 	return addresses

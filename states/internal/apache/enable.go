@@ -101,7 +101,7 @@ func (s switcher) program() string { return "a2" + strings.TrimSuffix(s.verb(), 
 
 func (s switcher) check(env *states.Env, a *nameArgs) (states.Plan, error) {
 	if env.Grains.Text("os_family") != "Debian" {
-		return states.Plan{}, &bind.Error{Unsupported: true, Message: s.state() + " is supported only on Debian and its kin"}
+		return states.Plan{}, &bind.Error{Unsupported: true, Message: s.state() + " needs Debian or its kin"}
 	}
 	link := s.link(env.Host, a.Name)
 	_, err := env.Host.Lstat(link)

@@ -126,7 +126,8 @@ func canonical(field string, v any) any {
 	case !value.Truth(v):
 		return nil
 	}
-	if policy, ok := v.(*value.Dict); ok && field == "RestartPolicy" && (!policy.Flag("Name") || policy.Text("Name") == "no") {
+	policy, _ := v.(*value.Dict)
+	if field == "RestartPolicy" && (!policy.Flag("Name") || policy.Text("Name") == "no") {
 		return nil
 	}
 	items := slices.Clone(value.OneOrMany(v))

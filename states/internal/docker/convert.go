@@ -192,7 +192,7 @@ func ulimit(text string) (*value.Dict, error) {
 // asRestartPolicy reads NAME[:RETRIES].
 func asRestartPolicy(given any) (any, error) {
 	if policy, isMapping := given.(*value.Dict); isMapping {
-		return value.NewDict("Name", policy.Text("Name"), "MaximumRetryCount", cmp.Or(policy.Get("MaximumRetryCount"), 0)), nil
+		given = policy.Text("Name") + ":" + policy.Text("MaximumRetryCount")
 	}
 	if given == false { // YAML has made a boolean of no
 		given = "no"

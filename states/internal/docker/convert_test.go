@@ -29,7 +29,7 @@ func TestPortBindingsPairTheirRanges(t *testing.T) {
 
 // Whatever an argument holds, it is refused, or gives settings that do not differ from themselves.
 func TestAnyArgumentIsRefusedOrSettles(t *testing.T) {
-	scalar := rapid.SampledFrom([]any{nil, true, false, 0, -1, 80, "", "a", "/a:/b", "a=1:2", "1g", "80-", "'", ":", "a,b"})
+	scalar := rapid.SampledFrom([]any{nil, true, false, 0, -1, 80, "", "a", "/a:/b", "a=1:2", "1g", "80-", "'", "a,:"})
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := scalar.Draw(t, "a"), scalar.Draw(t, "b")
 		given := rapid.SampledFrom([]any{a, value.NewList(a, b), value.NewDict(a, b)}).Draw(t, "given")

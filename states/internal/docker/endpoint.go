@@ -100,7 +100,8 @@ func addressing(connected bool, chosen *value.Dict) string {
 }
 
 func (e *engine) join(w host.Writer, network, id string, endpoint *value.Dict) error {
-	_, err := e.post(w, at("networks", network, "connect"), value.NewDict("Container", id, "EndpointConfig", endpoint.Copy()))
+	body := value.NewDict("Container", id, "EndpointConfig", endpoint.Copy())
+	_, err := e.post(w, at("networks", network, "connect"), body)
 	return err
 }
 

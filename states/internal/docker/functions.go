@@ -24,7 +24,7 @@ type signalCall struct {
 
 func init() {
 	ask("docker.version", "Returns the daemon's versions.", version)
-	ask("docker.info", "Describes the daemon.", func(e *engine, _ *states.NoArgs) (any, error) { return e.get(at("info")) })
+	ask("docker.info", "Describes the daemon.", info)
 	ask("docker.inspect_container", "Describes a container.", inspect("container", (*engine).container))
 	ask("docker.inspect_image", "Describes an image.", inspect("image", (*engine).image))
 	ask("docker.inspect_network", "Describes a network.", inspect("network", (*engine).network))
@@ -59,6 +59,8 @@ func act[P any](name, doc string, call func(*engine, host.Writer, P) (any, error
 		return call(e, w, a)
 	}).Needs("docker", "dockerd")
 }
+
+func info(e *engine, _ *states.NoArgs) (any, error) { return e.get(at("info")) }
 
 func version(e *engine, _ *states.NoArgs) (any, error) {
 	versions, err := e.get(at("version"))
@@ -156,7 +158,8 @@ func restart(e *engine, w host.Writer, a *stopCall) (any, error) {
 		grace = *a.Timeout
 	}
 	return e.move(a.Name, running, true, func(*value.Dict) error {
-		return e.within(e.timeout+seconds(grace)).do(w, at("containers", a.Name, "restart").with("t", fmt.Sprint(grace)))
+		request := at("containers", a.Name, "restart").with("t", fmt.Sprint(grace))
+		return e.within(e.timeout+seconds(grace)).do(w, request)
 	})
 }
 

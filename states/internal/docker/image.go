@@ -103,7 +103,8 @@ func checkImage(e *engine, a *imageArgs) (states.Plan, error) {
 	case a.Build != "" && a.Load != "":
 		return states.Plan{}, errors.New("Only one of 'build', 'load', or 'sls' is permitted.")
 	case a.Tag == "" && a.Build+a.Load != "":
-		return states.Plan{}, errors.New("The 'tag' argument is required if any one of 'build', 'load', or 'sls' is used.")
+		return states.Plan{}, errors.New(
+			"The 'tag' argument is required if any one of 'build', 'load', or 'sls' is used.")
 	case a.Tag != "":
 		a.Name += ":" + a.Tag
 	}

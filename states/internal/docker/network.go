@@ -41,7 +41,7 @@ type networkArgs struct {
 }
 
 func init() {
-	register("docker_network.present", "Keeps a network, and makes it anew when its settings differ.", checkNetwork, nil)
+	register("docker_network.present", "Keeps a network, and recreates it when its settings differ.", checkNetwork, nil)
 	register("docker_network.absent", "Disconnects a network's containers, and removes it.", checkNetworkAbsent, nil)
 }
 
@@ -106,7 +106,8 @@ func networkChanges(current, wanted *value.Dict) *value.Dict {
 	compare(addressing, "Driver", before.Get("Driver"), cmp.Or(after.Text("Driver"), "default"))
 	compare(addressing, "Options", before.Get("Options"), after.Get("Options"))
 	for _, pool := range dicts(after.Get("Config")) {
-		if !slices.ContainsFunc(dicts(before.Get("Config")), func(found *value.Dict) bool { return covers(found, pool) }) {
+		isThere := func(found *value.Dict) bool { return covers(found, pool) }
+		if !slices.ContainsFunc(dicts(before.Get("Config")), isThere) {
 			addressing.Set("Config", oldNew(before.Get("Config"), after.Get("Config")))
 		}
 	}

@@ -78,7 +78,7 @@ func (a *runArgs) prepare(e *engine, w host.Writer, wanted *blueprint, changes *
 	case err != nil:
 		return err
 	case old != nil && stateOf(old) != stopped && (!a.Replace || !a.Force):
-		return fmt.Errorf("Container '%s' exists and is running. Run with replace=True and force=True to remove it", a.Name)
+		return fmt.Errorf("Container '%s' exists and is running. Set replace and force to remove it", a.Name)
 	case old != nil && !a.Replace:
 		return fmt.Errorf("Container '%s' exists. Run with replace=True to remove the existing container", a.Name)
 	}

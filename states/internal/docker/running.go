@@ -19,7 +19,7 @@ type runningArgs struct {
 }
 
 func init() {
-	register("docker_container.running", "Keeps a container running, and replaces it when its image or settings differ.",
+	register("docker_container.running", "Keeps a container running, and replaces it when it differs.",
 		checkRunning, func(e *engine, a *runningArgs) (states.Plan, error) {
 			a.Force = a.WatchAction == "force"
 			a.SendSignal = !a.Force

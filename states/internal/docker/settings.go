@@ -106,7 +106,8 @@ func translate(arguments *value.Dict, ignoreCollisions bool) (*value.Dict, error
 		if given == nil || slices.Contains([]string{"detach", "host_config", "log_driver", "log_opt"}, name) {
 			continue
 		}
-		index := slices.IndexFunc(settings, func(s setting) bool { return slices.Contains(strings.Fields(s.arguments), name) })
+		isNamed := func(s setting) bool { return slices.Contains(strings.Fields(s.arguments), name) }
+		index := slices.IndexFunc(settings, isNamed)
 		if index < 0 {
 			return nil, unsupported("the argument '" + name + "'")
 		}

@@ -40,7 +40,8 @@ func checkVolume(e *engine, a *volumeArgs) (states.Plan, error) {
 				"Driver for existing volume '%s' ('%s') does not match specified driver ('%s') and force is False",
 				a.Name, old.Text("Driver"), a.Driver)
 		}
-		prediction = fmt.Sprintf("The volume '%s' will be replaced with a new one using the driver '%s'", a.Name, a.Driver)
+		prediction = fmt.Sprintf("The volume '%s' will be replaced with a new one using the driver '%s'",
+			a.Name, a.Driver)
 	}
 	return states.Predict(prediction, nil, func(w host.Writer) (states.Result, error) {
 		result := states.Result{Changes: value.NewDict()}

@@ -110,7 +110,8 @@ func status(env *states.Env, a *statusCall) (any, error) {
 func readStatus(page string) any {
 	const layout = "Active connections: %d server accepts handled requests %d %d %d Reading: %d Writing: %d Waiting: %d"
 	var n [7]int
-	_, err := fmt.Sscanf(strings.Join(strings.Fields(page), " "), layout, &n[0], &n[1], &n[2], &n[3], &n[4], &n[5], &n[6])
+	oneLine := strings.Join(strings.Fields(page), " ")
+	_, err := fmt.Sscanf(oneLine, layout, &n[0], &n[1], &n[2], &n[3], &n[4], &n[5], &n[6])
 	if err != nil {
 		return nil
 	}

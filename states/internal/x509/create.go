@@ -67,7 +67,7 @@ type encodeCertificateCall struct {
 func init() {
 	states.RegisterAction("x509.create_private_key", "Makes a private key, and returns or writes it.", createKey)
 	states.RegisterAction("x509.create_csr", "Makes a signing request, and returns or writes it.", createRequest)
-	states.RegisterAction("x509.create_certificate", "Makes a certificate, and returns or writes it.", createCertificate)
+	states.RegisterAction("x509.create_certificate", "Returns or writes a new certificate.", createCertificate)
 	states.RegisterFunction("x509.encode_private_key", "Returns a private key in another encoding.", encodeKey)
 	states.RegisterFunction("x509.encode_csr", "Returns a signing request in another encoding.", encodeRequest)
 	states.RegisterFunction("x509.encode_certificate", "Returns a certificate in another encoding.", encodeCertificate)

@@ -137,7 +137,7 @@ func (f *File) planChange(env *states.Env, c change) (states.Plan, error) {
 	}
 	predicted := states.Result{Status: states.Pending, Changes: c.changes}
 	predicted.Comment = fmt.Sprintf("The %s would have been %s", c.noun, verb)
-	return states.Plan{Result: f.withPart(env, predicted, access.Result), Apply: func(w host.Writer) (states.Result, error) {
+	write := func(w host.Writer) (states.Result, error) {
 		content, err := c.content(w)
 		if err != nil {
 			return states.Result{}, err
@@ -152,7 +152,8 @@ func (f *File) planChange(env *states.Env, c change) (states.Plan, error) {
 			return f.failed(env, f.writeFailure(env), writing.Result, err), nil
 		}
 		return f.apply(env, w, writing, states.Changed(c.changes, "The %s has been %s", c.noun, verb)), nil
-	}}, nil
+	}
+	return states.Plan{Result: f.withPart(env, predicted, access.Result), Apply: write}, nil
 }
 
 // apply carries out a plan of file.managed, and returns success if it goes well.

@@ -205,7 +205,9 @@ func (i *issuance) request(env *states.Env) (*x509.CertificateRequest, error) {
 }
 
 // chooseKey sets the draft's public key. Without signing_cert it is the signer's own, except for the older module.
-func (i *issuance) chooseKey(env *states.Env, draft *pki.Draft, request *x509.CertificateRequest) (crypto.Signer, error) {
+func (i *issuance) chooseKey(
+	env *states.Env, draft *pki.Draft, request *x509.CertificateRequest,
+) (crypto.Signer, error) {
 	namesKey := value.Truth(i.PublicKey) || request != nil
 	var err error
 	switch {

@@ -47,7 +47,7 @@ func load(env *states.Env, given any) ([]byte, error) {
 	if data, err := base64.StdEncoding.DecodeString(packed); err == nil && len(data) > 0 {
 		return data, nil
 	}
-	return nil, errors.New("Could not load provided source. Give an existing file, or text in PEM, base64 or hexadecimal.")
+	return nil, errors.New("Could not load provided source. Give an existing file, PEM, base64 or hexadecimal.")
 }
 
 // loadAs is load and then parse. An error says which file it is about.

@@ -45,7 +45,7 @@ func init() {
 		Outputs: pemOutputs,
 	})
 	states.RegisterFunction("x509.get_pem_entry", "Returns the first PEM block of some text or a file.", getEntry)
-	states.RegisterFunction("x509.get_pem_entries", "Returns the first PEM block of each file that matches.", getEntries)
+	states.RegisterFunction("x509.get_pem_entries", "Returns the first PEM block of each matching file.", getEntries)
 	states.RegisterAction("x509.write_pem", "Writes the first PEM block of some text to a file.", writePEM)
 }
 

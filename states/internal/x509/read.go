@@ -58,8 +58,8 @@ func init() {
 	states.RegisterFunction("x509.expired", "Names a certificate, and says whether it has ended.", expired)
 	states.RegisterFunction("x509.will_expire", "Names a certificate, and says whether it ends soon.", willExpire)
 	states.RegisterFunction("x509.get_private_key_size", "Returns a private key's size in bits.", keySize)
-	states.RegisterFunction("x509.get_public_key", "Returns the public key of a key, request or certificate.", publicKey)
-	states.RegisterFunction("x509.verify_private_key", "Says whether a private key belongs to a public one.", verifyPair)
+	states.RegisterFunction("x509.get_public_key", "Returns the public key in a key or certificate.", publicKey)
+	states.RegisterFunction("x509.verify_private_key", "Says whether two keys are a pair.", verifyPair)
 	states.RegisterFunction("x509.verify_signature", "Says whether a key signed a certificate.", verifySignature)
 	states.RegisterFunction("x509.get_signing_policy", "Returns one of x509_signing_policies.",
 		func(env *states.Env, a *policyCall) (any, error) { return signingPolicy(env, a.SigningPolicy) })
@@ -91,7 +91,8 @@ func readAll(env *states.Env, a *globCall) (any, error) {
 	if err := refuseLegacy(env); err != nil {
 		return nil, err
 	}
-	return eachFile(env, a.GlobPath, func(path string) (any, error) { return readCertificate(env, &certificateCall{path}) })
+	read := func(path string) (any, error) { return readCertificate(env, &certificateCall{path}) }
+	return eachFile(env, a.GlobPath, read)
 }
 
 func readRequest(env *states.Env, a *requestCall) (any, error) {

@@ -87,7 +87,8 @@ func encodePKCS7(certificates [][]byte) []byte {
 	data := encode(tags.OBJECT_IDENTIFIER, []byte(prefix+"\x01"))
 	signedData := encode(tags.OBJECT_IDENTIFIER, []byte(prefix+"\x02"))
 	version := encode(tags.INTEGER, []byte{1})
-	signed := sequence(version, encode(tags.SET), sequence(data), encode(constructed(0), certificates...), encode(tags.SET))
+	none := encode(tags.SET)
+	signed := sequence(version, none, sequence(data), encode(constructed(0), certificates...), none)
 	return sequence(signedData, encode(constructed(0), signed))
 }
 

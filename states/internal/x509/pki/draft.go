@@ -139,7 +139,9 @@ func (d *Draft) Request() (*x509.CertificateRequest, error) {
 	if err != nil {
 		return nil, err
 	}
-	template := &x509.CertificateRequest{RawSubject: d.Subject, SignatureAlgorithm: algorithm, ExtraExtensions: extensions}
+	template := &x509.CertificateRequest{
+		RawSubject: d.Subject, SignatureAlgorithm: algorithm, ExtraExtensions: extensions,
+	}
 	der, err := x509.CreateCertificateRequest(rand.Reader, template, d.Signer)
 	if err != nil {
 		return nil, err

@@ -130,7 +130,8 @@ func compareExtensions(current, wanted []pkix.Extension, mayDiffer string) *valu
 	if len(added)+len(changed)+len(removed) == 0 {
 		return nil
 	}
-	return value.NewDict("added", value.ListOf(added), "changed", value.ListOf(changed), "removed", value.ListOf(removed))
+	return value.NewDict(
+		"added", value.ListOf(added), "changed", value.ListOf(changed), "removed", value.ListOf(removed))
 }
 
 func describeExtensions(extensions []pkix.Extension) *value.Dict {

@@ -82,7 +82,8 @@ func nameOfFields(fields *value.Dict) (Name, error) {
 	for _, known := range attributeTypes {
 		given := fields.Get(known.key)
 		if _, isBool := given.(bool); isBool {
-			return nil, fmt.Errorf("%s must be text; quote it, since YAML reads words such as NO as booleans", known.key)
+			return nil, fmt.Errorf(
+				"%s must be text; quote it, since YAML reads words such as NO as booleans", known.key)
 		}
 		if given != nil {
 			name = append(name, []Attribute{{known.oid, value.Str(given)}})

@@ -50,9 +50,10 @@ func TestAnySettingIsRefusedOrSettles(t *testing.T) {
 		t.Fatal(err)
 	}
 	word := rapid.SampledFrom([]string{
-		"critical", "CA:true", "pathlen:1", "keyid", "issuer:always", "issuer:copy", "hash", "keyCertSign", "serverAuth",
-		"DNS:a.example", "DNS:", "IP:192.0.2.1", "IP:192.0.2.0/33", "URI:http://é.example/", "dirName:CN=a", "RID:1", "3",
+		"critical", "CA:true", "pathlen:1", "keyid", "issuer:always", "issuer:copy", "hash", "keyCertSign",
+		"DNS:a.example", "DNS:", "IP:192.0.2.1", "IP:192.0.2.0/33", "URI:http://é.example/", "dirName:CN=a",
 		"1.2.3", "OCSP;URI:http://a.example", "permitted;DNS:a.example", "status_request", "", ":", ";",
+		"serverAuth", "RID:1", "3",
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOfN(word, 0, 3).Draw(t, "words")
