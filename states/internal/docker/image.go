@@ -128,7 +128,7 @@ func checkImage(e *engine, a *imageArgs) (states.Plan, error) {
 			return states.Changed(nil, "Image '%s' was %s, but there were no changes", a.Name, done), err
 		}
 		if done != "pulled" {
-			changes.Update(value.NewDict("Id", shortIDOf(image), "Image", a.Name))
+			changes.Set("Id", shortIDOf(image))
 		}
 		return states.Changed(changes, "Image '%s' was %s", a.Name, done), nil
 	}), nil
@@ -158,7 +158,7 @@ func (a *imageArgs) build(e *engine, w host.Writer) (*value.Dict, error) {
 		variables = append(variables, value.Str(name)+"="+value.Str(v))
 	}
 	_, err := e.command(w, variables, append(arguments, "--", a.Build)...)
-	return value.NewDict(), err
+	return value.NewDict("Image", value.NewList(a.Name)), err
 }
 
 // load gives the state's name to the one image of an archive.
@@ -189,7 +189,7 @@ func (a *imageArgs) load(e *engine, w host.Writer) (*value.Dict, error) {
 		repository, tag := cutLastColon(a.Name)
 		err = e.do(w, at("images", loaded[0], "tag").with("repo", repository, "tag", tag))
 	}
-	return value.NewDict("Path", a.Load), err
+	return value.NewDict("Path", a.Load, "Image", a.Name), err
 }
 
 func checkImageAbsent(e *engine, a *imageAbsentArgs) (states.Plan, error) {
