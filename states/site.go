@@ -11,9 +11,20 @@ func (e *Env) SiteFunction(kind, name string) (*Function, error) {
 	return find(e, kind, name)
 }
 
+// SaltPlugin is like SiteFunction, for a renderer, external pillar or sdb driver that formula lacks.
+// It returns nil unless the run may hand such things to the host's Salt.
+func (e *Env) SaltPlugin(kind, name string) *Function {
+	inSalt := Kept[SiteCode](e.Run).InSalt
+	if inSalt == nil {
+		return nil
+	}
+	return inSalt(kind, name)
+}
+
 // SiteCode is kept in a run (see Kept) by whoever can run the site's Python.
 type SiteCode struct {
-	Find func(env *Env, kind, name string) (*Function, error)
+	Find   func(env *Env, kind, name string) (*Function, error)
+	InSalt func(kind, name string) *Function
 }
 
 // SaltFunctions, as the value of "__salt__" in a Document's Context, makes that a second name of the variable "salt".

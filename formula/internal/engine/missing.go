@@ -38,6 +38,7 @@ func useSalt(env *states.Env, s *sources) {
 	if program := handback.FindSalt(env); program != "" {
 		link.modules = handback.WithSalt(env, program, s.pillarsCompiled.Load)
 		env.Modules = config.Restrict(link.modules, env.Opts)
+		states.Kept[states.SiteCode](env.Run).InSalt = link.modules.Plugin
 	}
 }
 

@@ -71,6 +71,9 @@ func (a address) call(env *states.Env, function string, more []any, builtIn func
 	name := a.profile.Text("driver")
 	own, err := env.SiteFunction("sdb", name+"."+function)
 	known, isBuiltIn := drivers[name]
+	if inSalt := env.SaltPlugin("sdb", name+"."+function); inSalt != nil && (err != nil || own == nil && !isBuiltIn) {
+		own, err = inSalt, nil
+	}
 	var result any
 	switch {
 	case err != nil:

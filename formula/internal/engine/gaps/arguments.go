@@ -12,8 +12,9 @@ import (
 
 // What Salt has of each kind, beyond what formula has.
 var (
-	lackingSchemes = []string{"ftp", "s3", "swift"}
-	lackingEngines = []string{"cheetah", "genshi", "mako", "wempy"}
+	lackingSchemes     = []string{"ftp", "s3", "swift"}
+	lackingEngines     = []string{"cheetah", "genshi", "mako", "wempy"}
+	lackingSerializers = []string{"msgpack", "plist", "yamlex"}
 )
 
 // sourceArguments are those through which Salt's states fetch a file.
@@ -61,10 +62,14 @@ func unsupported(owner string, describe func() *bind.Signature, given *value.Dic
 	}
 }
 
-// lackingValue names the template engine or the kind of source that an argument asks for, if formula lacks it.
+// lackingValue names the template engine, the serializer or the kind of source that an argument asks for, if formula lacks it.
 func lackingValue(state, argument string, arguments *value.Dict) string {
 	if argument == "template" && slices.Contains(lackingEngines, arguments.Text(argument)) {
 		return "the template engine " + arguments.Text(argument)
+	}
+	isFormat := state == "file.serialize" && (argument == "serializer" || argument == "formatter")
+	if isFormat && slices.Contains(lackingSerializers, strings.ToLower(arguments.Text(argument))) {
+		return "the serializer " + strings.ToLower(arguments.Text(argument))
 	}
 	if !slices.Contains(sourceArguments, argument) && (argument != "name" || !slices.Contains(fetchesName, state)) {
 		return ""

@@ -120,6 +120,29 @@ func (f *folder) add(file, path string, inRoots bool, read func() ([]byte, error
 	return err
 }
 
+// File is a Python file of the site's.
+type File struct{ Path, Text string }
+
+// FilesInUse lists the execution and state modules that the run has loaded so far.
+func (r *Runtime) FilesInUse() (files []File) {
+	for _, kind := range []Kind{Modules, States} {
+		read, wasRead := r.folders.Load(kind)
+		if !wasRead {
+			continue
+		}
+		f, err := read.(func() (*folder, error))()
+		if err != nil {
+			continue
+		}
+		for _, s := range f.modules {
+			if s.loaded.Load() != nil || s.wasTried.Load() {
+				files = append(files, File{s.path, s.text})
+			}
+		}
+	}
+	return files
+}
+
 // source returns the file of a name such as _utils/a/b, or nil. A folder without an __init__.py is an empty package.
 func (f *folder) source(name string) *source {
 	if s := f.sources[name]; s != nil {

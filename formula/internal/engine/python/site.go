@@ -25,11 +25,8 @@ func (r *Runtime) SiteFunction(env *states.Env, kind, name string) (*states.Func
 	return &states.Function{Name: name, Call: call}, nil
 }
 
-// Renderer is a site's own. Its input is text or data, and so is what it returns.
-type Renderer func(env *states.Env, document states.Document, input any, arguments string) (any, error)
-
-// Renderer returns the renderer of that name in _renderers, or nil.
-func (r *Runtime) Renderer(env *states.Env, name string) (Renderer, error) {
+// Renderer returns the render function of a renderer in _renderers, or nil. It takes and gives text or data.
+func (r *Runtime) Renderer(env *states.Env, name string) (*states.Function, error) {
 	m, why := r.find(env, Renderers, name+".render")
 	if why != nil {
 		return nil, fmt.Errorf("the renderer '%s' is not available: %w", name, why)
@@ -37,18 +34,12 @@ func (r *Runtime) Renderer(env *states.Env, name string) (Renderer, error) {
 	if m == nil {
 		return nil, nil
 	}
-	return func(env *states.Env, document states.Document, input any, arguments string) (any, error) {
+	call := func(env *states.Env, args value.Args) (any, error) {
 		defer env.Run.HostChanged()
-		keywords := value.NewDict("tmplpath", document.Path)
-		if document.Context.Len() > 0 {
-			keywords.Set("context", document.Context)
-		}
-		if arguments != "" {
-			keywords.Set("argline", arguments)
-		}
 		return r.request(env, m.path, "pipe", value.NewDict(
-			"file", m.name, "args", value.NewList(input, document.Saltenv, document.SLS), "kwargs", keywords))
-	}, nil
+			"file", m.name, "args", value.NewList(args.Positional...), "kwargs", args.Keywords))
+	}
+	return &states.Function{Name: name, Call: call}, nil
 }
 
 // RenderObjects runs a #!pyobjects file, and returns the high data that it declares.

@@ -46,9 +46,12 @@ func (j *job) ownContext() *value.Dict {
 	return context
 }
 
-// siteStage returns the renderer of that name in the site's _renderers, or nil.
-func siteStage(j *job, name string) (stage, error) {
+// foreignStage returns the renderer of that name in the site's _renderers, or else in Salt if formula lacks it, or nil.
+func foreignStage(j *job, name string) (stage, error) {
 	render, err := python.Of(j.env).Renderer(j.env, name)
+	if inSalt := j.env.SaltPlugin("renderers", name); inSalt != nil && (err != nil || render == nil && stages[name] == nil) {
+		render, err = inSalt, nil
+	}
 	if err != nil {
 		return nil, j.errorf("%w", err)
 	}
@@ -59,11 +62,15 @@ func siteStage(j *job, name string) (stage, error) {
 		if text, isText := input.(*jinja.Output); isText {
 			input = text.String()
 		}
-		document := j.Document
-		document.Context = j.ownContext()
-		output, err := render(j.env, document, input, arguments)
+		keywords := value.NewDict("tmplpath", j.Path, "context", j.ownContext())
+		if arguments != "" {
+			keywords.Set("argline", arguments)
+		}
+		output, err := render.Call(j.env, value.Args{Positional: []any{input, j.Saltenv, j.SLS}, Keywords: keywords})
 		if located, ok := errors.AsType[*diag.Error](err); ok {
 			located.Chain = append(located.Chain, diag.Position{File: j.Path})
+		} else if err != nil {
+			err = j.errorf("%w", err)
 		}
 		return output, err
 	}, nil

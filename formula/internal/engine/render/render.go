@@ -167,7 +167,7 @@ func (j *job) runPipe(pipe string, data any) (any, error) {
 
 // stage finds a renderer. The site's own come first, as in Salt.
 func (j *job) stage(name string) (stage, error) {
-	own, err := siteStage(j, name)
+	own, err := foreignStage(j, name)
 	if own != nil || err != nil {
 		return own, err
 	}

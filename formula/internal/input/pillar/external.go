@@ -71,6 +71,9 @@ func (c *compilation) findSource(name string) (source, error) {
 	env := *c.env
 	env.Files = c.stateFiles
 	own, err := env.SiteFunction("pillar", name+".ext_pillar")
+	if inSalt := env.SaltPlugin("pillar", name); inSalt != nil && (err != nil || own == nil && externals[name] == nil) {
+		own, err = inSalt, nil
+	}
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("ext_pillar %s: %w", name, err)
@@ -78,7 +81,7 @@ func (c *compilation) findSource(name string) (source, error) {
 		return fromSiteFunction(own), nil
 	case externals[name] == nil:
 		known := strings.Join(slices.Sorted(maps.Keys(externals)), ", ")
-		return nil, fmt.Errorf("the ext_pillar '%s' is not supported; formula has %s", name, known)
+		return nil, fmt.Errorf("the ext_pillar '%s' is not supported; formula has %s, and --with-salt adds Salt's", name, known)
 	}
 	return externals[name], nil
 }

@@ -84,6 +84,7 @@ func Run(s *inspect.Survey, o Options) (_ []Finding, err error) {
 		c.checkSources(rendered.Chunk, rendered.Managed.Sources)
 	}
 	c.checkRendered()
+	c.checkPython()
 	c.checkRequisites()
 	c.checkCycles()
 	c.checkCommands()

@@ -16,9 +16,9 @@ import (
 func (c *checker) checkGaps() {
 	rule, outcome := unsupportedState, "a run is refused without --with-salt or --allow-missing"
 	if c.Env.Opts.Flag("with_salt") {
-		rule, outcome = handedToSalt, "the host's Salt will run it"
+		rule, outcome = mayBeUnsupported, "the host's Salt will run it"
 	} else if c.Env.Opts.Flag("allow_missing") {
-		rule, outcome = handedToSalt, "the state will fail"
+		rule, outcome = mayBeUnsupported, "the state will fail"
 	}
 	c.lacking = map[*compile.Chunk]bool{}
 	for _, gap := range gaps.Find(c.own, c.Chunks) {
@@ -54,7 +54,7 @@ func (c *checker) checkCalls(chunk *compile.Chunk) {
 		case missing.Reason != nil:
 			c.report(unloadedModule, p, "%v", err)
 		case c.Env.Opts.Flag("with_salt"):
-			c.report(handedToSalt, p, "%s is left to the host's Salt, which has it only through an extension", name)
+			c.report(mayBeUnsupported, p, "%s is left to the host's Salt, which has it only through an extension", name)
 		default:
 			c.report(unknownFunction, p, "there is no function %s%s", name, c.suggest(func() string {
 				return diag.DidYouMean(name, slices.Concat(missing.Known(), saltnames.Functions()))

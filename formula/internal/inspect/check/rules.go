@@ -51,9 +51,9 @@ var (
 	refusedManifest = &Rule{"refused-manifest", Error,
 		"A Kubernetes manifest does not parse, or the API server refuses it."}
 
-	// handedToSalt is unsupportedState for a site that has chosen with_salt or allow_missing.
-	handedToSalt   = &Rule{unsupportedState.Name, Warning, unsupportedState.Summary}
-	unloadedModule = &Rule{"unloaded-module", Warning,
+	// mayBeUnsupported is unsupportedState where it refuses no run, as under with_salt or allow_missing.
+	mayBeUnsupported = &Rule{unsupportedState.Name, Warning, unsupportedState.Summary}
+	unloadedModule   = &Rule{"unloaded-module", Warning,
 		"A module of the site's own does not load on this machine."}
 	pathConflict = &Rule{"path-conflict", Warning,
 		"Two states manage one path differently."}

@@ -50,7 +50,7 @@ func (c *checker) checkUnavailable(chunk *compile.Chunk, err error) {
 	case c.isInPython(chunk):
 		c.report(unloadedModule, p, "%s is in the file roots' _states, and does not load here", name)
 	case c.Env.Opts.Flag("with_salt"):
-		c.report(handedToSalt, p, "%s is left to the host's Salt, which has it only through an extension", name)
+		c.report(mayBeUnsupported, p, "%s is left to the host's Salt, which has it only through an extension", name)
 	default:
 		c.report(unknownState, p, "there is no state %s%s", name, c.suggest(func() string {
 			return diag.DidYouMean(name, slices.Concat(c.own.Modules.StateNames(c.own), saltnames.States()))

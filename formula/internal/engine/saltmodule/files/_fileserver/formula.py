@@ -51,7 +51,7 @@ def file_hash(load: Any, found: Any) -> Any:
 
 def _records(load: Any) -> Any:
     """The prefix need not end at a folder's name. Salt filters by the rest."""
-    folder = load.get("prefix", "").rpartition("/")[0].strip("/")
+    folder = load.get("prefix", "").strip("/").rpartition("/")[0]
     return _ask("list", saltenv=load["saltenv"], dir=folder) or []
 
 

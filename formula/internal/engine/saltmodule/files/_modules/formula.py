@@ -13,6 +13,7 @@ import copy
 import fnmatch
 import glob
 import importlib
+import io
 import logging
 import os
 import platform
@@ -184,7 +185,9 @@ def _simplify(data: Any) -> Any:
         return dict(data.items())
     if isinstance(data, (bytes, float)):
         return bytes(data) if isinstance(data, bytes) else float(data)
-    if isinstance(data, (Sequence, AbstractSet, ValuesView, Iterator)) and not isinstance(data, str):
+    if isinstance(data, str):
+        return "".join(data)  # a subclass may print itself in quotes
+    if isinstance(data, (Sequence, AbstractSet, ValuesView, Iterator)):
         return list(data)
     return "".join(str(data))  # str() alone may keep a subclass
 
@@ -553,6 +556,23 @@ class _Minion:
         if params["name"].startswith("saltutil.sync_"):
             self.engines.clear()
         return {"return": returned, "retcode": self.context["retcode"]}
+
+    def on_modules_plugin(self, params: Any) -> Any:
+        engine, kind, args = self.engine(params["run"]), params["kind"], params["args"]
+        if kind == "renderers":
+            loader = engine.rend
+            params["kwargs"]["renderers"] = loader
+            args[0] = io.StringIO(args[0]) if isinstance(args[0], str) else args[0]
+        elif kind == "pillar":
+            loader = salt.loader.pillars(engine.opts, engine.functions)
+        else:
+            loader = salt.loader.sdb(engine.opts, engine.functions, utils=engine.utils)
+        try:
+            function = loader[params["name"]]
+        except KeyError:
+            raise CommandExecutionError("neither formula nor the Salt on this host has it") from None
+        returned = function(*args, **params["kwargs"])
+        return {"return": returned.getvalue() if isinstance(returned, io.StringIO) else returned}
 
     def on_modules_state(self, params: Any) -> Any:
         engine = self.engine(params["run"])
