@@ -41,7 +41,8 @@ func (r *Run) Retcode() int { return int(r.retcode.Load()) }
 func (r *Run) Lock(ctx context.Context) (release func(), err error) {
 	unlock := func() {}
 	if r.locks.Add(1) == 1 && r.Locker != nil {
-		if unlock, err = r.Locker(ctx); err != nil {
+		unlock, err = r.Locker(ctx)
+		if err != nil {
 			r.locks.Add(-1)
 			return nil, err
 		}

@@ -64,17 +64,9 @@ func (c client) try(env *states.Env, runner host.Runner, settings []string, args
 func (c client) run(env *states.Env, runner host.Runner, settings []string, args ...string) (string, error) {
 	exit, err := c.try(env, runner, settings, args...)
 	if err == nil && exit.Code != 0 {
-		err = errors.New(withoutPasswords(cmp.Or(exit.Stderr, exit.Err("gem").Error())))
+		err = errors.New(tool.WithoutPasswords(cmp.Or(exit.Stderr, exit.Err("gem").Error())))
 	}
-	return withoutPasswords(exit.Stdout), err
-}
-
-func withoutPasswords(text string) string {
-	words := strings.Split(text, " ")
-	for i, word := range words {
-		words[i] = source.Redact(word)
-	}
-	return strings.Join(words, " ")
+	return tool.WithoutPasswords(exit.Stdout), err
 }
 
 // checkNames refuses what gem would take for an option. It has no "--" for names: that starts a build's arguments.

@@ -68,13 +68,8 @@ func failure(exit host.Exit, err error) error {
 	if err != nil || exit.Code == 0 {
 		return err
 	}
-	words := strings.Split(cmp.Or(exit.Stderr, exit.Stdout, fmt.Sprint("git exited with status ", exit.Code)), " ")
-	for i, word := range words {
-		if at := strings.Index(word, "http"); at >= 0 {
-			words[i] = word[:at] + source.Redact(word[at:])
-		}
-	}
-	return errors.New(strings.Join(words, " "))
+	words := cmp.Or(exit.Stderr, exit.Stdout, fmt.Sprint("git exited with status ", exit.Code))
+	return errors.New(tool.WithoutPasswords(words))
 }
 
 // output runs a command that only asks.

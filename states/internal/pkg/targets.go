@@ -180,7 +180,8 @@ func withoutRepeats(targets []target) ([]target, error) {
 			seen[t.name] = t
 			unique = append(unique, t)
 		case earlier != t:
-			return nil, fmt.Errorf("The package '%s' is listed twice, at different versions. Give each its own state.", t.name)
+			const fault = "The package '%s' is listed twice, at different versions. Give each its own state."
+			return nil, fmt.Errorf(fault, t.name)
 		}
 	}
 	return unique, nil

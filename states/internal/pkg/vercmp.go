@@ -105,7 +105,8 @@ func compareRPMPart(a, b string) int {
 		if kindA == rpmNumber {
 			order = compareNumbers(segmentA, segmentB)
 		}
-		if order = cmp.Or(cmp.Compare(kindA, kindB), order); order != 0 || kindA == rpmEnd {
+		order = cmp.Or(cmp.Compare(kindA, kindB), order)
+		if order != 0 || kindA == rpmEnd {
 			return order
 		}
 		a, b = restA, restB

@@ -147,7 +147,7 @@ func (r request) validate() error {
 	case strings.ContainsAny(text, "\r\n"):
 		return errors.New("a repository's settings must fit on one line")
 	case !readBack.means(r.line):
-		return fmt.Errorf("apt would misread the line '%s'", redacted(text))
+		return fmt.Errorf("apt would misread the line '%s'", tool.WithoutPasswords(text))
 	case r.cleanFile && r.file == "":
 		return errors.New("clean_file needs the argument 'file'")
 	case isIgnored(r.file):

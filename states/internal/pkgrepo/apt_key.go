@@ -186,7 +186,8 @@ func (k *signingKeys) receive(ids []string) (keyring, error) {
 		return nil, errors.New("both keyserver and keyid options required.")
 	}
 	if web.ConfiguredProxy(k.env) != "" {
-		return nil, errors.New("formula does not reach a key server through proxy_host; give the key as key_url or key_text")
+		return nil, errors.New(
+			"formula does not reach a key server through proxy_host; give the key as key_url or key_text")
 	}
 	home, remove, err := k.env.Cache().TemporaryFolder(host.Attributes{})
 	defer remove() // which also ends the helpers that gpg started

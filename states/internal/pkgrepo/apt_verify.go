@@ -34,7 +34,7 @@ func (a *aptRepos) verify(list *sourceList, r request) error {
 	if complaint == "" || err != nil {
 		return err
 	}
-	return fmt.Errorf("apt could not read its sources with this line, so nothing was changed: %s", redacted(complaint))
+	return fmt.Errorf("apt could not read its sources with this line, so nothing was changed: %s", tool.WithoutPasswords(complaint))
 }
 
 // complaintAbout returns what apt says against a copy of the files, or "".

@@ -13,7 +13,7 @@ import (
 	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/pkg"
-	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/tool"
 )
 
 // repositories is a package manager's list of sources, with the settings of one call, which differ between managers.
@@ -134,7 +134,7 @@ func checkManaged(env *states.Env, a *repoState) (plan states.Plan, err error) {
 	if err != nil {
 		return plan, err
 	}
-	shown := redacted(a.Name)
+	shown := tool.WithoutPasswords(a.Name)
 	edit, err := repos.configure(a.Name)
 	if err != nil {
 		return plan, fmt.Errorf("Failed to configure repo '%s': %w", shown, err)
@@ -162,22 +162,13 @@ func (a *repoState) spellOutDefaults() {
 	a.Settings.Set("enabled", enabled)
 }
 
-// redacted hides the password in a source line.
-func redacted(line string) string {
-	words := strings.Split(line, " ")
-	for i, word := range words {
-		words[i] = source.Redact(word)
-	}
-	return strings.Join(words, " ")
-}
-
 // withoutPasswords returns a copy of changes that hides the passwords in addresses, and dnf's settings for them.
 func withoutPasswords(changes *value.Dict) *value.Dict {
 	shown := value.NewDict()
 	for _, key := range changes.Names() {
 		switch setting := changes.Get(key).(type) {
 		case string:
-			shown.Set(key, redacted(setting))
+			shown.Set(key, tool.WithoutPasswords(setting))
 		case *value.Dict:
 			shown.Set(key, withoutPasswords(setting))
 		default:
@@ -195,7 +186,7 @@ func checkAbsent(env *states.Env, a *repoState) (plan states.Plan, err error) {
 	if err != nil {
 		return plan, err
 	}
-	shown := redacted(a.Name)
+	shown := tool.WithoutPasswords(a.Name)
 	edit, err := repos.drop(a.Name)
 	if edit == nil || err != nil {
 		return states.Settled("Package repo %s is absent", shown), err
@@ -248,9 +239,9 @@ func delRepo(env *states.Env, w host.Writer, a *repoArgs) (any, error) {
 	}
 	edit, err := repos.drop(a.Repo)
 	if edit == nil || err != nil {
-		return nil, cmp.Or(err, fmt.Errorf("Repo %s doesn't exist", redacted(a.Repo)))
+		return nil, cmp.Or(err, fmt.Errorf("Repo %s doesn't exist", tool.WithoutPasswords(a.Repo)))
 	}
-	return fmt.Sprintf("Repo '%s' has been removed.", redacted(a.Repo)), edit.write(w)
+	return fmt.Sprintf("Repo '%s' has been removed.", tool.WithoutPasswords(a.Repo)), edit.write(w)
 }
 
 // changedSettings gives the old and new value of each of after's keys that differs.

@@ -40,7 +40,8 @@ func partitions(r host.Reader, all bool) (found []*value.Dict, err error) {
 		}
 		isOnDisk := m.Type == "zfs" || slices.ContainsFunc(types, func(row []string) bool { return row[0] == m.Type })
 		if all || isOnDisk && m.Device != "" {
-			found = append(found, value.NewDict("device", m.Device, "mountpoint", m.Path, "fstype", m.Type, "opts", m.Options))
+			partition := value.NewDict("device", m.Device, "mountpoint", m.Path, "fstype", m.Type, "opts", m.Options)
+			found = append(found, partition)
 		}
 	}
 	return found, cmp.Or(err, typesErr)

@@ -101,7 +101,8 @@ func (b bootChange) plan(condition string) (states.Plan, error) {
 		if !accepted || err != nil || !now.meets(b.enable) {
 			return b.failure(err), nil
 		}
-		result := states.Changed(value.NewDict(b.Name, true), "Service %s has been %s, and is %s", b.Name, setting, condition)
+		const done = "Service %s has been %s, and is %s"
+		result := states.Changed(value.NewDict(b.Name, true), done, b.Name, setting, condition)
 		var root []any
 		if b.Root != "" {
 			root = []any{"root", b.Root}

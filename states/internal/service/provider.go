@@ -58,7 +58,8 @@ func manages(name string, changesBoot bool) states.Managed {
 // reversal records that a service went from one state, such as "dead", to another.
 func reversal(name, before, after string, more ...any) states.Reversal {
 	declare := func(function string) states.Declaration {
-		return states.Declaration{State: "service." + function, Args: value.NewDict(append([]any{"name", name}, more...)...)}
+		args := value.NewDict(append([]any{"name", name}, more...)...)
+		return states.Declaration{State: "service." + function, Args: args}
 	}
 	return states.Reversal{Subject: "service " + name, Before: declare(before), After: declare(after)}
 }

@@ -125,7 +125,8 @@ func (g goal) check(env *states.Env, args *runArgs) (states.Plan, error) {
 // keep is the plan for a service that already runs, or is already stopped.
 func (g goal) keep(p provider, args *runArgs, stale bool, unmasking string) (states.Plan, error) {
 	if enable, given := args.atBoot(); given {
-		plan, err := bootChange{p, &bootArgs{Name: args.Name, Unmasking: args.Unmasking}, enable}.plan("in the desired state")
+		change := bootChange{p, &bootArgs{Name: args.Name, Unmasking: args.Unmasking}, enable}
+		plan, err := change.plan("in the desired state")
 		if err != nil || plan.Apply != nil {
 			return g.keepingWatch(plan), err
 		}

@@ -34,7 +34,8 @@ func (s systemd) withLaterUnits(unit string, done *atomic.Bool) []string {
 	for _, peer := range s.env.Peers() {
 		name := peer.Low.Text("name")
 		later := unitName(name)
-		if isServiceName(name) && !strings.ContainsAny(name, "*?[") && s.hasUnitFile(name) && !slices.Contains(units, later) {
+		isPlain := isServiceName(name) && !strings.ContainsAny(name, "*?[")
+		if isPlain && s.hasUnitFile(name) && !slices.Contains(units, later) {
 			units = append(units, later)
 		}
 	}

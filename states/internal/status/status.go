@@ -107,9 +107,8 @@ func diskUsage(env *states.Env, a *usageArgs) (any, error) {
 
 func allStatus(env *states.Env) (any, error) {
 	all := value.NewDict()
-	for _, name := range []string{
-		"cpuinfo", "cpustats", "diskstats", "diskusage", "loadavg", "meminfo", "netdev", "netstats", "uptime", "vmstats", "w",
-	} {
+	const parts = "cpuinfo cpustats diskstats diskusage loadavg meminfo netdev netstats uptime vmstats w"
+	for name := range strings.FieldsSeq(parts) {
 		answer, err := env.Call("status."+name, value.Args{})
 		if err != nil {
 			return nil, err

@@ -49,23 +49,11 @@ type optionsCall struct {
 }
 
 func init() {
-	for _, f := range [...]struct{ verb, doc string }{
-		{"start", "Starts a program of Supervisor, or all."},
-		{"stop", "Stops a program of Supervisor, or all."},
-		{"restart", "Restarts a program of Supervisor, or all."},
-	} {
-		states.RegisterAction("supervisord."+f.verb, f.doc, func(env *states.Env, w host.Writer, a *controlCall) (any, error) {
-			return a.relay(env, w.Run, f.verb, a.Name)
-		})
-	}
-	for _, f := range [...]struct{ verb, doc string }{
-		{"add", "Activates a program that Supervisor has read."},
-		{"remove", "Takes a stopped program out of Supervisor."},
-	} {
-		states.RegisterAction("supervisord."+f.verb, f.doc, func(env *states.Env, w host.Writer, a *groupCall) (any, error) {
-			return a.relay(env, w.Run, f.verb, groupOf(a.Name))
-		})
-	}
+	states.RegisterAction("supervisord.start", "Starts a program of Supervisor, or all.", control("start"))
+	states.RegisterAction("supervisord.stop", "Stops a program of Supervisor, or all.", control("stop"))
+	states.RegisterAction("supervisord.restart", "Restarts a program of Supervisor, or all.", control("restart"))
+	states.RegisterAction("supervisord.add", "Activates a program that Supervisor has read.", onGroup("add"))
+	states.RegisterAction("supervisord.remove", "Takes a stopped program out of Supervisor.", onGroup("remove"))
 	states.RegisterAction("supervisord.reread", "Makes Supervisor read its configuration, and act on none of it.",
 		func(env *states.Env, w host.Writer, c *client) (any, error) { return c.relay(env, w.Run, "reread") })
 	states.RegisterAction("supervisord.update", "Makes Supervisor read its configuration, and act on it.", update)
@@ -85,6 +73,18 @@ func (c client) relay(env *states.Env, runner host.Runner, words ...string) (str
 		return "ERROR: " + exit.Stdout + exit.Stderr, err
 	}
 	return exit.Stdout, err
+}
+
+func control(verb string) func(*states.Env, host.Writer, *controlCall) (any, error) {
+	return func(env *states.Env, w host.Writer, a *controlCall) (any, error) {
+		return a.relay(env, w.Run, verb, a.Name)
+	}
+}
+
+func onGroup(verb string) func(*states.Env, host.Writer, *groupCall) (any, error) {
+	return func(env *states.Env, w host.Writer, a *groupCall) (any, error) {
+		return a.relay(env, w.Run, verb, groupOf(a.Name))
+	}
 }
 
 func update(env *states.Env, w host.Writer, a *updateCall) (any, error) {

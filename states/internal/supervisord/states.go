@@ -102,11 +102,13 @@ func (a *runningArgs) check(env *states.Env, restart bool) (states.Plan, error) 
 	if restart || p.processes == nil || p.down() != nil {
 		return states.Predict(p.prediction(restart), nil, apply), nil
 	}
-	if !env.Test && !a.Update {
-		return states.Settled("Not starting already running%s", p.title()), nil
+	plan := states.Settled("Not starting already running%s", p.title())
+	if env.Test {
+		plan.Comment = p.prediction(false)
 	}
-	plan := states.Settled("%s", p.prediction(false))
-	plan.Apply = apply // only the daemon can tell whether an update has work
+	if a.Update { // only the daemon can tell whether that has work
+		plan.Apply = apply
+	}
 	return plan, nil
 }
 
@@ -138,7 +140,7 @@ func (a *runningArgs) apply(env *states.Env, w host.Writer, p program, restart b
 	if verb != "" {
 		result.Comment = verb + p.title()
 		done = append(done, result.Comment)
-	} else if a.Update && done == nil {
+	} else if done == nil {
 		return result, nil
 	}
 	if verb == "Starting" && len(down) == len(p.processes) {

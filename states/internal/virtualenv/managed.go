@@ -90,10 +90,18 @@ func checkManaged(env *states.Env, a *managedArgs) (plan states.Plan, err error)
 		comment := fmt.Sprintf("Virtualenv %s is already created, and is set to get %s", a.Name, strings.Join(unmet, ", "))
 		return states.Predict(comment, nil, apply), nil
 	}
-	// pip still has its turn, since only it knows of dependencies, markers and checkouts.
-	plan = states.Settled("Virtualenv %s is already created", a.Name)
-	plan.Apply = apply
+	plan = states.Settled("virtualenv exists")
+	if env.Test {
+		plan.Comment = "Virtualenv " + a.Name + " is already created"
+	}
+	if a.hasPackages() { // pip still has its turn, since only it knows of dependencies, markers and checkouts
+		plan.Apply = apply
+	}
 	return plan, nil
+}
+
+func (a *managedArgs) hasPackages() bool {
+	return value.Truth(a.Requirements) || value.Truth(a.PipPkgs)
 }
 
 // beforeClearing describes what is about to go. An environment is often cleared because its pip is broken.
@@ -115,7 +123,7 @@ func (a *managedArgs) apply(env *states.Env, w host.Writer, options *pip.Install
 	if a.Clear || !exists(w, a.Name) {
 		result, err = a.makeAnew(env, w, options)
 	}
-	if err != nil || !value.Truth(a.Requirements) && !value.Truth(a.PipPkgs) {
+	if err != nil || !a.hasPackages() {
 		return result, err
 	}
 	before, err := options.Freeze(env)
