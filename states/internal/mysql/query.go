@@ -154,5 +154,9 @@ func callFileQuery(env *states.Env, w host.Writer, a *fileQueryCall) (any, error
 // readScript leaves %% alone: a file may be a dump, whose data must not change.
 func readScript(env *states.Env, url string) ([]string, error) {
 	content, err := source.Read(env, url)
-	return splitScript(textfile.Decode(string(content)).Text), err
+	script := textfile.Decode(string(content)).Text
+	if !strings.Contains(script, "\n") {
+		script = strings.ReplaceAll(script, "\r", "\n") // or a comment on the first line would hide the whole file
+	}
+	return splitScript(script), err
 }
