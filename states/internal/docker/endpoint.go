@@ -36,7 +36,9 @@ func readEndpoints(given any) (*value.Dict, error) {
 				return nil, unsupported(fmt.Sprintf("the argument '%s' of a network", value.Str(key)))
 			}
 		}
-		endpoint.Set("IPAMConfig", addresses)
+		if addresses.Len() > 0 { // Salt takes an empty one for a difference
+			endpoint.Set("IPAMConfig", addresses)
+		}
 		endpoints.Set(value.Str(network), endpoint)
 	}
 	return endpoints, nil
