@@ -23,6 +23,8 @@ def main() -> None:
 
     from sidecar import server
 
+    if sys.version_info >= (3, 7):  # noqa: UP036
+        gc.freeze()  # no collection need look at these objects, nor the search for open files at the end
     gc.enable()
     server.serve(requests, open(4, "wb"))  # noqa: SIM115
 

@@ -12,6 +12,7 @@ const headerPrefix = "#jinja2:"
 // header reads the options of a line such as #jinja2: {"trim_blocks": true}, and returns that line's number, or 0.
 // It is the first line, or the one after a renderer's #!. As in Salt, one that is no JSON object stays text.
 func (j *job) header(source string) (options *value.Dict, line int) {
+	source = strings.TrimPrefix(source, "\ufeff")
 	line = 1
 	if shebang(source) != "" {
 		end := strings.IndexAny(source, "\r\n")

@@ -82,7 +82,7 @@ func find[T any](j *job, table map[string]T, kind, name string) (T, error) {
 	found, ok := table[name]
 	if !ok {
 		names := slices.Sorted(maps.Keys(table))
-		err := j.errorf("the %s '%s' is not available; formula has %s", kind, name, strings.Join(names, ", "))
+		err := j.errorf("the %s '%s' is not available; formula has %s, and --with-salt adds Salt's", kind, name, strings.Join(names, ", "))
 		return found, problem.New(problem.NoRenderer, err)
 	}
 	return found, nil
