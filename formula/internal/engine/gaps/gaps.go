@@ -91,6 +91,9 @@ func (f *finder) lookUp(name string) lookup {
 
 func (f *finder) checkState(chunk *compile.Chunk) {
 	name := chunk.State()
+	if chunk.Function == "mod_watch" && chunk.Low.Has("sfun") { // the reaction of that state, called by name
+		name = chunk.Module + "." + chunk.Low.Text("sfun")
+	}
 	found := f.lookUp(name)
 	if found.err != nil {
 		f.addIfLacking("the state "+name, found.err, Use{chunk, "fun"})
