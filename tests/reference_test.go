@@ -12,7 +12,7 @@ import (
 	"formula/states"
 )
 
-var update = flag.Bool("update", false, "write docs/reference and api.txt from the code")
+var update = flag.Bool("update", false, "write docs/reference from the code")
 
 func TestReference(t *testing.T) {
 	for name, page := range map[string]string{"states": statesPage(), "functions": functionsPage(), "filters": filtersPage()} {
