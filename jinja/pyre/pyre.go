@@ -66,7 +66,9 @@ func compile(pattern string, flags Flags) (*Regexp, error) {
 	}
 	source := t.out.String()
 	variant := func(before, after string) func() (*regexp2.Regexp, error) {
-		return sync.OnceValues(func() (*regexp2.Regexp, error) { return build(before+"(?:"+source+")"+after, t.global) })
+		return sync.OnceValues(func() (*regexp2.Regexp, error) {
+			return build(before+"(?:"+source+")"+after, t.global)
+		})
 	}
 	re := &Regexp{
 		Pattern:    pattern,

@@ -140,7 +140,8 @@ func (w writer) startDraft(path string, old fs.FileInfo, a Attributes) (d *draft
 		mode = newFileMode // the kernel applies the umask, or the folder's default ACL
 	}
 	d, err = newDraft(folder, mode, a)
-	if old != nil && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrNotExist)) {
+	isClosed := errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrNotExist)
+	if old != nil && isClosed {
 		d, err = newDraft(os.TempDir()+"/", privateMode, a)
 		return d, true, err
 	}
@@ -159,7 +160,8 @@ func (w writer) startDraft(path string, old fs.FileInfo, a Attributes) (d *draft
 	return d, inPlace, nil
 }
 
-// finishDraft gives the draft its extended attributes and mode. It comes after the content, since a write clears set-id bits.
+// finishDraft gives the draft its extended attributes and mode.
+// It comes after the content, since a write clears set-id bits.
 func (w writer) finishDraft(d *draft, path string, old fs.FileInfo, a Attributes) error {
 	mode := a.Mode
 	if old != nil {

@@ -78,7 +78,8 @@ func group(steps []difflib.OpCode) (hunks [][]difflib.OpCode) {
 		}
 		kept := min(contextLines, step.I2-step.I1)
 		if !isFirst {
-			hunks = append(hunks, append(hunk, difflib.OpCode{Tag: 'e', I1: step.I1, I2: step.I1 + kept, J1: step.J1, J2: step.J1 + kept}))
+			after := difflib.OpCode{Tag: 'e', I1: step.I1, I2: step.I1 + kept, J1: step.J1, J2: step.J1 + kept}
+			hunks = append(hunks, append(hunk, after))
 			hunk = nil
 		}
 		if !isLast {

@@ -129,7 +129,8 @@ func (a archive) decompressedByProgram(file host.File, start []byte, read func(i
 	output, input := io.Pipe()
 	defer output.Close()
 	go func() {
-		exit, err := a.env.Host.Ask(a.env.Context, host.Command{Argv: []string{program, "-dc"}, Stdin: file, Stdout: input})
+		command := host.Command{Argv: []string{program, "-dc"}, Stdin: file, Stdout: input}
+		exit, err := a.env.Host.Ask(a.env.Context, command)
 		input.CloseWithError(cmp.Or(err, exit.Err(program)))
 	}()
 	path, remove, err := cache.TemporaryFile(cache.Path(), ".tar", output, host.Attributes{})

@@ -49,7 +49,8 @@ func (x *extraction) survey() (isMissing bool, err error) {
 		for folder := filepath.Dir(local); folder != "." && !checked[folder]; folder = filepath.Dir(folder) {
 			checked[folder] = true
 			if leadsOut(x.env.Host, realDestination, folder) {
-				return false, fmt.Errorf("the member %s cannot go in %s: %s leads out of it", name, x.destination, folder)
+				return false, fmt.Errorf("the member %s cannot go in %s: %s leads out of it",
+					name, x.destination, folder)
 			}
 		}
 		info, err := x.env.Host.Lstat(filepath.Join(realDestination, local))

@@ -43,7 +43,8 @@ func findFormat(given, url string) (string, error) {
 		return "", fmt.Errorf("Invalid archive_format '%s': formula reads tar and zip", given)
 	}
 	name, _, _ := strings.Cut(strings.ToLower(url), "?")
-	const tarEndings = "tar tar.gz tgz tar.bz2 tbz2 tbz tar.xz txz tar.lzma tlz tar.zst tzst tar.z tar.lz tar.lzo tar.lz4"
+	const tarEndings = "tar tar.gz tgz tar.bz2 tbz2 tbz tar.xz txz tar.lzma tlz tar.zst tzst " +
+		"tar.z tar.lz tar.lzo tar.lz4"
 	for ending := range strings.FieldsSeq(tarEndings) {
 		if strings.HasSuffix(name, "."+ending) {
 			return "tar", nil

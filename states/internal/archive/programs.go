@@ -65,7 +65,8 @@ func (a archive) listByTar(options []string) listing {
 	kinds := map[byte]fs.FileMode{'d': fs.ModeDir, 'l': fs.ModeSymlink}
 	l := listing{}
 	for line := range strings.Lines(exit.Stdout) {
-		// The first letter is the type, and the first text in quotes is the name. C escapes a question mark; Go does not.
+		// The first letter is the type, and the first text in quotes is the name.
+		// C escapes a question mark; Go does not.
 		_, rest, _ := strings.Cut(line, `"`)
 		quoted, _ := strconv.QuotedPrefix(`"` + strings.NewReplacer(`\\`, `\\`, `\?`, "?").Replace(rest))
 		if name, _ := strconv.Unquote(quoted); name != "" && line[0] != 'V' {

@@ -10,12 +10,15 @@ import (
 )
 
 func init() {
-	states.RegisterFunction("cp.cache_file", "Copies a file or URL to the cache, and returns its path there.", cacheFile)
+	states.RegisterFunction("cp.cache_file",
+		"Copies a file or URL to the cache, and returns its path there.", cacheFile)
 	states.RegisterFunction("cp.cache_files", "Copies several files to the cache, and lists their paths.", cacheFiles)
-	states.RegisterFunction("cp.cache_dir", "Copies a salt:// folder to the cache, and lists the files there.", cacheDir)
+	states.RegisterFunction("cp.cache_dir",
+		"Copies a salt:// folder to the cache, and lists the files there.", cacheDir)
 	states.RegisterFunction("cp.cache_master", "Copies all of the file roots to the cache.", cacheMaster)
 	states.RegisterFunction("cp.cache_dest", "Returns the path that a file or URL would have in the cache.", cacheDest)
-	states.RegisterFunction("cp.is_cached", "Returns a file's path in the cache, or nothing if it is not there.", isCached)
+	states.RegisterFunction("cp.is_cached",
+		"Returns a file's path in the cache, or nothing if it is not there.", isCached)
 }
 
 func saveInCache(env *states.Env, file *source.File, area, saltenv, name string) (any, error) {

@@ -19,8 +19,10 @@ type listArgs struct {
 func init() {
 	states.RegisterFunction("cp.list_master", "Lists the files in the file roots.", listFiles)
 	states.RegisterFunction("cp.list_master_dirs", "Lists the folders in the file roots.", listFolders)
-	states.RegisterFunction("cp.list_master_symlinks", "Returns the symbolic links in the file roots, with their targets.", listLinks)
-	states.RegisterFunction("cp.list_states", "Lists the SLS files in the file roots, by the names that apply them.", listStates)
+	states.RegisterFunction("cp.list_master_symlinks",
+		"Returns the symbolic links in the file roots, with their targets.", listLinks)
+	states.RegisterFunction("cp.list_states",
+		"Lists the SLS files in the file roots, by the names that apply them.", listStates)
 	states.RegisterFunction("cp.envs", "Lists the environments of the file roots.",
 		func(env *states.Env, _ *states.NoArgs) (any, error) {
 			return value.ListOf(env.Files.Environments()), nil
@@ -42,7 +44,8 @@ func (a listArgs) listing(env *states.Env) ([]states.File, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(file states.File) bool { return !strings.HasPrefix(file.Name, prefix) }), err
+	isOther := func(file states.File) bool { return !strings.HasPrefix(file.Name, prefix) }
+	return slices.DeleteFunc(slices.Clone(all), isOther), err
 }
 
 func (a listArgs) names(env *states.Env, folders bool) ([]string, error) {

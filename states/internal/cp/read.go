@@ -19,7 +19,8 @@ type pathArgs struct {
 }
 
 func init() {
-	states.RegisterFunction("cp.get_file_str", "Returns the text of a file or URL, or False if there is none.", getFileStr)
+	states.RegisterFunction("cp.get_file_str",
+		"Returns the text of a file or URL, or False if there is none.", getFileStr)
 	states.RegisterFunction("cp.hash_file", "Returns the digest of a file, by the configured hash_type.", hashFile)
 	states.RegisterFunction("cp.stat_file", "Returns the mode of a file.", statFile)
 }

@@ -21,7 +21,8 @@ func init() {
 	states.RegisterAction("file.write", "Replaces a file's content with the lines given.", write)
 	states.RegisterAction("file.mkdir", "Makes a folder and its parents.", mkdir)
 	states.RegisterAction("file.makedirs", "Makes the folders that would hold a file.", makedirs)
-	states.RegisterAction("file.remove", "Removes a file, a link or a whole folder, and says whether it was there.", remove)
+	states.RegisterAction("file.remove",
+		"Removes a file, a link or a whole folder, and says whether it was there.", remove)
 	states.RegisterAction("file.copy", "Copies a file, or with recurse a folder, with its owner and mode.", copyPath)
 	states.RegisterAction("file.rename", "Renames a file or folder within its file system.", rename)
 	states.RegisterAction("file.move", "Moves a file or folder, into the destination if that is a folder.", movePath)

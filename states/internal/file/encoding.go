@@ -75,7 +75,8 @@ func (e Encoded) narrow(text string, encode func(rune) (byte, bool)) (*source.Fi
 		case e.EncodingErrors == "xmlcharrefreplace":
 			out = fmt.Appendf(out, "&#%d;", r)
 		default:
-			return nil, fmt.Errorf("line %d has a character that %s lacks; encoding_errors may be ignore, replace or xmlcharrefreplace",
+			return nil, fmt.Errorf("line %d has a character that %s lacks; "+
+				"encoding_errors may be ignore, replace or xmlcharrefreplace",
 				strings.Count(text[:at], "\n")+1, e.Encoding)
 		}
 	}

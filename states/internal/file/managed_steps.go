@@ -22,7 +22,8 @@ func init() {
 		"Returns the changes that file.managed would make.", checkManagedChanges)
 	states.RegisterFunction("file.check_file_meta",
 		"Returns how a file differs from what file.get_managed gave.", checkFileMeta)
-	states.RegisterAction("file.manage_file", "Gives a file what file.get_managed gave, and returns a result.", manageFile)
+	states.RegisterAction("file.manage_file",
+		"Gives a file what file.get_managed gave, and returns a result.", manageFile)
 }
 
 // Owning is the owner, mode and attributes, in the order that all these functions take them.
@@ -160,7 +161,8 @@ type Staged struct {
 
 // pairs are the arguments of file.managed that read the staged file, or else the source.
 func (s Staged) pairs(name, staged string) []any {
-	return []any{"name", name, "source", cmp.Or(staged, s.Source), "source_hash", s.SourceSum.Get("hsum"), "template", nil}
+	url := cmp.Or(staged, s.Source)
+	return []any{"name", name, "source", url, "source_hash", s.SourceSum.Get("hsum"), "template", nil}
 }
 
 func checkFileMeta(env *states.Env, a *struct {

@@ -27,7 +27,8 @@ func init() {
 		func(env *states.Env, args *struct{ Group any }) (any, error) { return idOf(findGroup(env, args.Group)) })
 	states.RegisterFunction("file.uid_to_user", "Returns the name of a user id, or the id if it has none.",
 		func(env *states.Env, args *struct{ UID int }) (any, error) { return userName(env, args.UID), nil })
-	states.RegisterFunction("file.gid_to_group", "Returns the name of a group id, or the id if it has none.", gidToGroup)
+	states.RegisterFunction("file.gid_to_group",
+		"Returns the name of a group id, or the id if it has none.", gidToGroup)
 }
 
 func registerSpelling(name, doc string, respell func(path string) string) {

@@ -64,11 +64,12 @@ func checkPatch(env *states.Env, a *patchState) (states.Plan, error) {
 		return states.Plan{}, err
 	}
 	if dryRun.Code == 0 {
-		return states.Predict("The patch would be applied", patchReport(dryRun), func(w host.Writer) (states.Result, error) {
+		changes := patchReport(dryRun)
+		return states.Predict("The patch would be applied", changes, func(w host.Writer) (states.Result, error) {
 			if err := p.apply(w); err != nil {
 				return states.Result{}, fmt.Errorf("Failed to apply patch: %w", err)
 			}
-			return states.Changed(patchReport(dryRun), "Patch successfully applied"), nil
+			return states.Changed(changes, "Patch successfully applied"), nil
 		}), nil
 	}
 	if reverse, err := p.ask("--reverse", "--force", "--dry-run"); err != nil || reverse.Code == 0 {

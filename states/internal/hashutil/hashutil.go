@@ -30,8 +30,10 @@ func init() {
 	asFilter("md5_digest", "md5", "Gives the MD5 digest of text.")
 	asFilter("sha256_digest", "sha256", "Gives the SHA-256 digest of text.")
 	asFilter("sha512_digest", "sha512", "Gives the SHA-512 digest of text.")
-	states.RegisterFunction("hashutil.base64_encodestring", "Encodes text as base64, in lines of 76 characters.", encodeString)
-	states.RegisterFunction("hashutil.base64_encodefile", "Encodes a file as base64, in lines of 76 characters.", encodeFile)
+	states.RegisterFunction("hashutil.base64_encodestring",
+		"Encodes text as base64, in lines of 76 characters.", encodeString)
+	states.RegisterFunction("hashutil.base64_encodefile",
+		"Encodes a file as base64, in lines of 76 characters.", encodeFile)
 	states.RegisterAction("hashutil.base64_decodefile", "Decodes base64 into a file.", decodeFile)
 	states.RegisterFunction("hashutil.digest", "Gives the md5, sha256 or sha512 digest of text.", digest)
 	states.RegisterFunction("hashutil.digest_file", "Gives the md5, sha256 or sha512 digest of a file.", digestFile)
@@ -43,7 +45,8 @@ func init() {
 		func(_ *states.Env, args *verifyArgs) (any, error) {
 			return jinja.Filter("hmac", args.String, args.SharedSecret, args.ChallengeHmac)
 		})
-	states.RegisterFunction("hashutil.github_signature", "Says whether a signature such as sha256=HEX is right.", githubSignature)
+	states.RegisterFunction("hashutil.github_signature",
+		"Says whether a signature such as sha256=HEX is right.", githubSignature)
 }
 
 func asFilter(name, filter, doc string) {

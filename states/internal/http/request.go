@@ -51,7 +51,8 @@ func (a *Asking) request(env *states.Env, address string) (request web.Request, 
 	}
 	request.Body, err = a.body(env)
 	if _, isForm := a.Data.(*value.Dict); isForm || request.Method == http.MethodPost {
-		request.Header.Set("Content-Type", cmp.Or(request.Header.Get("Content-Type"), "application/x-www-form-urlencoded"))
+		contentType := cmp.Or(request.Header.Get("Content-Type"), "application/x-www-form-urlencoded")
+		request.Header.Set("Content-Type", contentType)
 	}
 	return request, err
 }

@@ -100,7 +100,8 @@ func (d *document) add(s *section, key, text string) {
 	s.entries = slices.Replace(s.entries, at, at+replaced, added...)
 }
 
-// indentAt is that of the option before, so that a new line does not read as its continuation; or else of the one after.
+// indentAt is that of the option before, so that a new line does not read as its continuation.
+// With none before, it is that of the one after.
 func (s *section) indentAt(at int) string {
 	for _, e := range slices.Backward(s.entries[:at]) {
 		if e.key != "" {

@@ -182,7 +182,9 @@ func editFstab(env *states.Env, path string, wanted row, matchOn []string, keep 
 // remove drops the lines of a mount point, of any device if that is "".
 func (f *fstab) remove(name, device string) (removed bool) {
 	unwanted := row{unescape(device), unescape(name)}
-	found := f.entries(func(r row) bool { return f.samePoint(r, unwanted) && (device == "" || f.sameDevice(r, unwanted)) })
+	found := f.entries(func(r row) bool {
+		return f.samePoint(r, unwanted) && (device == "" || f.sameDevice(r, unwanted))
+	})
 	for _, e := range found {
 		f.lines[e.line] = ""
 	}

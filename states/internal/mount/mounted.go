@@ -119,7 +119,9 @@ func (a *mountedState) prepare(env *states.Env, current *mounted) []step {
 func (a *mountedState) mountStep(env *states.Env) step {
 	path := a.row()[nameColumn]
 	_, missing := env.Host.Stat(path)
-	s := step{predicted: path + " would be mounted", done: "Target was successfully mounted", key: "mount", change: true}
+	s := step{predicted: path + " would be mounted", done: "Target was successfully mounted"}
+	s.key = "mount"
+	s.change = true
 	if missing != nil && a.Mkmnt {
 		s.predicted = path + " would be created and mounted"
 	} else if missing != nil {

@@ -14,9 +14,9 @@ import (
 
 // unlistedOptions are for mount or its helpers, and never show in the kernel's table.
 const unlistedOptions = `_netdev actimeo auto backup-volfile-servers bg bind comment cred credentials defaults
-	delay_connect direct-io-mode fg group guest helper intr iversion loop loud noauto nobootwait nofail nointr noiversion
-	nonempty nouser offset owner pass passwd password password2 port rbind reconnect remount retry rslave secret
-	secretfile silent sizelimit slave soft transform_symlinks uhelper user users`
+	delay_connect direct-io-mode fg group guest helper intr iversion loop loud noauto nobootwait nofail nointr
+	noiversion nonempty nouser offset owner pass passwd password password2 port rbind reconnect remount retry rslave
+	secret secretfile silent sizelimit slave soft transform_symlinks uhelper user users`
 
 // flags pairs each option that the kernel lists whenever it is on with the option that turns it off.
 var flags = [...]struct{ on, off string }{

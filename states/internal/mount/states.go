@@ -141,7 +141,8 @@ func checkSwap(env *states.Env, a *swapState) (states.Plan, error) {
 
 func listsSwap(env *states.Env, config string, wanted row) bool {
 	f, err := readFstab(env, config) // the step that writes it reports the error
-	return err == nil && len(f.entries(func(r row) bool { return r[typeColumn] == "swap" && f.sameDevice(r, wanted) })) > 0
+	isIt := func(r row) bool { return r[typeColumn] == "swap" && f.sameDevice(r, wanted) }
+	return err == nil && len(f.entries(isIt)) > 0
 }
 
 // device is the name as mount_by wants it spelled: as a path, or as a tag such as UUID=.

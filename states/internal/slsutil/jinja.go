@@ -37,7 +37,8 @@ func loadMap(env *states.Env, args *loadMapArgs) (any, error) {
 // imported runs a statement that sets the variable data, and returns that as JSON would carry it.
 func imported(env *states.Env, statement string) (any, error) {
 	template := "{% " + statement + " %}{{ [data] | tojson }}"
-	wrapped, err := env.Renderer.Data(env, "jinja|json", states.Document{Content: []byte(template), Path: "<string>", Saltenv: env.Saltenv})
+	document := states.Document{Content: []byte(template), Path: "<string>", Saltenv: env.Saltenv}
+	wrapped, err := env.Renderer.Data(env, "jinja|json", document)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,8 @@ func init() {
 		func(env *states.Env, args *pathArgs) (any, error) { return args.isDir(env), nil })
 	states.RegisterFunction("slsutil.path_exists", "Says whether a file or folder is in the file roots.",
 		func(env *states.Env, args *pathArgs) (any, error) { return args.exists(env), nil })
-	states.RegisterFunction("slsutil.findup", "Finds the nearest file of a name in a folder of the file roots, or above it.", findup)
+	states.RegisterFunction("slsutil.findup",
+		"Finds the nearest file of a name in a folder of the file roots, or above it.", findup)
 }
 
 // isListed says whether the path is spelled as a listing would have it, which is where Salt looks.
@@ -44,7 +45,9 @@ func (p pathArgs) isDir(env *states.Env) bool {
 	}
 	// An empty folder shows only in its parent's listing.
 	siblings, _ := env.Files.List(p.Saltenv, parent(p.Path))
-	return slices.ContainsFunc(siblings, func(file states.File) bool { return file.Name == p.Path && file.Mode.IsDir() })
+	return slices.ContainsFunc(siblings, func(file states.File) bool {
+		return file.Name == p.Path && file.Mode.IsDir()
+	})
 }
 
 func (p pathArgs) exists(env *states.Env) bool { return p.isFile(env) || p.isDir(env) }
@@ -72,7 +75,8 @@ func findup(env *states.Env, args *findupArgs) (any, error) {
 			}
 		}
 		if folder == "" {
-			return nil, fmt.Errorf("File pattern(s) not found in path ancestry: %s", value.Repr(value.ListOf(args.Filenames)))
+			return nil, fmt.Errorf("File pattern(s) not found in path ancestry: %s",
+				value.Repr(value.ListOf(args.Filenames)))
 		}
 	}
 }

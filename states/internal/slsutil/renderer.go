@@ -18,7 +18,8 @@ type rendererArgs struct {
 }
 
 func init() {
-	states.RegisterFunction("slsutil.renderer", "Renders a file or a string through its #! pipe; other keywords become variables.", renderer)
+	states.RegisterFunction("slsutil.renderer",
+		"Renders a file or a string through its #! pipe; other keywords become variables.", renderer)
 }
 
 func renderer(env *states.Env, args *rendererArgs) (any, error) {

@@ -10,7 +10,8 @@ import (
 )
 
 func init() {
-	states.RegisterFunction("slsutil.serialize", "Writes data as yaml, json, toml, python, configparser or keyvalue text.", serialize)
+	states.RegisterFunction("slsutil.serialize",
+		"Writes data as yaml, json, toml, python, configparser or keyvalue text.", serialize)
 	states.RegisterFunction("slsutil.deserialize", "Reads yaml, json, configparser or keyvalue text.", deserialize)
 }
 

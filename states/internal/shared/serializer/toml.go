@@ -121,7 +121,8 @@ func (w *tomlWriter) inline(name string, v any) string {
 	case float64:
 		return strings.Replace(value.Str(v), "e-0", "e-", 1)
 	case *value.Dict:
-		value.Abort(fmt.Errorf("the toml serializer cannot write %s: a list that holds a dict must hold only dicts, and be in no other list", name))
+		value.Abort(fmt.Errorf("the toml serializer cannot write %s: "+
+			"a list that holds a dict must hold only dicts, and be in no other list", name))
 	}
 	items, ok := value.AsItems(v)
 	if !ok {

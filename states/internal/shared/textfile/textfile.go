@@ -53,8 +53,8 @@ func Read(r host.Reader, path string) (*File, error) {
 		return nil, err
 	}
 	if strings.Contains(raw[:min(len(raw), sniffLength)], "\x00") {
-		return nil, fmt.Errorf(
-			"Cannot perform string replacements on a binary file: %s (it holds NUL bytes, as UTF-16 text does too)", path)
+		return nil, fmt.Errorf("Cannot perform string replacements on a binary file: %s "+
+			"(it holds NUL bytes, as UTF-16 text does too)", path)
 	}
 	file := Decode(raw)
 	file.Path = path

@@ -52,7 +52,7 @@ func unescaped(text string) string {
 	return text
 }
 
-func (r Request) send(env *states.Env, client *http.Client, to *url.URL, user, password string) (*http.Response, error) {
+func (r Request) send(env *states.Env, c *http.Client, to *url.URL, user, password string) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(env.Context, r.Method, to.String(), strings.NewReader(r.Body))
 	if err != nil {
 		return nil, ErrInvalidURL
@@ -64,7 +64,7 @@ func (r Request) send(env *states.Env, client *http.Client, to *url.URL, user, p
 	if user != "" || password != "" {
 		request.SetBasicAuth(user, password)
 	}
-	response, err := client.Do(request)
+	response, err := c.Do(request)
 	if quoting, ok := errors.AsType[*url.Error](err); ok {
 		err = quoting.Err
 	}
