@@ -6,8 +6,8 @@ import "fmt"
 type Foreign interface {
 	Named
 	fmt.Stringer
-	// Operate applies an operator: "iter", "truth" or "len" to one operand, or "[]", "==", "<" or an arithmetic one to two.
-	// The object is among the operands.
+	// Operate applies an operator: "iter", "truth" or "len" to one operand,
+	// or "[]", "==", "<" or an arithmetic one to two. The object is among the operands.
 	Operate(operator string, operands ...any) (any, error)
 }
 

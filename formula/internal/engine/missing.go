@@ -59,7 +59,8 @@ func (p *Plan) refuseGaps() error {
 		}
 		wayOut = "--with-salt " + err.Error()
 	} else if p.Env.Opts.Flag("with_salt") {
-		wayOut = "--with-salt found no salt-call of Salt's on this host. Install Salt, or give its path as the setting with_salt."
+		wayOut = "--with-salt found no salt-call of Salt's on this host. " +
+			"Install Salt, or give its path as the setting with_salt."
 	}
 	const format = "Nothing was changed. The run needs what Salt has and formula lacks:\n%s\n%s"
 	refusal := fmt.Errorf(format, lacking.Describe(p.Tree), wayOut)

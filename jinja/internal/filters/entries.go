@@ -9,7 +9,8 @@ import (
 
 func init() {
 	addPlain("to_entries", "Lists a dict or a list as dicts of key and value.", toEntries)
-	addOn(value.Iterate, "from_entries", "Makes a dict of dicts that each have a key, or a name, and a value.", fromEntries)
+	addOn(value.Iterate, "from_entries",
+		"Makes a dict of dicts that each have a key, or a name, and a value.", fromEntries)
 }
 
 func toEntries(subject any) (any, error) {

@@ -62,7 +62,8 @@ func unsupported(owner string, describe func() *bind.Signature, given *value.Dic
 	}
 }
 
-// lackingValue names the template engine, the serializer or the kind of source that an argument asks for, if formula lacks it.
+// lackingValue names the template engine, the serializer or the kind of source that an argument asks for,
+// if formula lacks it.
 func lackingValue(state, argument string, arguments *value.Dict) string {
 	if argument == "template" && slices.Contains(lackingEngines, arguments.Text(argument)) {
 		return "the template engine " + arguments.Text(argument)

@@ -27,7 +27,8 @@ import (
 // startedMark is set for the Salt that formula starts, in case that turns out to be a script that runs formula.
 const startedMark = "FORMULA_STARTED_SALT"
 
-// FindSalt returns the salt-call that the setting with_salt asks for: the one it names, or else the host's. It may be "".
+// FindSalt returns the salt-call that the setting with_salt asks for: the one it names, or else the host's.
+// It returns "" if there is none.
 func FindSalt(env *states.Env) string {
 	if env.Host.Getenv(startedMark) != "" {
 		return ""

@@ -43,7 +43,9 @@ func (r *Runtime) Renderer(env *states.Env, name string) (*states.Function, erro
 }
 
 // RenderObjects runs a #!pyobjects file, and returns the high data that it declares.
-func (r *Runtime) RenderObjects(env *states.Env, path, source string, variables *value.Dict, stateNames []string) (any, error) {
+func (r *Runtime) RenderObjects(
+	env *states.Env, path, source string, variables *value.Dict, stateNames []string,
+) (any, error) {
 	defer env.Run.HostChanged()
 	modules := value.NewDict()
 	for _, name := range stateNames {
@@ -51,7 +53,8 @@ func (r *Runtime) RenderObjects(env *states.Env, path, source string, variables 
 		modules.Set(module, nil)
 	}
 	return r.request(env, path, "pyobjects", value.NewDict(
-		"path", path, "source", value.Bytes(source), "variables", variables, "state_modules", value.NewList(modules.Keys()...)))
+		"path", path, "source", value.Bytes(source), "variables", variables,
+		"state_modules", value.NewList(modules.Keys()...)))
 }
 
 // renderText runs one renderer over a text, whatever its own #! line says.

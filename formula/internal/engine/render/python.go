@@ -49,7 +49,8 @@ func (j *job) ownContext() *value.Dict {
 // foreignStage returns the renderer of that name in the site's _renderers, or else in Salt if formula lacks it, or nil.
 func foreignStage(j *job, name string) (stage, error) {
 	render, err := python.Of(j.env).Renderer(j.env, name)
-	if inSalt := j.env.SaltPlugin("renderers", name); inSalt != nil && (err != nil || render == nil && stages[name] == nil) {
+	inSalt := j.env.SaltPlugin("renderers", name)
+	if inSalt != nil && (err != nil || render == nil && stages[name] == nil) {
 		render, err = inSalt, nil
 	}
 	if err != nil {

@@ -51,7 +51,8 @@ func (f functions) undefined(hint string) *value.Undefined {
 	return &value.Undefined{Hint: hint, Lenient: f.env.Opts.Flag("allow_undefined")}
 }
 
-// find gives an Undefined if Salt would not have the function here either. One that formula lacks fails when it is called.
+// find gives an Undefined if Salt would not have the function here either.
+// One that formula lacks fails when it is called.
 func (f functions) find(name string) any {
 	found, err := f.env.Modules.Function(f.env, name)
 	if err == nil && !found.IsUsable(f.env) {

@@ -1,5 +1,5 @@
-// Package saltnames knows the names of Salt's states and functions, from 3006 to 3008, so that what formula lacks can be
-// told from a mistake. The lists are searched as text, so they cost nothing until a name is missing.
+// Package saltnames knows the names of Salt's states and functions, from 3006 to 3008, so that what formula lacks can
+// be told from a mistake. The lists are searched as text, so they cost nothing at start-up.
 package saltnames
 
 import (
