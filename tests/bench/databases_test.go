@@ -29,7 +29,10 @@ var servers = []server{
 	},
 	{
 		"rabbitmq", "rabbitmq-server",
-		"rabbitmq-server & until grep -qs 'startup complete' /var/log/rabbitmq/*.log; do sleep 0.2; done",
+		// The users are made in one command, since each start of rabbitmqctl takes a second.
+		`rabbitmq-server & until grep -qs 'startup complete' /var/log/rabbitmq/*.log; do sleep 0.2; done
+		rabbitmqctl eval '[rabbit_auth_backend_internal:add_user(<<"u", N/binary>>, <<"secret", N/binary>>, <<"cli">>)
+			|| I <- lists:seq(0, 49), N <- [integer_to_binary(I)]].'`,
 		"u{i}: {rabbitmq_user.present: [password: secret{i}]}\n",
 	},
 }
