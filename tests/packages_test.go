@@ -38,7 +38,8 @@ func downloadPackages(t *testing.T, c testCase, sandboxFault error) {
 // installCommand is the shell command that installs downloaded packages inside a sandbox.
 func installCommand(packages []string) string {
 	words := slices.Concat([]string{"DEBIAN_FRONTEND=noninteractive"}, aptInstall, []string{"--no-download"}, packages)
-	return strings.Join(words, " ") + " >/dev/null || exit"
+	const skipManPages = "rm -f /var/lib/man-db/auto-update; " // indexing them can take longer than the case
+	return skipManPages + strings.Join(words, " ") + " >/dev/null || exit"
 }
 
 // makeDebianRoot leaves a minimal Debian with some packages in packageCache, as root-NAME-NAME.tar.

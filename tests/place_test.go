@@ -104,6 +104,9 @@ func (p place) command(ctx context.Context, t *testing.T, c testCase) *exec.Cmd 
 	return command
 }
 
+// realSalt is the one program that a case may need and CI may lack: neither Debian nor conda-forge packages Salt.
+const realSalt = "real-salt-call"
+
 func (p place) layPrograms(t *testing.T, c testCase) {
 	bin := filepath.Join(p.root, "usr/local/bin")
 	must(t, os.MkdirAll(bin, 0o755))
@@ -124,6 +127,9 @@ func (p place) layPrograms(t *testing.T, c testCase) {
 	}
 	for _, name := range c.setting("needs") {
 		path, err := exec.LookPath(name)
+		if err != nil && name == realSalt {
+			t.Skipf("left out: it needs a real Salt's salt-call on PATH, as %s", realSalt)
+		}
 		if err != nil {
 			leaveOut(t, "it needs %s on PATH", name)
 		}

@@ -98,6 +98,7 @@ class State:
         dunders = {"__opts__": opts, "__grains__": opts["grains"], "__pillar__": initial_pillar, "__context__": context}
         dunders.update(__salt__=self.functions, __env__="base")
         self.functions.load(CACHE / "extmods/modules", dunders)
+        self.states.load(Path("/opt/states"), dunders)  # stand for Salt's own
         self.states.load(CACHE / "extmods/states", dunders)
 
     def _mod_init(self, low: Any) -> None:
@@ -189,7 +190,7 @@ def main(function: str, *words: str) -> int:
     context = {"retcode": 0}
     args = [typed(word) for word in words if "=" not in word]
     kwargs = {key: typed(word) for key, _, word in (word.partition("=") for word in words if "=" in word)}
-    if function.startswith("formula."):
+    if function.startswith("formula.") and function != "formula.serve":
         kwargs["__pub_jid"] = "20"
     try:
         returned = State(opts, None, context, opts["pillar"]).functions[function](*args, **kwargs)
