@@ -47,14 +47,15 @@ func (re *Regexp) replace(text string, count int, write func(*bytes.Buffer, *Mat
 		matches++
 		replacement.Reset()
 		write(&replacement, m)
-		if string(replacement.Bytes()) == m.Group(0) {
+		written := replacement.Bytes() // String would copy it
+		if string(written) == m.Group(0) {
 			return nil
 		}
 		if out.Cap() == 0 {
 			out.Grow(len(text) + len(text)/4 + replacement.Len())
 		}
 		out.WriteString(text[copied:m.Start])
-		out.Write(replacement.Bytes())
+		out.Write(written)
 		copied = m.End
 		if out.Len() > max(value.MaxBytes, 2*len(text)) {
 			return value.ErrTooLong

@@ -30,7 +30,7 @@ func ReadStart(path string, size int) ([]byte, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
-	defer unix.Close(fd) //nolint:errcheck // Nothing was written.
+	defer unix.Close(fd)
 	content := make([]byte, size)
 	n, err := unix.Read(fd, content)
 	if err != nil {

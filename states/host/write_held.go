@@ -20,7 +20,7 @@ func isHeld(path string, info fs.FileInfo) bool {
 	if err != nil {
 		return errors.Is(err, unix.EWOULDBLOCK) // a file server has a lease on it
 	}
-	defer unix.Close(fd) //nolint:errcheck // Nothing was written.
+	defer unix.Close(fd)
 	// The kernel grants a write lease only on a file that nobody else has open. Where it has no leases, we cannot know.
 	if _, err := unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_WRLCK); err != nil {
 		return true

@@ -101,7 +101,7 @@ func (a archive) eachInTar(file host.File, visit func(member) error) error {
 		for {
 			header, err := reader.Next()
 			switch {
-			case err == io.EOF: //nolint:errorlint // Next gives it bare
+			case err == io.EOF:
 				return nil
 			case err != nil && !errors.Is(err, tar.ErrInsecurePath):
 				return err
