@@ -95,7 +95,7 @@ func (l *loader) load(file *File, saltenv, sls string) bool {
 	case errors.Is(err, fs.ErrNotExist):
 		return false
 	case err != nil:
-		l.reportAs(problem.Render, file.IncludedAt, "Rendering SLS '%s:%s' failed: %w", saltenv, sls, err)
+		_ = l.reportAs(problem.Render, file.IncludedAt, "Rendering SLS '%s:%s' failed: %w", saltenv, sls, err)
 	default:
 		l.render(file, document)
 	}
@@ -134,7 +134,7 @@ func (l *loader) renderData(file *File, document states.Document) *value.Dict {
 	rendered, err := env.Renderer.Data(&env, "", document)
 	if err != nil {
 		file.Failed = true
-		l.reportAs(problem.Render, diag.Position{}, "Rendering SLS '%s:%s' failed: %w", file.Saltenv, file.SLS, err)
+		_ = l.reportAs(problem.Render, diag.Position{}, "Rendering SLS '%s:%s' failed: %w", file.Saltenv, file.SLS, err)
 		return nil
 	}
 	data, isDict := rendered.(*value.Dict)

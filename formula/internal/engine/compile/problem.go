@@ -10,7 +10,7 @@ import (
 
 // report notes a declaration that is not well formed.
 func (t *Tree) report(at diag.Position, format string, args ...any) {
-	t.reportAs(problem.Malformed, at, format, args...)
+	_ = t.reportAs(problem.Malformed, at, format, args...)
 }
 
 // reportAs returns the problem, for a caller that has more to say of it.

@@ -142,7 +142,7 @@ func (v *verifier) requisites(items []any) {
 		own.targets[name] = module
 		if other := v.needs[name]; other.module == module && other.targets[v.name] == v.module {
 			const format = `A recursive requisite was found, SLS "%s" ID "%s" ID "%s"`
-			v.reportAs(problem.Cycle, v.within(v.id, item), format, v.sls, v.name, name)
+			_ = v.reportAs(problem.Cycle, v.within(v.id, item), format, v.sls, v.name, name)
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 func namePillarPath(pillar *value.Dict, err error) {
 	missing, isMissing := errors.AsType[*value.Undefined](err)
 	fault, isLocated := innermostFault(err)
-	if !isMissing || !isLocated || fault.Err != error(missing) {
+	if !isMissing || !isLocated || fault.Err != error(missing) { //nolint:errorlint // it must be the fault itself
 		return
 	}
 	owner, isDict := missing.Owner.(*value.Dict)
