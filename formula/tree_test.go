@@ -27,7 +27,7 @@ func open(t *testing.T, files map[string]string) (tree *formula.Tree, root, out 
 		PillarRoots: []string{t.TempDir()},
 		Pillar:      map[string]any{"out": out, "ports": []int{80, 443}},
 		Grains:      map[string]any{"role": "web"},
-		Settings:    map[string]any{"id": "web1", "cachedir": t.TempDir()},
+		Settings:    map[string]any{"id": "web1", "cachedir": t.TempDir(), "history_dir": t.TempDir()},
 	})
 	if err != nil {
 		t.Fatal(err)

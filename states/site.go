@@ -27,5 +27,5 @@ type SiteCode struct {
 	InSalt func(kind, name string) *Function
 }
 
-// SaltFunctions, as the value of "__salt__" in a Document's Context, makes that a second name of the variable "salt".
+// SaltFunctions makes "__salt__" a second name of the variable "salt", as its value in a Document's Context.
 type SaltFunctions struct{}

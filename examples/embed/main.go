@@ -63,6 +63,7 @@ func run(ctx context.Context, root string) error {
 	tree, err := formula.Open(formula.Config{
 		FileRoots: []string{root},
 		Pillar:    map[string]any{"folder": folder + "/site", "whom": "Go"},
+		Settings:  map[string]any{"history": false}, // the folder is thrown away, so there is nothing to undo
 		OnEvent: func(event formula.Event) {
 			if state, ok := event.(formula.StateFinished); ok {
 				fmt.Printf("  %-9s %s %s\n", state.Status, state.Function, state.ID)

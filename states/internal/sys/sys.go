@@ -38,7 +38,7 @@ func init() {
 	states.RegisterFunction("sys.state_argspec", "Describes the arguments of states.", all.argspecs)
 	states.RegisterFunction("sys.reload_modules", "Makes the run look at the host afresh.",
 		func(env *states.Env, _ *states.NoArgs) (any, error) {
-			env.Run.HostChanged()
+			env.Run.HostChanged() //nolint:forbidigo // forgetting is this function's whole job
 			return true, nil
 		})
 }

@@ -199,7 +199,7 @@ var table = []struct {
 		{"use_master_when_local", false, Refused},
 		{"sudo_user", "", Refused},
 		{"module_executors", unset{}, Refused},
-		{"state_aggregate", false, 0},
+		{"state_aggregate", false, Sent},
 		{"log_file", "/var/log/salt/minion", 0},
 		{"log_level", "warning", 0},
 		{"log_level_logfile", nil, 0},
