@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"strings"
 
 	"formula/formula/internal/cli/console"
 	"formula/formula/internal/engine"
-	"formula/formula/internal/input/config"
 	"formula/formula/internal/present/report"
 	"formula/formula/internal/remote/fleet"
 	"formula/formula/internal/remote/orchestrate"
@@ -58,26 +56,13 @@ func Run(ctx context.Context, args []string) error {
 	settings.Set("__cli", "salt-run")
 	copyFlags(flags, saltSettings, settings)
 	copyFlags(flags, runSettings, settings)
-	opts, err := config.MasterOpts(file, settings)
-	if err != nil {
-		return err
-	}
-	if err := f.checkOutput(opts); err != nil {
-		return err
-	}
-	board := report.NewBoard(os.Stderr, console.Width(os.Stderr))
-	log, closeLog, err := openLog(board.Above(os.Stderr), settings)
-	if err != nil {
-		return err
-	}
-	defer closeLog()
-	maxProcs, _ := opts.Get("ssh_max_procs").(int)
-	controller := &fleet.Fleet{Client: fleet.NewClient(opts), Opts: opts, Log: log, MaxProcs: maxProcs}
-	if err := openWithRoster(ctx, controller); err != nil {
-		return err
-	}
-	defer controller.Close()
-	return f.callRunner(ctx, &orchestrate.Orchestrator{Fleet: controller, Watch: board.Follow}, words)
+	return f.withController(file, settings, func(controller *fleet.Fleet, board *report.Board) error {
+		if err := openWithRoster(ctx, controller); err != nil {
+			return err
+		}
+		defer controller.Close()
+		return f.callRunner(ctx, &orchestrate.Orchestrator{Fleet: controller, Watch: board.Follow}, words)
+	})
 }
 
 // openWithRoster goes on without a roster, since an orchestration may have steps for the controller alone.

@@ -8,13 +8,11 @@ import (
 	"io/fs"
 	"iter"
 	"net"
-	"os"
 	"strings"
 	"time"
 
 	"formula/formula/internal/cli/console"
 	"formula/formula/internal/engine"
-	"formula/formula/internal/input/config"
 	"formula/formula/internal/present/report"
 	"formula/formula/internal/remote/fleet"
 	"formula/formula/internal/remote/roster"
@@ -43,26 +41,14 @@ func SSH(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	opts, err := config.MasterOpts(file, settings)
-	if err != nil {
-		return err
-	}
-	if err := f.checkOutput(opts); err != nil {
-		return err
-	}
-	board := report.NewBoard(os.Stderr, console.Width(os.Stderr))
-	log, closeLog, err := openLog(board.Above(os.Stderr), settings)
-	if err != nil {
-		return err
-	}
-	defer closeLog()
-	maxProcs, _ := opts.Get("ssh_max_procs").(int)
-	controller := &fleet.Fleet{Client: fleet.NewClient(opts), Opts: opts, Log: log, MaxProcs: maxProcs, AsSaltSSH: true}
-	if err := controller.Open(ctx); err != nil {
-		return err
-	}
-	defer controller.Close()
-	return f.run(ctx, controller, board, words)
+	return f.withController(file, settings, func(controller *fleet.Fleet, board *report.Board) error {
+		controller.AsSaltSSH = true
+		if err := controller.Open(ctx); err != nil {
+			return err
+		}
+		defer controller.Close()
+		return f.run(ctx, controller, board, words)
+	})
 }
 
 func (f *sshFlags) run(ctx context.Context, controller *fleet.Fleet, board *report.Board, words []string) error {
