@@ -15,6 +15,8 @@ const (
 	timePerByte = 10 * time.Microsecond
 	// Reading the processor's clock ties a goroutine to its thread, so only a search that lasts this long is metered.
 	unmetered = 500 * time.Millisecond
+	// leastShare keeps a moment of suspension from giving a runaway search hours.
+	leastShare = 0.1
 )
 
 func allowance(size int) time.Duration { return baseTime + time.Duration(size)*timePerByte }
@@ -60,8 +62,10 @@ func (m *meter) run(engine *regexp2.Regexp, flags Flags, runes []rune, from int)
 		return found, true
 	}
 	m.start()
-	// The engine can only give up by the wall clock. Try with ever more of that, until the processor's is used up.
-	for wait := allowance(len(runes)) * 5 / 4; err != nil; wait *= 2 {
+	// The engine can only give up by the wall clock. Each try that it cuts short shows what share of the processor
+	// this thread gets, and so how long the next must be to use up the allowance.
+	allowed := allowance(len(runes))
+	for wait := unmetered; err != nil; {
 		patient, buildErr := build(engine.String(), flags)
 		if buildErr != nil {
 			return nil, false
@@ -69,9 +73,16 @@ func (m *meter) run(engine *regexp2.Regexp, flags Flags, runes []rune, from int)
 		patient.MatchTimeout = wait
 		before := threadTime()
 		found, err = patient.FindRunesMatchStartingAt(runes, from)
-		if err != nil && threadTime()-before > allowance(len(runes)) {
+		used := threadTime() - before
+		if err == nil {
+			break
+		}
+		if used > allowed {
 			return nil, false
 		}
+		m.deadline += used // the next try starts over
+		share := max(float64(used)/float64(wait), leastShare)
+		wait = max(time.Duration(1.25*float64(allowed)/min(share, 1)), wait*5/4)
 	}
 	return found, threadTime() < m.deadline
 }
