@@ -33,6 +33,8 @@ type Result struct {
 	Extra   *value.Dict // more keys of Salt's state return, such as warnings, or a name that replaces the given one
 	// Reversals say how to take back what the state did with commands or requests. Its writes to files need none.
 	Reversals []Reversal
+	// Lasting names what the state changed beside those, and undo must say that it leaves.
+	Lasting []string
 	// AwaitsWatch says that these changes are no answer to a watched change, so that Spec.Watch is still called.
 	AwaitsWatch bool
 }

@@ -56,6 +56,7 @@ type step struct {
 	old, new any
 	commands [][]string
 	reversal *states.Reversal
+	creates  string // what it makes that no state can remove again
 }
 
 func (e *edit) step(scope string) step {
@@ -75,6 +76,7 @@ func checkZone(env *states.Env, a *zoneState) (states.Plan, error) {
 	if !zones.Has(a.Name) {
 		create := [][]string{{"--permanent", "--new-zone=" + a.Name}}
 		steps = append(steps, step{key: a.Name, old: value.ListOf(zones.Names()), new: a.Name, commands: create})
+		steps[0].creates = "the new firewalld zone " + a.Name
 	}
 	steps = append(steps, a.masqueradeSteps(zones.Child(a.Name))...)
 	listSteps, err := a.listSteps(zones.Child(a.Name))
@@ -138,7 +140,8 @@ func (a *zoneState) masqueradeSteps(settings *value.Dict) []step {
 	if *a.Masquerade {
 		option, report = "--add-masquerade", "Masquerading successfully set."
 	}
-	return []step{{"masquerade", "", report, [][]string{{"--permanent", "--zone=" + a.Name, option}}, &states.Reversal{
+	commands := [][]string{{"--permanent", "--zone=" + a.Name, option}}
+	return []step{{key: "masquerade", old: "", new: report, commands: commands, reversal: &states.Reversal{
 		Subject: "masquerading of firewalld zone " + a.Name,
 		Before:  declareZone(a.Name, "masquerade", !*a.Masquerade),
 		After:   declareZone(a.Name, "masquerade", *a.Masquerade),
@@ -156,7 +159,7 @@ func (a *zoneState) defaultSteps(env *states.Env) ([]step, error) {
 		return nil, err
 	}
 	commands := [][]string{{"--reload"}, {"--set-default-zone=" + a.Name}}
-	return []step{{"default", current, a.Name, commands, &states.Reversal{
+	return []step{{key: "default", old: current, new: a.Name, commands: commands, reversal: &states.Reversal{
 		Subject: "firewalld's default zone",
 		Before:  declareZone(current, "default", true),
 		After:   declareZone(a.Name, "default", true),
@@ -195,6 +198,7 @@ func checkService(env *states.Env, a *serviceState) (states.Plan, error) {
 	}
 	if isNew {
 		steps[0].commands = slices.Insert(steps[0].commands, 0, []string{"--permanent", "--new-service=" + a.Name})
+		steps[0].creates = "the new firewalld service " + a.Name
 	}
 	changes := value.NewDict()
 	for _, s := range steps {
@@ -232,6 +236,9 @@ func applySteps(env *states.Env, w host.Writer, steps []step, result *states.Res
 			if _, err := change(env, w, command...); err != nil {
 				return err
 			}
+		}
+		if s.creates != "" {
+			result.Lasting = append(result.Lasting, s.creates)
 		}
 		s.report(result.Changes)
 	}

@@ -75,6 +75,7 @@ type Step struct {
 	// Withheld says that a reversal is missing, since it held a secret.
 	Withheld  bool       `json:"withheld,omitempty"`
 	Reversals []Reversal `json:"reversals,omitempty"`
+	Lasting   []string   `json:"lasting,omitempty"` // what it changed that no reversal covers
 	Reactions []Reaction `json:"reactions,omitempty"`
 }
 

@@ -90,6 +90,9 @@ func (r *Recorder) Applying(env *states.Env) (done func(states.Result)) {
 		step := r.stepOf(chunk)
 		step.Changed = true
 		r.addReversals(step, result.Reversals)
+		for _, subject := range result.Lasting {
+			step.Lasting = append(step.Lasting, r.mask(subject))
+		}
 		_ = r.write(line{Step: step}) // the change is made, so there is nothing left to refuse
 	}
 }

@@ -219,10 +219,13 @@ func (u *Undo) nameTheRest(reacted map[string]bool) {
 		}
 	}
 	for _, step := range slices.Backward(u.Record.Steps) {
+		for _, subject := range step.Lasting {
+			u.leave(subject, "it cannot be taken back")
+		}
 		switch {
 		case step.Withheld:
 			u.leave(step.Title(), "what it replaced held a secret, and was not kept")
-		case !step.Changed && !step.Ran, len(step.Reversals) > 0, reacted[step.Key]:
+		case !step.Changed && !step.Ran, len(step.Reversals)+len(step.Lasting) > 0, reacted[step.Key]:
 		case !wrote[step.Number]:
 			u.leave(step.Title(), "what it did cannot be taken back")
 		case step.Ran:
