@@ -45,9 +45,10 @@ func NewLiveOn(board *Board, out io.Writer, color bool) *Live {
 
 // Follow listens to a run.
 func (l *Live) Follow(run *states.Run) {
+	mask := secrets.Masker(run)
 	run.Listen(func(event states.Event) {
 		if output, ok := event.(states.CommandOutput); ok { // results come masked from the engine, and this does not
-			event = states.CommandOutput{Tail: secrets.Masker(run)(output.Tail)}
+			event = states.CommandOutput{Tail: mask(output.Tail)}
 		}
 		l.Hear(event)
 	})

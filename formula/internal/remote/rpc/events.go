@@ -1,14 +1,13 @@
 package rpc
 
 import (
-	"formula/formula/internal/present/secrets"
 	"formula/formula/internal/result"
 	"formula/jinja/value"
 	"formula/states"
 )
 
 // notify tells the client of an event. A run goes on without its client, so errors are dropped.
-func (s *server) notify(event states.Event) {
+func (s *server) notify(event states.Event, mask func(string) string) {
 	switch event := event.(type) {
 	case result.Waiting:
 		_ = s.peer.Notify("run.waiting", value.NewDict("for", event.For))
@@ -17,9 +16,7 @@ func (s *server) notify(event states.Event) {
 	case result.StateStarted:
 		_ = s.peer.Notify("state.started", value.NewDict("tag", event.Tag))
 	case states.CommandOutput:
-		if env := s.env.Load(); env != nil {
-			_ = s.peer.Notify("state.output", value.NewDict("tail", secrets.Masker(env.Run)(event.Tail)))
-		}
+		_ = s.peer.Notify("state.output", value.NewDict("tail", mask(event.Tail)))
 	case result.StateFinished:
 		_ = s.peer.Notify("state.finished", value.NewDict("tag", event.Tag, "result", event.Return))
 	case result.AwaitsConfirmation:

@@ -11,6 +11,7 @@ import (
 	"formula/formula/internal/engine/handback"
 	"formula/formula/internal/input/config"
 	"formula/formula/internal/present/logging"
+	"formula/formula/internal/present/secrets"
 	"formula/formula/internal/release"
 	"formula/formula/internal/wire"
 	"formula/jinja/value"
@@ -134,7 +135,8 @@ func (s *server) options(p *openParams) (engine.Options, error) {
 	}
 	options.Log = slog.New(handler)
 	if p.Progress {
-		options.Run.Listen(s.notify)
+		mask := secrets.Masker(options.Run)
+		options.Run.Listen(func(event states.Event) { s.notify(event, mask) })
 	}
 	settings := p.Opts.Copy()
 	s.useServices(p, &options, settings)
