@@ -31,6 +31,25 @@ func must[T any](result T, err error) func(*testing.T) T {
 	}
 }
 
+func check(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// applying returns the command line that applies an SLS.
+func applying(b *testing.B, sls string) []string {
+	self, err := os.Executable()
+	check(b, err)
+	programs, err := newBench(self, "", "")
+	b.Cleanup(func() { _ = os.RemoveAll(programs.scratch) })
+	check(b, err)
+	argv, err := tree{"salt/s.sls": sls}.lay(b.TempDir(), programs.formula, "state.apply s")
+	check(b, err)
+	return argv
+}
+
 func results(t *testing.T, files tree, arguments string) int {
 	b := must(newBench(must(os.Executable())(t), "", ""))(t)
 	defer os.RemoveAll(b.scratch)

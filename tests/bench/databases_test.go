@@ -71,11 +71,6 @@ func BenchmarkConvergedDatabaseUsers(b *testing.B) {
 
 // measure returns the processor milliseconds of a converged run of one user, and of fifty.
 func (s server) measure(b *testing.B) (one, fifty float64) {
-	check := func(err error) {
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
 	output := func(argv ...string) string {
 		var problems strings.Builder
 		command := exec.CommandContext(b.Context(), argv[0], argv[1:]...)
@@ -88,22 +83,22 @@ func (s server) measure(b *testing.B) (one, fifty float64) {
 	}
 	const cache = "/var/cache/formula-tests" // the sandbox has no network, but it sees this folder
 	install := "apt-get install -y -qq --no-install-recommends -o Dir::Cache::archives=" + cache + " " + s.packages
-	check(os.MkdirAll(cache+"/partial", 0o755))
+	check(b, os.MkdirAll(cache+"/partial", 0o755))
 	output(strings.Fields("flock " + cache + " " + install + " --download-only")...)
 
 	seed, err := os.MkdirTemp("/tmp", "formula-bench") // not TMPDIR, which may be the /dev/shm that the sandbox covers
-	check(err)
+	check(b, err)
 	defer os.RemoveAll(seed)
 	self, err := os.Executable()
-	check(err)
+	check(b, err)
 	output("install", "-D", self, filepath.Join(seed, "usr/local/bin/salt-call"))
-	check(tree{"srv/salt/one.sls": repeat(1, s.user), "srv/salt/fifty.sls": repeat(50, s.user)}.write(seed))
+	check(b, tree{"srv/salt/one.sls": repeat(1, s.user), "srv/salt/fifty.sls": repeat(50, s.user)}.write(seed))
 
 	script := fmt.Sprintf("{ DEBIAN_FRONTEND=noninteractive %s --no-download || exit; %s; } >&2\n", install, s.start)
 	var times [4]float64
 	printed := output("../lib/sandbox", seed, "timeout", "30m", "bash", "-c", script+timeUsers)
 	_, err = fmt.Sscan(printed, &times[0], &times[1], &times[2], &times[3])
-	check(err)
+	check(b, err)
 	const millisecondsPerRun = 1000 / 5
 	return (times[0] + times[1]) * millisecondsPerRun, (times[2] + times[3]) * millisecondsPerRun
 }

@@ -41,27 +41,15 @@ func BenchmarkConvergedFirewall(b *testing.B) {
 // converged applies states in a new network. It returns a function that applies them again, and gives the processor
 // time of that run and its commands.
 func converged(b *testing.B, sls string) func() time.Duration {
-	check := func(err error) {
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
-	self, err := os.Executable()
-	check(err)
-	programs, err := newBench(self, "", "")
-	b.Cleanup(func() { _ = os.RemoveAll(programs.scratch) })
-	check(err)
-	argv, err := tree{"salt/s.sls": sls}.lay(b.TempDir(), programs.formula, "state.apply s")
-	check(err)
-
+	argv := applying(b, sls)
 	keeper := exec.CommandContext(b.Context(), "unshare", "--net", "sh", "-c", "echo ready; exec sleep infinity")
 	ready, err := keeper.StdoutPipe()
-	check(err)
-	check(keeper.Start())
+	check(b, err)
+	check(b, keeper.Start())
 	b.Cleanup(func() { _ = keeper.Wait() })
 	// Until it has spoken, it may still be in this machine's network.
 	_, err = bufio.NewReader(ready).ReadString('\n')
-	check(err)
+	check(b, err)
 
 	network := fmt.Sprintf("--net=/proc/%d/ns/net", keeper.Process.Pid)
 	apply := func() time.Duration {

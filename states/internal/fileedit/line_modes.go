@@ -16,11 +16,11 @@ const (
 	nowhere    = -1
 )
 
-// lineEditor is one application of file.line to a file's lines.
+// lineEditor is one application of file.line to a text.
+// A line is known by the offset at which it starts, since a list of the lines can be larger than the file.
 type lineEditor struct {
 	*lineOptions
-	lines   []string
-	changed bool
+	text string
 }
 
 func (o *lineOptions) apply(text string) (string, error) {
@@ -37,30 +37,61 @@ func (o *lineOptions) apply(text string) (string, error) {
 	case o.Content == nil && mode != "delete":
 		return "", errors.New("Content can only be empty if mode is ['delete']")
 	}
-	editor := &lineEditor{lineOptions: o, lines: textfile.Lines(text)}
-	if err := step(editor); err != nil || !editor.changed {
-		return text, err
-	}
-	return strings.Join(editor.lines, ""), nil
+	editor := &lineEditor{lineOptions: o, text: text}
+	err := step(editor)
+	return editor.text, err
 }
+
+// next is where the following line starts, or else the end of the text. The first line follows nowhere.
+func (e *lineEditor) next(line int) int {
+	if line == nowhere {
+		return 0
+	}
+	newline := strings.IndexByte(e.text[line:], '\n')
+	if newline < 0 {
+		return len(e.text)
+	}
+	return line + newline + 1
+}
+
+// previous is where the line above starts, or nowhere.
+func (e *lineEditor) previous(line int) int {
+	if line <= 0 {
+		return nowhere
+	}
+	return strings.LastIndexByte(e.text[:line-1], '\n') + 1
+}
+
+// startAbove is where content would start, if it stood just above a line.
+func (e *lineEditor) startAbove(line int, content string) int {
+	for range max(1, len(textfile.Lines(content))) {
+		line = e.previous(line)
+	}
+	return line
+}
+
+// at is the text of a line, with its ending.
+func (e *lineEditor) at(line int) string { return e.text[line:e.next(line)] }
 
 // matching finds the lines that hold pattern, as a regular expression or as plain text.
 func (e *lineEditor) matching(pattern *string) (found []int, err error) {
-	if pattern == nil || *pattern == "" || len(e.lines) == 0 {
+	if pattern == nil || *pattern == "" || e.text == "" {
 		return nil, nil
 	}
 	compiled, err := pyre.Compile(*pattern, pyre.DotAll)
 	if err != nil {
 		return nil, fmt.Errorf("%w: '%s'", err, *pattern)
 	}
-	for i, line := range e.lines {
+	offset := 0
+	for line := range strings.Lines(e.text) {
 		match, err := compiled.Search(line)
 		if err != nil {
 			return nil, err
 		}
 		if match != nil || strings.Contains(line, *pattern) {
-			found = append(found, i)
+			found = append(found, offset)
 		}
+		offset += len(line)
 	}
 	return found, nil
 }
@@ -95,11 +126,19 @@ func (e *lineEditor) anchors() (after, before int, err error) {
 // delete removes every line that matches.
 func (e *lineEditor) delete() error {
 	found, err := e.target()
-	for _, line := range found {
-		e.lines[line] = ""
-		e.changed = true
+	if len(found) == 0 {
+		return err
 	}
-	return err
+	var kept strings.Builder
+	kept.Grow(len(e.text))
+	start := 0
+	for _, line := range found {
+		kept.WriteString(e.text[start:line])
+		start = e.next(line)
+	}
+	kept.WriteString(e.text[start:])
+	e.text = kept.String()
+	return nil
 }
 
 func (e *lineEditor) replace() error {
@@ -116,7 +155,7 @@ func (e *lineEditor) insert() error {
 		e.placeAfter(nowhere, strings.TrimRight(*e.Content, whitespace))
 		return nil
 	case "end":
-		e.placeBefore(len(e.lines), e.indentedLike(nowhere))
+		e.placeBefore(len(e.text), e.indentedLike(nowhere))
 		return nil
 	case "":
 	default:
@@ -146,7 +185,7 @@ func (e *lineEditor) ensure() error {
 	case after != nowhere && before != nowhere:
 		return e.ensureBetween(after, before)
 	case before != nowhere:
-		e.placeBefore(before, e.indentedLike(before-1))
+		e.placeBefore(before, e.indentedLike(e.previous(before)))
 	case after != nowhere:
 		e.placeAfter(after, e.indentedLike(after))
 	default:
@@ -158,14 +197,18 @@ func (e *lineEditor) ensure() error {
 
 func (e *lineEditor) ensureBetween(after, before int) error {
 	content := e.indentedLike(after)
-	isContent := func(line string) bool { return strings.TrimLeft(line, whitespace) == *e.Content }
+	for line := range strings.Lines(e.text) {
+		if strings.TrimLeft(line, whitespace) == *e.Content {
+			return nil
+		}
+	}
+	between := e.next(after)
 	switch {
-	case slices.ContainsFunc(e.lines, isContent):
-	case after+1 == before:
+	case between == before:
 		e.put(before, content)
-	case after+2 == before:
-		e.overwrite(after+1, content)
-	case after+1+len(textfile.Lines(content)) != before || !e.holds(after+1, content):
+	case e.next(between) == before:
+		e.overwrite(between, content)
+	case e.startAbove(before, content) != between || !e.holds(between, content):
 		return errors.New(`Found more than one line between boundaries "before" and "after".`)
 	}
 	return nil
@@ -180,16 +223,23 @@ func (e *lineEditor) indentedLike(line int) string {
 	if line == nowhere {
 		return content
 	}
-	return textfile.Indent(e.lines[line]) + content
+	return textfile.Indent(e.at(line)) + content
 }
 
 // holds says whether the lines from start on are the content already, however its first line is indented.
 func (e *lineEditor) holds(start int, content string) bool {
 	wanted := textfile.Bodies(cmp.Or(content, "\n"))
-	if start < 0 || start+len(wanted) > len(e.lines) {
+	if start == nowhere {
 		return false
 	}
-	have := strings.Join(textfile.Bodies(strings.Join(e.lines[start:start+len(wanted)], "")), "\n")
+	end := start
+	for range wanted {
+		if end == len(e.text) {
+			return false
+		}
+		end = e.next(end)
+	}
+	have := strings.Join(textfile.Bodies(e.text[start:end]), "\n")
 	trim := strings.TrimSpace
 	if !e.Indent {
 		trim = func(text string) string { return strings.TrimRight(text, whitespace) }
@@ -198,37 +248,36 @@ func (e *lineEditor) holds(start int, content string) bool {
 }
 
 func (e *lineEditor) placeAfter(line int, content string) {
-	if !e.holds(line+1, content) {
-		e.put(line+1, content)
+	if below := e.next(line); !e.holds(below, content) {
+		e.put(below, content)
 	}
 }
 
 func (e *lineEditor) placeBefore(line int, content string) {
-	if !e.holds(line-max(1, len(textfile.Lines(content))), content) {
+	if !e.holds(e.startAbove(line, content), content) {
 		e.put(line, content)
 	}
 }
 
-// put inserts content before line at. A file that had no final newline still has none.
-func (e *lineEditor) put(at int, content string) {
+// put inserts content before a line. A file that had no final newline still has none.
+func (e *lineEditor) put(line int, content string) {
 	ending := "\n"
-	if len(e.lines) > 0 {
-		ending = textfile.Ending(e.lines[max(at-1, 0)])
+	if e.text != "" {
+		ending = textfile.Ending(e.at(max(e.previous(line), 0)))
 	} else if e.Location == "end" {
 		ending = ""
 	}
-	if ending == "" && at > 0 {
-		e.lines[at-1] += "\n"
-	} else if ending == "" && len(e.lines) > 0 {
+	lineBreak := ""
+	if ending == "" && line > 0 {
+		lineBreak = "\n"
+	} else if ending == "" && e.text != "" {
 		ending = "\n"
 	}
-	e.changed = true
-	e.lines = slices.Insert(e.lines, at, endWith(content, ending))
+	e.text = e.text[:line] + lineBreak + endWith(content, ending) + e.text[line:]
 }
 
 func (e *lineEditor) overwrite(line int, content string) {
-	e.changed = true
-	e.lines[line] = endWith(content, textfile.Ending(e.lines[line]))
+	e.text = e.text[:line] + endWith(content, textfile.Ending(e.at(line))) + e.text[e.next(line):]
 }
 
 func endWith(content, ending string) string {

@@ -59,12 +59,12 @@ func init() {
 	})
 	registerEdit("hosts.set_comment", "Sets the comment of an address.", func(t *table, a *commentCall) (any, error) {
 		t.annotate(a.IP, a.Comment)
-		return len(t.linesOf(a.IP)) > 0, nil
+		return t.has(a.IP), nil
 	})
 }
 
 func hasPair(t *table, a *pairCall) any {
-	return len(t.linesOf(a.IP)) > 0 && len(t.lacking(a.IP, a.names())) == 0
+	return t.has(a.IP) && len(t.lacking(a.IP, a.names())) == 0
 }
 
 func registerQuery[P any](name, doc string, ask func(*table, P) any) {
@@ -85,7 +85,7 @@ func registerEdit[P any](name, doc string, edit func(*table, P) (any, error)) {
 			return nil, err
 		}
 		result, err := edit(t, a)
-		if err != nil || !t.file.Differs(t.String()) {
+		if err != nil || !t.file.Differs(t.text) {
 			return result, err
 		}
 		return result, t.save(w)
@@ -107,7 +107,7 @@ func (t *table) listing() *value.Dict {
 			listing.Set(l.address, value.NewDict("aliases", value.NewList()))
 		}
 		entry := listing.Child(l.address)
-		entry.Get("aliases").(*value.List).Append(value.ListOf(l.aliases).Items...)
+		entry.Get("aliases").(*value.List).Append(value.ListOf(strings.Fields(l.names)).Items...)
 		if l.comment != "" {
 			entry.Set("comment", l.comment)
 		}

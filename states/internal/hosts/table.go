@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"unicode"
 
 	"formula/states"
 	"formula/states/host"
@@ -16,27 +17,40 @@ import (
 type line struct {
 	text    string
 	address string
-	aliases []string
+	names   string // with white space between them
 	comment string
 }
 
-// rewrite brings the text in step with the fields. A line with no alias left goes.
-func (l *line) rewrite() {
-	if len(l.aliases) == 0 {
-		*l = line{}
-		return
+func parseLine(text string) line {
+	fields, comment, _ := strings.Cut(text, "#")
+	fields = strings.TrimSpace(fields)
+	l := line{text: text, address: fields, comment: strings.TrimSpace(comment)}
+	if end := strings.IndexFunc(fields, unicode.IsSpace); end >= 0 {
+		l.address = fields[:end]
+		l.names = fields[end:]
 	}
-	text := l.address + "\t\t" + strings.Join(l.aliases, " ")
-	if l.comment != "" {
-		text += "\t\t# " + l.comment
+	return l
+}
+
+func (l line) isOf(address string) bool { return address != "" && sameAddress(l.address, address) }
+
+// with gives the line's text with those aliases and that comment. A line with no alias left goes.
+func (l line) with(aliases []string, comment string) string {
+	if len(aliases) == 0 {
+		return ""
 	}
-	l.text = text + cmp.Or(textfile.Ending(l.text), "\n")
+	text := l.address + "\t\t" + strings.Join(aliases, " ")
+	if comment != "" {
+		text += "\t\t# " + comment
+	}
+	return text + cmp.Or(textfile.Ending(l.text), "\n")
 }
 
 // table is the hosts file, as it is being edited in memory.
+// It is kept as text, since a list of blocked hosts can have a million lines.
 type table struct {
-	file  *textfile.File
-	lines []*line
+	file *textfile.File
+	text string
 }
 
 func pathOf(env *states.Env) string {
@@ -49,7 +63,7 @@ func open(env *states.Env) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(file), nil
+	return &table{file: file, text: file.Text}, nil
 }
 
 // sameAddress allows for the many spellings of an IPv6 address.
@@ -66,9 +80,14 @@ func hasAddress(addresses []string, address string) bool {
 	return slices.ContainsFunc(addresses, func(other string) bool { return sameAddress(other, address) })
 }
 
-// hasName ignores case, as the resolver does.
-func hasName(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+// hasName says whether a name is among those with white space between them. It ignores case, as the resolver does.
+func hasName(names, name string) bool {
+	for other := range strings.FieldsSeq(names) {
+		if strings.EqualFold(other, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // validate refuses an address or names that would not be read back as they are.
@@ -79,42 +98,59 @@ func validate(address, names string) error {
 	return nil
 }
 
-func parse(file *textfile.File) *table {
-	t := &table{file: file}
-	for text := range strings.Lines(file.Text) {
-		names, comment, _ := strings.Cut(text, "#")
-		l := &line{text: text, comment: strings.TrimSpace(comment)}
-		if fields := strings.Fields(names); len(fields) > 0 {
-			l.address = fields[0]
-			l.aliases = fields[1:]
+func (t *table) save(w host.Writer) error { return t.file.Save(w, t.text) }
+
+// lines visits every line, with the offset at which it starts.
+func (t *table) lines(yield func(int, line) bool) {
+	offset := 0
+	for text := range strings.Lines(t.text) {
+		if !yield(offset, parseLine(text)) {
+			return
 		}
-		t.lines = append(t.lines, l)
+		offset += len(text)
 	}
-	return t
 }
 
-func (t *table) String() string {
-	var out strings.Builder
-	for _, l := range t.lines {
-		out.WriteString(l.text)
-	}
-	return out.String()
-}
-
-func (t *table) save(w host.Writer) error { return t.file.Save(w, t.String()) }
-
-func (t *table) linesOf(address string) (found []*line) {
-	for _, l := range t.lines {
-		if address != "" && sameAddress(l.address, address) {
-			found = append(found, l)
+// last finds the address's last line, which is the one that counts. With none, it gives an empty one at the end.
+func (t *table) last(address string) (offset int, last line) {
+	offset = len(t.text)
+	last = line{address: address}
+	for start, l := range t.lines {
+		if l.isOf(address) {
+			offset = start
+			last = l
 		}
 	}
-	return found
+	return offset, last
+}
+
+func (t *table) has(address string) bool {
+	_, last := t.last(address)
+	return last.text != ""
+}
+
+// put writes text in the place of the line at that offset.
+func (t *table) put(offset int, old line, text string) {
+	t.text = textfile.Ended(t.text[:offset]) + text + t.text[offset+len(old.text):]
+}
+
+// rewrite replaces each line of the address by what change makes of it, and says whether any differs.
+func (t *table) rewrite(address string, change func(l line) string) (changed bool) {
+	before := t.text
+	t.text = textfile.Rewrite(t.text, func(text string) string {
+		if l := parseLine(text); l.isOf(address) {
+			return change(l)
+		}
+		return text
+	})
+	return t.text != before
 }
 
 func (t *table) aliases(address string) (aliases []string) {
-	for _, l := range t.linesOf(address) {
-		aliases = append(aliases, l.aliases...)
+	for _, l := range t.lines {
+		if l.isOf(address) {
+			aliases = slices.AppendSeq(aliases, strings.FieldsSeq(l.names))
+		}
 	}
 	return aliases
 }
@@ -122,7 +158,7 @@ func (t *table) aliases(address string) (aliases []string) {
 // addresses lists, once each, those that have the alias.
 func (t *table) addresses(alias string) (found []string) {
 	for _, l := range t.lines {
-		if hasName(l.aliases, alias) && !hasAddress(found, l.address) {
+		if hasName(l.names, alias) && !hasAddress(found, l.address) {
 			found = append(found, l.address)
 		}
 	}
@@ -131,17 +167,13 @@ func (t *table) addresses(alias string) (found []string) {
 
 // lacking gives those of the space-separated names that the address does not have.
 func (t *table) lacking(address, names string) []string {
-	have := t.aliases(address)
-	return slices.DeleteFunc(strings.Fields(names), func(name string) bool { return hasName(have, name) })
-}
-
-func (t *table) appendLine(address string) *line {
-	if n := len(t.lines); n > 0 {
-		t.lines[n-1].text = textfile.Ended(t.lines[n-1].text)
+	lacking := strings.Fields(names)
+	for _, l := range t.lines {
+		if l.isOf(address) {
+			lacking = slices.DeleteFunc(lacking, func(name string) bool { return hasName(l.names, name) })
+		}
 	}
-	added := &line{address: address}
-	t.lines = append(t.lines, added)
-	return added
+	return lacking
 }
 
 func (t *table) add(address, names string) (changed bool) {
@@ -149,51 +181,45 @@ func (t *table) add(address, names string) (changed bool) {
 	if len(lacking) == 0 {
 		return false
 	}
-	lines := t.linesOf(address)
-	if len(lines) == 0 {
-		lines = append(lines, t.appendLine(address))
-	}
-	last := lines[len(lines)-1]
-	last.aliases = append(last.aliases, lacking...)
-	last.rewrite()
+	offset, last := t.last(address)
+	t.put(offset, last, last.with(append(strings.Fields(last.names), lacking...), last.comment))
 	return true
 }
 
 func (t *table) remove(address, names string) (changed bool) {
-	isUnwanted := func(name string) bool { return hasName(strings.Fields(names), name) }
-	for _, l := range t.linesOf(address) {
-		if slices.ContainsFunc(l.aliases, isUnwanted) {
-			l.aliases = slices.DeleteFunc(l.aliases, isUnwanted)
-			l.rewrite()
-			changed = true
+	isUnwanted := func(name string) bool { return hasName(names, name) }
+	var aliases []string // one list serves every line
+	return t.rewrite(address, func(l line) string {
+		aliases = slices.AppendSeq(aliases[:0], strings.FieldsSeq(l.names))
+		if !slices.ContainsFunc(aliases, isUnwanted) {
+			return l.text
 		}
-	}
-	return changed
+		return l.with(slices.DeleteFunc(aliases, isUnwanted), l.comment)
+	})
 }
 
-// set makes the names the only ones of the address, on one line.
+// set makes the names the only ones of the address, on its first line.
 func (t *table) set(address, names, comment string) {
-	lines := t.linesOf(address)
-	if len(lines) == 0 {
-		lines = append(lines, t.appendLine(address))
+	aliases := strings.Fields(names)
+	comment = oneLine(comment)
+	if offset, last := t.last(address); last.text == "" {
+		t.put(offset, last, last.with(aliases, comment))
+		return
 	}
-	for _, extra := range lines[1:] {
-		*extra = line{}
-	}
-	lines[0].aliases = strings.Fields(names)
-	lines[0].comment = cmp.Or(oneLine(comment), lines[0].comment)
-	lines[0].rewrite()
+	t.rewrite(address, func(l line) string {
+		text := l.with(aliases, cmp.Or(comment, l.comment))
+		aliases = nil // so the later lines go
+		return text
+	})
 }
 
-// annotate sets the comment of the address's last line, which is the one that counts.
+// annotate sets the comment of the address's last line.
 func (t *table) annotate(address, comment string) (changed bool) {
-	lines := t.linesOf(address)
-	if len(lines) == 0 || lines[len(lines)-1].comment == oneLine(comment) {
+	offset, last := t.last(address)
+	if last.text == "" || last.comment == oneLine(comment) {
 		return false
 	}
-	last := lines[len(lines)-1]
-	last.comment = oneLine(comment)
-	last.rewrite()
+	t.put(offset, last, last.with(strings.Fields(last.names), oneLine(comment)))
 	return true
 }
 

@@ -17,11 +17,10 @@ func TestAddingThenRemovingAHostKeepsEveryByte(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		text := textfile.Join(rapid.SliceOf(line).Draw(t, "lines")...)
-		table := parse(textfile.Decode(text))
+		table := &table{text: text}
 		table.add("10.0.0.9", "new")
-		table = parse(textfile.Decode(table.String()))
-		if !table.remove("10.0.0.9", "new") || table.String() != text {
-			t.Fatalf("%q became %q", text, table.String())
+		if !table.remove("10.0.0.9", "new") || table.text != text {
+			t.Fatalf("%q became %q", text, table.text)
 		}
 	})
 }
@@ -34,7 +33,9 @@ func TestUntidyHostsFiles(t *testing.T) {
 			Prepare: func(env *states.Env, path string) { env.Opts.Set("hosts.file", path) },
 			Others:  []string{"", "# fd00::1 web", "127.0.0.1   localhost # web", "10.0.0.2\tweb2 caf\xe9", "lonely"},
 			Named:   []string{"fd00::1 web", " fd00:0::1\tdb  WEB # old", "fd00::1 db", "fd00::1 web web#x"},
-			Done:    func(text string) bool { return len(parse(textfile.Decode(text)).addresses("web")) == addresses },
+			Done: func(text string) bool {
+				return len((&table{text: textfile.Decode(text).Text}).addresses("web")) == addresses
+			},
 		}
 	}
 	present := editor("host.present", 1, "name", "web", "ip", "fd00::1", "comment", "new", "clean", true)

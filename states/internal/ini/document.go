@@ -24,6 +24,7 @@ func (e entry) isComment() bool {
 type section struct {
 	name    string // "" for what precedes the first header
 	header  string
+	unread  string // its lines, until document.read makes entries of them, which take several times the memory
 	entries []entry
 }
 
@@ -41,18 +42,30 @@ type document struct {
 func parse(text, separator string) *document {
 	current := &section{}
 	d := &document{sections: []*section{current}, separator: strings.TrimSpace(separator)}
-	lines := textfile.Lines(text)
-	for i := 0; i < len(lines); i++ {
-		if name := headerName(lines[i]); name != "" {
-			current = &section{name: name, header: lines[i]}
+	start, offset := 0, 0 // of the current section's lines, and of the line
+	for line := range strings.Lines(text) {
+		if name := headerName(line); name != "" {
+			current.unread = text[start:offset]
+			current = &section{name: name, header: line}
 			d.sections = append(d.sections, current)
-			continue
+			start = offset + len(line)
 		}
-		line := d.entryAt(lines[i:])
-		i += len(textfile.Lines(line.text)) - 1
-		current.entries = append(current.entries, line)
+		offset += len(line)
 	}
+	current.unread = text[start:]
 	return d
+}
+
+// read returns a section with its entries filled in.
+func (d *document) read(s *section) *section {
+	lines := textfile.Lines(s.unread)
+	s.unread = ""
+	for len(lines) > 0 {
+		e := d.entryAt(lines)
+		s.entries = append(s.entries, e)
+		lines = lines[len(textfile.Lines(e.text)):]
+	}
+	return s
 }
 
 // entryAt reads the entry that the lines start with.
@@ -125,31 +138,30 @@ func (d *document) format(key, text string) string {
 }
 
 func (d *document) String() string {
-	var out strings.Builder
-	open := false
-	write := func(text string) {
+	var parts []string
+	add := func(text string) {
 		if text == "" {
 			return
 		}
-		if open {
-			out.WriteByte('\n')
+		if len(parts) > 0 && !strings.HasSuffix(parts[len(parts)-1], "\n") {
+			parts = append(parts, "\n")
 		}
-		out.WriteString(text)
-		open = !strings.HasSuffix(text, "\n")
+		parts = append(parts, text)
 	}
 	for _, s := range d.sections {
-		write(s.header)
+		add(s.header)
+		add(s.unread)
 		for _, e := range s.entries {
-			write(e.text)
+			add(e.text)
 		}
 	}
-	return out.String()
+	return strings.Join(parts, "")
 }
 
 func (d *document) named(name string) (found []*section) {
 	for _, s := range d.sections {
 		if s.is(name) {
-			found = append(found, s)
+			found = append(found, d.read(s))
 		}
 	}
 	return found
@@ -180,7 +192,7 @@ func (d *document) tree() *value.Dict {
 		if tree.Child(s.name) == nil {
 			tree.Set(s.name, value.NewDict())
 		}
-		s.addOptionsTo(tree.Child(s.name))
+		d.read(s).addOptionsTo(tree.Child(s.name))
 	}
 	return tree
 }

@@ -159,7 +159,7 @@ func (d *document) addSection(name string) error {
 	if headerName("["+name+"]") != name || strings.ContainsAny(name, "\r\n") {
 		return fmt.Errorf("the section name %q could not be read back from an INI file", name)
 	}
-	last := d.sections[len(d.sections)-1]
+	last := d.read(d.sections[len(d.sections)-1])
 	if n := len(last.entries); n > 0 && !last.entries[n-1].isBlank() || n == 0 && last.header != "" {
 		last.entries = append(last.entries, entry{text: "\n"})
 	}
@@ -169,10 +169,11 @@ func (d *document) addSection(name string) error {
 
 func (d *document) removeSection(name string) {
 	for i := len(d.sections) - 1; i > 0; i-- {
-		s, previous := d.sections[i], d.sections[i-1]
-		if !s.is(name) {
+		if !d.sections[i].is(name) {
 			continue
 		}
+		s := d.read(d.sections[i])
+		previous := d.read(d.sections[i-1])
 		previous.entries = append(previous.entries, s.entries[d.preface(s):]...)
 		d.sections = slices.Delete(d.sections, i, i+1)
 		if i == len(d.sections) {

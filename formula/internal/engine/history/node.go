@@ -122,7 +122,7 @@ func digestOf(path string) string {
 
 // A secret lies whole within one window of a file, if it is no longer than the overlap.
 const (
-	windowSize    = 1 << 20
+	windowSize    = 192 << 10
 	windowOverlap = 64 << 10
 )
 
