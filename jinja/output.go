@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 // Output is rendered text that knows, under Options.MapLines, where each of its lines came from.
 type Output struct {
 	text   strings.Builder
+	given  string // stands for text in what Verbatim returns, which is never added to
 	marks  []mark
 	lines  []sourceLine    // worked out from marks when first asked for
 	pasted []diag.Position // kept only for a Tracer
@@ -37,13 +39,12 @@ const mostMarks = 1 << 20
 
 // Verbatim is the text of a file that no template engine has touched.
 func Verbatim(file, text string) *Output {
-	o := &Output{mapped: true}
-	o.text.WriteString(text)
+	o := &Output{given: text, mapped: true}
 	o.marks = []mark{{template: &Template{file: file, source: text}, line: 1, literal: true}}
 	return o
 }
 
-func (o *Output) String() string { return o.text.String() }
+func (o *Output) String() string { return cmp.Or(o.given, o.text.String()) }
 
 // Append adds text that has no source of its own.
 func (o *Output) Append(text string) { o.text.WriteString(text) }

@@ -2,13 +2,19 @@ package yaml
 
 import (
 	"strings"
+	"sync"
+
+	syntax "gopkg.in/yaml.v3"
 
 	"formula/jinja/value"
 )
 
 // pieceSize is about how much of a large document is parsed at once. yaml.v3's nodes take thirty times the memory of
 // their text, so parsing an inventory whole would cost several times what its values do.
-const pieceSize = 64 << 10
+const pieceSize = 16 << 10
+
+// piecesAtOnce is how many are parsed side by side. Parsing is most of the work, and only building must go in order.
+const piecesAtOnce = 4
 
 // inPieces loads a block mapping or sequence a few entries at a time, and goes down into an entry that is large itself.
 //
@@ -16,46 +22,64 @@ const pieceSize = 64 << 10
 // or brackets, and then the piece before it does not parse. At that, and at anything else unusual, such as an alias
 // to another piece, it gives up, and the caller parses the whole text and reports any error.
 func (l *loader) inPieces(text string, size int) (data any, ok bool) {
-	starts, ok := entryStarts(text)
+	pieces, ok := cutPieces(text, size)
 	if !ok {
 		return nil, false
 	}
+	started := 0
+	for i := range pieces {
+		for ; started < min(i+piecesAtOnce, len(pieces)); started++ {
+			go pieces[started].root()
+		}
+		entries, ok := l.entries(pieces[i], size)
+		if !ok || data != nil && !extend(data, entries) {
+			return nil, false
+		}
+		if data == nil {
+			data = entries
+		}
+		pieces[i] = piece{} // frees its nodes
+	}
+	return data, true
+}
+
+// piece is some entries of a collection, or the key of one that is too large to parse at once.
+type piece struct {
+	text string
+	root func() *syntax.Node // parses text, once; nil if it does not parse
+	body string              // the value of the large entry
+}
+
+// cutPieces puts as many entries in each piece as fit in size. A longer one is cut after a key that is alone on its line.
+func cutPieces(text string, size int) (pieces []piece, ok bool) {
+	starts, ok := entryStarts(text)
 	starts = append(starts, len(text))
 	for first := 0; first < len(starts)-1; {
 		next := first + 1
 		for next < len(starts)-1 && starts[next+1]-starts[first] <= size {
 			next++
 		}
-		piece, ok := l.piece(text[starts[first]:starts[next]], size)
-		if !ok || data != nil && !extend(data, piece) {
-			return nil, false
-		}
-		if data == nil {
-			data = piece
-		}
+		pieces = append(pieces, newPiece(text[starts[first]:starts[next]], size))
 		first = next
 	}
-	return data, true
+	return pieces, ok
 }
 
-// piece loads some entries. One that is longer than size, and has a key alone on its line, is loaded in pieces too.
-func (l *loader) piece(text string, size int) (data any, ok bool) {
-	if header, body := cutHeader(text); len(text) > size && body != "" {
-		entry, _ := l.fragment(header)
-		if mapping, isMapping := entry.(*value.Dict); isMapping && mapping.Len() == 1 {
-			l.depth++
-			member, ok := l.inPieces(body, size)
-			l.depth--
-			mapping.Set(mapping.Keys()[0], member)
-			return mapping, ok
-		}
+func newPiece(text string, size int) piece {
+	var body string
+	if len(text) > size {
+		text, body = cutHeader(text)
 	}
-	return l.fragment(text)
+	root := sync.OnceValue(func() *syntax.Node {
+		root, _ := parseDocument(text)
+		return root
+	})
+	return piece{text: text, root: root, body: body}
 }
 
-// fragment loads text that must be a block collection with no anchor, tag or merge key of its own.
-func (l *loader) fragment(text string) (data any, ok bool) {
-	root, _ := parseDocument(text)
+// entries loads a piece, which must be a block collection with no anchor, tag or merge key of its own.
+func (l *loader) entries(p piece, size int) (data any, ok bool) {
+	root := p.root()
 	if root == nil || len(root.Content) == 0 || root.Style != 0 || root.Anchor != "" {
 		return nil, false
 	}
@@ -64,8 +88,19 @@ func (l *loader) fragment(text string) (data any, ok bool) {
 			return nil, false
 		}
 	}
-	data, err := l.root(root, text)
-	return data, err == nil
+	data, err := l.root(root, p.text)
+	if err != nil || p.body == "" {
+		return data, err == nil
+	}
+	mapping, isMapping := data.(*value.Dict)
+	if !isMapping || mapping.Len() != 1 {
+		return nil, false
+	}
+	l.depth++
+	member, ok := l.inPieces(p.body, size)
+	l.depth--
+	mapping.Set(mapping.Keys()[0], member)
+	return mapping, ok
 }
 
 // extend adds the entries of piece to data, if they are of one kind and repeat no key.

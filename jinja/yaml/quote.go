@@ -94,27 +94,39 @@ func (e *emitter) folded(text string, at place, indent int) {
 		return
 	}
 	afterBreak := false
-	for i, r := range text {
-		character := text[i : i+utf8.RuneLen(r)]
+	for i := 0; i < len(text); {
+		r, size := utf8.DecodeRuneInString(text[i:])
 		switch {
 		case isBreak(r):
 			if r == '\n' && !afterBreak {
 				e.lineBreak("\n")
 			}
-			e.lineBreak(character)
+			e.lineBreak(text[i : i+size])
 		case r == ' ' && e.foldsAt(text, i, at) && text[i+1] != ' ':
 			e.startLine(indent)
 		case afterBreak:
 			e.startLine(indent)
 			fallthrough
 		default:
-			e.write(character)
+			size += wordLength(text[i+size:])
+			e.write(text[i : i+size])
 		}
 		afterBreak = isBreak(r)
+		i += size
 	}
 	if afterBreak {
 		e.startLine(indent)
 	}
+}
+
+// wordLength counts the bytes at the start of text that are ASCII, and neither a space nor a line break.
+func wordLength(text string) int {
+	for i := range len(text) {
+		if text[i] <= ' ' || text[i] >= utf8.RuneSelf {
+			return i
+		}
+	}
+	return len(text)
 }
 
 func (e *emitter) doubleQuoted(text string, at place, indent int) {
