@@ -42,6 +42,8 @@ func Call(ctx context.Context, args []string) error {
 }
 
 func (f *callFlags) answer(ctx context.Context, run *states.Run, flags *pflag.FlagSet, words []string) error {
+	ctx, endRun := context.WithCancel(ctx)
+	defer endRun()
 	env, closeLog, err := f.open(ctx, run, flags, words)
 	if err != nil {
 		return err
@@ -56,10 +58,10 @@ func (f *callFlags) answer(ctx context.Context, run *states.Run, flags *pflag.Fl
 	if err := engine.LoadPillar(env); err != nil {
 		env.Log.Log(ctx, logging.Critical, "Pillar render error: "+err.Error())
 	}
-	return f.call(env, words[0], words[1:])
+	return f.call(env, endRun, words[0], words[1:])
 }
 
-func (f *callFlags) call(env *states.Env, name string, words []string) error {
+func (f *callFlags) call(env *states.Env, endRun func(), name string, words []string) error {
 	function, err := env.Modules.Function(env, name)
 	if errors.As(err, new(*states.NotFoundError)) {
 		fmt.Fprintln(os.Stderr, err)
@@ -75,6 +77,7 @@ func (f *callFlags) call(env *states.Env, name string, words []string) error {
 		fmt.Fprintf(os.Stderr, "Error running '%s': %v\n", name, err)
 		return console.Exit(1)
 	}
+	endRun() // so that a side process, such as Python, ends while the result is printed
 	retcode, outputter := engine.Retcode(env, returned), function.Outputter
 	if f.metadata {
 		outputter, returned = "", value.NewDict("jid", jid, "return", returned, "retcode", retcode,

@@ -16,7 +16,7 @@ def main() -> None:
     package = sys.modules["sidecar"] = type(sys)("sidecar")
     vars(package).update(__path__=[], TYPE_CHECKING=sys.version_info < (3, 7))
     bytecode = sys.modules["sidecar.bytecode"] = type(sys)("sidecar.bytecode")
-    exec(compile(library["sidecar/bytecode.py"], "<formula>/sidecar/bytecode.py", "exec"), vars(bytecode))
+    exec(library["sidecar/bytecode.py"], vars(bytecode))  # the first call of compile would build every class of ast
     importer = sys.modules["sidecar.importer"] = type(sys)("sidecar.importer")
     exec(bytecode.compiled(library["sidecar/importer.py"], "<formula>/sidecar/importer.py"), vars(importer))
     importer.install(library)

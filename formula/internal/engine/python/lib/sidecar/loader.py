@@ -136,7 +136,10 @@ def load(file: str) -> Loaded:
 
 def load_afresh(file: str) -> Loaded:
     folder, stem = file.split("/")
-    importlib.invalidate_caches()
+    # A state may have installed a library since the last load. importlib.invalidate_caches would do, but in
+    # newer Pythons it imports importlib.metadata, which takes longer than their whole start.
+    if sources.texts:
+        sys.path_importer_cache.clear()
     package = "module" if folder == "_modules" else folder[1:]  # Salt's names, which show in logs
     spec = finder.spec(f"{LOADED}ext.{package}.{stem}", link.ask("source", name=file))
     module = sys.modules[spec.name] = ModuleType(spec.name)
