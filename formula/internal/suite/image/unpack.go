@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -17,7 +18,7 @@ import (
 	securejoin "github.com/cyphar/filepath-securejoin"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
+	"github.com/mikelolasagasti/xz"
 	"golang.org/x/sys/unix"
 )
 
@@ -62,7 +63,7 @@ func openTar(path string) (io.ReadCloser, error) {
 	case bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")):
 		plain, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1))
 	case bytes.HasPrefix(start, []byte("\xfd7zXZ\x00")):
-		plain, err = xz.NewReader(buffered)
+		plain, err = xz.NewReader(buffered, math.MaxUint32) // takes only the memory that the file asks for
 	}
 	if err != nil {
 		file.Close()
