@@ -3,6 +3,7 @@ package pkg
 import (
 	"strings"
 
+	"formula/states/internal/shared/textfile"
 	"formula/states/internal/shared/tool"
 )
 
@@ -23,8 +24,11 @@ func (a apt) readStatus() (string, error) {
 	if err != nil || len(unmerged) > 0 || isElsewhere || !tool.IsStock(r, "dpkg-query") {
 		return a.ask("dpkg-query", "--showformat", statusFormat, "--show")
 	}
-	content, err := r.ReadFile(dpkgFolder + "/status")
-	return string(content), err
+	file, err := textfile.Read(r, dpkgFolder+"/status")
+	if err != nil {
+		return "", err
+	}
+	return file.Text, nil
 }
 
 func parseStatus(text string) (entries []dpkgEntry) {

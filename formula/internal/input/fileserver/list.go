@@ -25,7 +25,9 @@ func (r *Roots) List(saltenv, dir string) ([]states.File, error) {
 			return nil, err
 		}
 	}
-	return slices.SortedFunc(maps.Values(found), func(a, b states.File) int { return strings.Compare(a.Name, b.Name) }), nil
+	files := slices.AppendSeq(make([]states.File, 0, len(found)), maps.Values(found))
+	slices.SortFunc(files, func(a, b states.File) int { return strings.Compare(a.Name, b.Name) })
+	return files, nil
 }
 
 // walk is given the folders above dir, so that it does not follow a link back into one.

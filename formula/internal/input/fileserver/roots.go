@@ -2,7 +2,6 @@
 package fileserver
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"io/fs"
@@ -18,6 +17,7 @@ import (
 	"formula/jinja/pyre"
 	"formula/jinja/value"
 	"formula/states"
+	"formula/states/host"
 )
 
 // anyEnvironment is the key of the roots that serve every environment with none of its own.
@@ -150,11 +150,11 @@ func (r *Roots) Read(file states.File) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	content, err := os.ReadFile(file.Path)
+	content, err := host.ReadStart(file.Path, int(info.Size())+1)
+	if err == nil && int64(len(content)) != info.Size() { // it has just changed, or is too large for one read
+		content, err = os.ReadFile(file.Path)
+	}
 	if err == nil && len(content) <= largestCached {
-		if len(content) < cap(content)/2 { // ReadFile gives the smallest file 512 bytes
-			content = bytes.Clone(content)
-		}
 		if r.stored.Add(1)%mostCached == 0 {
 			r.contents.Clear()
 		}

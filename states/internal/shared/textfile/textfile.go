@@ -77,7 +77,9 @@ func readString(r host.Reader, path string, size int64) (string, error) {
 	}
 	var content strings.Builder
 	content.Grow(int(size))
-	_, err = io.Copy(&content, file)
+	// Most files are far smaller than the buffer of io.Copy. The wrapper keeps the file from making one of its own.
+	buffer := make([]byte, min(size+512, 32<<10))
+	_, err = io.CopyBuffer(&content, struct{ io.Reader }{file}, buffer)
 	return content.String(), err
 }
 
