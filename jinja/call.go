@@ -17,11 +17,13 @@ func (c *compiler) arguments(node parser.Args) func(f *frame) value.Args {
 	if node.Keywords == nil && node.Rest == nil && node.Extra == nil {
 		return func(f *frame) value.Args { return value.Args{Positional: f.evaluate(positional)} }
 	}
-	names, keywords := make([]any, len(node.Keywords)), make([]expression, len(node.Keywords))
+	names := make([]any, len(node.Keywords))
+	keywords := make([]expression, len(node.Keywords))
 	for i, keyword := range node.Keywords {
 		names[i], keywords[i] = keyword.Name, c.expression(keyword.Value)
 	}
-	rest, extra := c.optional(node.Rest), c.optional(node.Extra)
+	rest := c.optional(node.Rest)
+	extra := c.optional(node.Extra)
 	return func(f *frame) value.Args {
 		args := value.Args{Positional: f.evaluate(positional), Keywords: value.WithCapacity(len(names))}
 		if rest != nil {
@@ -67,9 +69,12 @@ func (c *compiler) call(node *parser.Call) expression {
 	if member, ok := node.Callee.(*parser.Attr); ok {
 		return c.methodCall(member, node)
 	}
-	callee, arguments, line := c.expression(node.Callee), c.arguments(node.Args), node.Line
+	callee := c.expression(node.Callee)
+	arguments := c.arguments(node.Args)
+	line := node.Line
 	return func(f *frame) any {
-		called, args := callee(f), arguments(f)
+		called := callee(f)
+		args := arguments(f)
 		f.line = line
 		return call(called, args)
 	}
@@ -77,7 +82,10 @@ func (c *compiler) call(node *parser.Call) expression {
 
 // methodCall is owner.name(args), which need not make a bound method.
 func (c *compiler) methodCall(member *parser.Attr, node *parser.Call) expression {
-	owner, arguments, name, line := c.expression(member.Owner), c.arguments(node.Args), member.Name, node.Line
+	owner := c.expression(member.Owner)
+	arguments := c.arguments(node.Args)
+	name := member.Name
+	line := node.Line
 	return func(f *frame) any {
 		receiver := owner(f)
 		if method := methods.Find(receiver, name); method != nil {
@@ -86,7 +94,8 @@ func (c *compiler) methodCall(member *parser.Attr, node *parser.Call) expression
 			return method.Call(name, receiver, args)
 		}
 		f.line = line
-		called, args := must(f.Attr(receiver, name)), arguments(f)
+		called := must(f.Attr(receiver, name))
+		args := arguments(f)
 		f.line = line
 		return call(called, args)
 	}
@@ -104,9 +113,11 @@ func call(callee any, args value.Args) any {
 }
 
 func findEntry(name string, isTest bool) (*library.Entry, error) {
-	table, kind := library.Filters, "filter"
+	table := library.Filters
+	kind := "filter"
 	if isTest {
-		table, kind = library.Tests, "test"
+		table = library.Tests
+		kind = "test"
 	}
 	if entry := table[name]; entry != nil {
 		return entry, nil
@@ -115,14 +126,17 @@ func findEntry(name string, isTest bool) (*library.Entry, error) {
 }
 
 func (c *compiler) filter(node *parser.Filter) expression {
-	subject, arguments, line := c.expression(node.Subject), c.arguments(node.Args), node.Line
+	subject := c.expression(node.Subject)
+	arguments := c.arguments(node.Args)
+	line := node.Line
 	entry, err := findEntry(node.Name, node.IsTest)
 	if err != nil && c.scope.branches == 0 { // Directly under an if, Jinja complains only if the branch runs.
 		c.line = line
 		c.fail("%w", err)
 	}
 	return func(f *frame) any {
-		v, args := subject(f), arguments(f)
+		v := subject(f)
+		args := arguments(f)
 		f.line = line
 		check(err)
 		return must(f.apply(entry, v, args))

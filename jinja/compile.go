@@ -109,7 +109,8 @@ func (c *compiler) body(statements parser.Body) {
 func (c *compiler) simpleStatement(node any) func(f *frame) {
 	switch node := node.(type) {
 	case *parser.Text:
-		text, from := node.Text, mark{template: c.template, line: c.line, literal: true}
+		text := node.Text
+		from := mark{template: c.template, line: c.line, literal: true}
 		return func(f *frame) {
 			if !f.out.muted {
 				f.out.write(text, from)
@@ -127,7 +128,8 @@ func (c *compiler) simpleStatement(node any) func(f *frame) {
 		done := c.expression(node.Value)
 		return func(f *frame) { done(f) }
 	case *parser.Set:
-		assigned, assign := c.expression(node.Value), c.target(node.Target)
+		assigned := c.expression(node.Value)
+		assign := c.target(node.Target)
 		return func(f *frame) { assign(f, assigned(f)) }
 	case *parser.Extends:
 		return c.extends(node)

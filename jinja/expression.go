@@ -15,7 +15,8 @@ type expression func(f *frame) any
 const longestChain = 2000
 
 func (c *compiler) expression(node parser.Expr) expression {
-	if c.depth++; c.depth > longestChain {
+	c.depth++
+	if c.depth > longestChain {
 		c.fail("the expression chains more than %d operations", longestChain)
 	}
 	defer func() { c.depth-- }()
@@ -41,7 +42,10 @@ func (c *compiler) expression(node parser.Expr) expression {
 	case *parser.Item:
 		return c.item(node)
 	case *parser.Slice:
-		owner, start, stop, step := c.expression(node.Owner), c.expression(node.Start), c.expression(node.Stop), c.expression(node.Step)
+		owner := c.expression(node.Owner)
+		start := c.expression(node.Start)
+		stop := c.expression(node.Stop)
+		step := c.expression(node.Step)
 		return func(f *frame) any { return must(ops.Slice(owner(f), start(f), stop(f), step(f))) }
 	case *parser.Unary:
 		return c.unary(node)
@@ -78,7 +82,8 @@ func (f *frame) evaluate(expressions []expression) []any {
 }
 
 func (c *compiler) dict(node *parser.Dict) expression {
-	keys, values := make([]expression, len(node.Pairs)), make([]expression, len(node.Pairs))
+	keys := make([]expression, len(node.Pairs))
+	values := make([]expression, len(node.Pairs))
 	for i, pair := range node.Pairs {
 		keys[i], values[i] = c.expression(pair.Key), c.expression(pair.Value)
 	}
@@ -86,7 +91,8 @@ func (c *compiler) dict(node *parser.Dict) expression {
 		dict := value.WithCapacity(len(keys))
 		for i := range keys {
 			key := keys[i](f)
-			if dict.Set(key, values[i](f)); f.TraceOrigins {
+			dict.Set(key, values[i](f))
+			if f.TraceOrigins {
 				f.line = node.Pairs[i].Line
 				dict.SetOrigin(key, f.position())
 			}
@@ -111,7 +117,8 @@ var arithmetic = map[string]func(a, b any) (any, error){
 }
 
 func (c *compiler) binary(node *parser.Binary) expression {
-	left, right := c.expression(node.Left), c.expression(node.Right)
+	left := c.expression(node.Left)
+	right := c.expression(node.Right)
 	if apply := arithmetic[node.Operator]; apply != nil {
 		return func(f *frame) any { return must(apply(left(f), right(f))) }
 	}
@@ -134,10 +141,12 @@ func (c *compiler) concat(node *parser.Concat) expression {
 			}
 			return joined
 		}
-		texts, size := make([]string, 0, 8), 0
+		texts := make([]string, 0, 8)
+		size := 0
 		for i, part := range parts {
 			texts = append(texts, value.Str(part(f)))
-			if size += len(texts[i]); size > value.MaxBytes {
+			size += len(texts[i])
+			if size > value.MaxBytes {
 				value.Abort(value.ErrTooLong)
 			}
 		}
@@ -146,7 +155,8 @@ func (c *compiler) concat(node *parser.Concat) expression {
 }
 
 func (c *compiler) compare(node *parser.Compare) expression {
-	operands, operators := c.expressions(node.Operands), node.Operators
+	operands := c.expressions(node.Operands)
+	operators := node.Operators
 	return func(f *frame) any {
 		left := operands[0](f)
 		for i, operator := range operators {
@@ -163,7 +173,8 @@ func (c *compiler) compare(node *parser.Compare) expression {
 func (c *compiler) conditional(node *parser.Conditional) expression {
 	c.scope.branches++
 	defer func() { c.scope.branches-- }()
-	test, then := c.expression(node.Test), c.expression(node.Then)
+	test := c.expression(node.Test)
+	then := c.expression(node.Then)
 	otherwise := func(*frame) any {
 		return &value.Undefined{Hint: "the inline if was false, and has no else", Lenient: true}
 	}

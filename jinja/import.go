@@ -85,13 +85,15 @@ func (r *render) sharedModule(l *loaded) *module {
 }
 
 func (c *compiler) include(node *parser.Include) func(f *frame) {
-	name, here := c.expression(node.Template), c.scope
+	name := c.expression(node.Template)
+	here := c.scope
 	return func(f *frame) {
 		found, err := f.find(name(f))
 		if err != nil && node.IgnoreMissing && errors.As(err, new(missingTemplate)) {
 			return
 		}
-		if check(err); node.WithContext {
+		check(err)
+		if node.WithContext {
 			f.execute(found.template, here.visible(f, here.function))
 			return
 		}
@@ -101,7 +103,9 @@ func (c *compiler) include(node *parser.Include) func(f *frame) {
 }
 
 func (c *compiler) importStatement(node *parser.Import) func(f *frame) {
-	name, here, bind := c.expression(node.Template), c.scope, c.importTargets(node)
+	name := c.expression(node.Template)
+	here := c.scope
+	bind := c.importTargets(node)
 	return func(f *frame) {
 		if found := must(f.find(name(f))); node.WithContext {
 			bind(f, f.runModule(found.template, here.visible(f, here.function)))
@@ -132,7 +136,8 @@ func (c *compiler) importTargets(node *parser.Import) func(f *frame, m *module) 
 }
 
 func (v *variable) storeImported(f *frame, imported any) {
-	if v.store(f, imported); f.imported == nil {
+	v.store(f, imported)
+	if f.imported == nil {
 		f.imported = make([]bool, len(f.slots))
 	}
 	f.imported[v.slot] = true

@@ -25,9 +25,12 @@ func (r *render) execute(t *Template, context *layer) (tops []*frame) {
 	if r.Entering != nil {
 		defer r.Entering(t.file, func() diag.Position { return r.current.position() })()
 	}
-	muted, kin := r.out.muted, &family{parent: t}
+	muted := r.out.muted
+	kin := &family{parent: t}
 	for kin.parent != nil {
-		t, kin.parent, r.out.muted = kin.parent, nil, false
+		t = kin.parent
+		kin.parent = nil
+		r.out.muted = false
 		if kin.top != nil {
 			context = kin.top.topLevel()
 		}
@@ -51,7 +54,8 @@ func (c *compiler) extends(node *parser.Extends) func(f *frame) {
 		if f.family.parent != nil {
 			fail("the template extends more than one other")
 		}
-		f.family.parent, f.out.muted = must(f.find(name(f))).template, true
+		f.family.parent = must(f.find(name(f))).template
+		f.out.muted = true
 	}
 }
 
@@ -67,7 +71,8 @@ func (c *compiler) block(node *parser.Block) func(f *frame) {
 		if f.out.muted {
 			return
 		}
-		definitions, context := f.family.blocks[node.Name], f.blockContext()
+		definitions := f.family.blocks[node.Name]
+		context := f.blockContext()
 		if definitions[0].required {
 			fail("the required block '%s' is not defined", node.Name)
 		}

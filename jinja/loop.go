@@ -21,7 +21,8 @@ type forLoop struct {
 }
 
 func (c *compiler) forStatement(node *parser.For) statement {
-	code, items := &forLoop{line: c.line}, c.expression(node.Items)
+	code := &forLoop{line: c.line}
+	items := c.expression(node.Items)
 	if node.Recursive {
 		code.function = c.withinFunction(func() { c.loopBodies(code, node) }).function
 	} else {
@@ -83,7 +84,8 @@ func (code *forLoop) run(f *frame, bodies []body, items any, depth int) jump {
 }
 
 func (code *forLoop) iterate(l *loop) jump {
-	f, finishedOnce := l.frame, false
+	f := l.frame
+	finishedOnce := false
 	for ; l.has(l.index); l.index++ {
 		f.line = code.line
 		f.step()
@@ -94,7 +96,8 @@ func (code *forLoop) iterate(l *loop) jump {
 		if jumped == breakLoop {
 			break
 		}
-		if f.line = code.line; l.dict != nil && l.dict.Len() != len(l.source.Items) {
+		f.line = code.line
+		if l.dict != nil && l.dict.Len() != len(l.source.Items) {
 			fail("the dict changed size during the loop; loop over a copy, such as d.items()|list")
 		}
 		finishedOnce = finishedOnce || jumped == nil
@@ -150,7 +153,8 @@ func (l *loop) has(index int) bool {
 		l.examined++
 		f.step()
 		f.line = l.code.line
-		if l.code.assignBeforeFilter(f, item); truth(l.code.filter(f)) {
+		l.code.assignBeforeFilter(f, item)
+		if truth(l.code.filter(f)) {
 			l.accepted = append(l.accepted, item)
 		}
 	}

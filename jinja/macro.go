@@ -43,7 +43,9 @@ func (c *compiler) macro(node *parser.Macro) *macroCode {
 				code.defaults[i] = c.expression(parameter.Value)
 			}
 		}
-		caller, varargs, kwargs := c.ifRead("caller"), c.ifRead("varargs"), c.ifRead("kwargs")
+		caller := c.ifRead("caller")
+		varargs := c.ifRead("varargs")
+		kwargs := c.ifRead("kwargs")
 		c.body(node.Body)
 		code.caller, code.varargs, code.kwargs = caller(), varargs(), kwargs()
 	}).function
@@ -52,7 +54,8 @@ func (c *compiler) macro(node *parser.Macro) *macroCode {
 
 // ifRead returns a function that declares an implicit parameter, if it has been read since.
 func (c *compiler) ifRead(name string) func() *variable {
-	before, explicit := c.implicit[name], c.scope.variables[name]
+	before := c.implicit[name]
+	explicit := c.scope.variables[name]
 	return func() *variable {
 		if own := c.scope.variables[name]; c.implicit[name] == before || explicit != nil || own != nil && own.hidesContext {
 			return nil
@@ -62,7 +65,8 @@ func (c *compiler) ifRead(name string) func() *variable {
 }
 
 func (c *compiler) macroStatement(node *parser.Macro) statement {
-	code, name := c.macro(node), c.variable(node.Name, true)
+	code := c.macro(node)
+	name := c.variable(node.Name, true)
 	return func(f *frame, bodies []body) jump {
 		name.store(f, &macro{code, f, bodies[0]})
 		return nil
@@ -70,11 +74,14 @@ func (c *compiler) macroStatement(node *parser.Macro) statement {
 }
 
 func (c *compiler) callBlock(node *parser.CallBlock) statement {
-	line, code := c.line, c.macro(node.Caller)
-	callee, arguments := c.expression(node.Call.Callee), c.arguments(node.Call.Args)
+	line := c.line
+	code := c.macro(node.Caller)
+	callee := c.expression(node.Call.Callee)
+	arguments := c.arguments(node.Call.Args)
 	return func(f *frame, bodies []body) jump {
 		f.line = line
-		called, args := callee(f), arguments(f)
+		called := callee(f)
+		args := arguments(f)
 		args.Keywords = args.Keywords.Copy()
 		args.Keywords.Set("caller", &macro{code, f, bodies[0]})
 		if result := call(called, args); !f.out.muted {

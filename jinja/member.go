@@ -8,7 +8,9 @@ import (
 )
 
 func (c *compiler) attr(node *parser.Attr) expression {
-	owner, name, line := c.expression(node.Owner), node.Name, node.Line
+	owner := c.expression(node.Owner)
+	name := node.Name
+	line := node.Line
 	isKey := methods.Find(&value.Dict{}, name) == nil
 	return func(f *frame) any {
 		v := owner(f)
@@ -23,9 +25,12 @@ func (c *compiler) attr(node *parser.Attr) expression {
 }
 
 func (c *compiler) item(node *parser.Item) expression {
-	owner, key, line := c.expression(node.Owner), c.expression(node.Key), node.Line
+	owner := c.expression(node.Owner)
+	key := c.expression(node.Key)
+	line := node.Line
 	return func(f *frame) any {
-		v, k := owner(f), key(f)
+		v := owner(f)
+		k := key(f)
 		f.line = line
 		return must(f.Item(v, k))
 	}

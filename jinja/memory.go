@@ -30,7 +30,8 @@ func (w *memoryWatch) look() {
 	if heap := heapBytes(); w.first == 0 {
 		w.first = heap
 	} else if heap > w.first+maxMemory {
-		if runtime.GC(); heapBytes() > w.first+maxMemory {
+		runtime.GC()
+		if heapBytes() > w.first+maxMemory {
 			fail("the template holds more than the limit of %d MB in memory", maxMemory>>20)
 		}
 	}

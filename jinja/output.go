@@ -53,7 +53,8 @@ func (o *Output) write(text string, from mark) {
 	if text == "" {
 		return
 	}
-	if from.offset = o.text.Len(); from.offset+len(text) > value.MaxBytes {
+	from.offset = o.text.Len()
+	if from.offset+len(text) > value.MaxBytes {
 		value.Abort(value.ErrTooLong)
 	}
 	if o.mapped && len(o.marks) < mostMarks {
@@ -90,7 +91,9 @@ func (o *Output) source(line int) sourceLine {
 
 func (o *Output) mapLines() (lines []sourceLine) {
 	text := o.String()
-	current, start, newlines := 0, 0, 0 // newlines counts those between the current mark and the line
+	current := 0
+	start := 0
+	newlines := 0 // newlines counts those between the current mark and the line
 	for line := range strings.Lines(text) {
 		word := start + min(len(line)-len(strings.TrimLeft(line, " \t")), len(line)-1)
 		for current+1 < len(o.marks) && o.marks[current+1].offset <= word {

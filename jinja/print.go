@@ -12,7 +12,8 @@ func (f *frame) print(v any) {
 	if _, isMarkup := v.(value.Markup); f.autoescape && !isMarkup {
 		v = ops.Escape(value.Printed(v))
 	}
-	text, from := value.Printed(v), mark{template: f.template, line: f.line}
+	text := value.Printed(v)
+	from := mark{template: f.template, line: f.line}
 	if _, isDict := v.(*value.Dict); isDict && strings.Contains(text, "Undefined") {
 		refuseUndefined(v, &value.Walk{})
 	}

@@ -75,7 +75,8 @@ func (r *render) run(t *Template) (err error) {
 
 // enter starts a frame, which the caller ends with leave.
 func (r *render) enter(s *surroundings, code *function, outer *frame) *frame {
-	if r.depth++; r.depth > maxCalls {
+	r.depth++
+	if r.depth > maxCalls {
 		fail("macros, includes or imports are nested more than %d levels deep", maxCalls)
 	}
 	r.step()
@@ -93,7 +94,8 @@ func (f *frame) leave() {
 
 // step counts a loop pass or a call, and notices now and then that the run was interrupted.
 func (r *render) step() {
-	if r.steps++; r.steps%64 == 0 {
+	r.steps++
+	if r.steps%64 == 0 {
 		check(r.Context.Err())
 	}
 	if r.memory.due.Load() {
@@ -106,10 +108,12 @@ func (r *render) step() {
 
 // capture collects what write puts out.
 func (r *render) capture(write func()) *Output {
-	saved, captured := r.out, &Output{mapped: r.MapLines}
+	saved := r.out
+	captured := &Output{mapped: r.MapLines}
 	r.out = captured
 	write()
-	r.out, r.captured = saved, captured
+	r.out = saved
+	r.captured = captured
 	return captured
 }
 

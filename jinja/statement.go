@@ -58,7 +58,9 @@ func (c *compiler) ifStatement(node *parser.If) statement {
 		if i > 0 {
 			c.nextBody()
 		}
-		if c.line, lines[i] = branch.Line, branch.Line; branch.Test != nil {
+		c.line = branch.Line
+		lines[i] = branch.Line
+		if branch.Test != nil {
 			conditions[i] = c.expression(branch.Test)
 		}
 		c.body(branch.Body)
@@ -66,7 +68,8 @@ func (c *compiler) ifStatement(node *parser.If) statement {
 	c.scope.branches--
 	return func(f *frame, bodies []body) jump {
 		for i, condition := range conditions {
-			if f.line = lines[i]; condition == nil || truth(condition(f)) {
+			f.line = lines[i]
+			if condition == nil || truth(condition(f)) {
 				if f.OnBranch != nil {
 					f.OnBranch(template, first+i)
 				}
@@ -79,7 +82,8 @@ func (c *compiler) ifStatement(node *parser.If) statement {
 
 func (c *compiler) with(node *parser.With) statement {
 	line := c.line
-	values, targets := make([]expression, len(node.Assignments)), make([]target, len(node.Assignments))
+	values := make([]expression, len(node.Assignments))
+	targets := make([]target, len(node.Assignments))
 	for i, assignment := range node.Assignments {
 		values[i] = c.expression(assignment.Value)
 	}
@@ -113,7 +117,8 @@ func (c *compiler) captureStatement(node *parser.Capture) statement {
 	return func(f *frame, bodies []body) (jumped jump) {
 		inner.reset(f)
 		f.blockText = f.asValue(f.capture(func() { jumped = f.run(bodies[0]) }))
-		switch f.line = line; {
+		f.line = line
+		switch {
 		case jumped != nil:
 		case assign != nil:
 			f.noteAssigned()
@@ -126,7 +131,8 @@ func (c *compiler) captureStatement(node *parser.Capture) statement {
 }
 
 func (c *compiler) autoescape(node *parser.Autoescape) statement {
-	line, enabled := c.line, c.expression(node.Enabled)
+	line := c.line
+	enabled := c.expression(node.Enabled)
 	inner := c.within(func() { c.body(node.Body) })
 	return func(f *frame, bodies []body) jump {
 		defer func(saved bool) { f.autoescape = saved }(f.autoescape)
@@ -138,7 +144,8 @@ func (c *compiler) autoescape(node *parser.Autoescape) statement {
 }
 
 func (c *compiler) profile(node *parser.Profile) statement {
-	line, label := c.line, c.expression(node.Label)
+	line := c.line
+	label := c.expression(node.Label)
 	c.body(node.Body)
 	return func(f *frame, bodies []body) jump {
 		f.line = line

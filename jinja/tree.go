@@ -107,7 +107,8 @@ func parseNode(document *pongo2.Parser, start *pongo2.Token, arguments *pongo2.P
 		if err != nil {
 			return nil, err
 		}
-		n.bodies, more = append(n.bodies, wrapped), wrapped.Endtag == nextTag
+		n.bodies = append(n.bodies, wrapped)
+		more = wrapped.Endtag == nextTag
 	}
 	return n, nil
 }

@@ -38,7 +38,8 @@ func TestMain(m *testing.M) {
 
 func buildAndRun(m *testing.M) (code int, err error) {
 	syscall.Umask(0o022) // the cases show modes
-	if programs, err = os.MkdirTemp("", "formula-tests"); err != nil {
+	programs, err = os.MkdirTemp("", "formula-tests")
+	if err != nil {
 		return 1, err
 	}
 	defer os.RemoveAll(programs)
@@ -80,7 +81,8 @@ func (c testCase) setting(name string) (words []string) {
 func (c testCase) want() *txtar.File {
 	i := slices.IndexFunc(c.Files, func(file txtar.File) bool { return file.Name == "want" })
 	if i < 0 {
-		i, c.Files = len(c.Files), append(c.Files, txtar.File{Name: "want"})
+		i = len(c.Files)
+		c.Files = append(c.Files, txtar.File{Name: "want"})
 	}
 	return &c.Files[i]
 }
@@ -114,9 +116,12 @@ func check(t *testing.T, path string) {
 	defer cancel()
 	command := place.command(ctx, t, c)
 	var stdout, stderr bytes.Buffer
-	command.Stdout, command.Stderr, command.WaitDelay = &stdout, &stderr, time.Second
+	command.Stdout = &stdout
+	command.Stderr = &stderr
+	command.WaitDelay = time.Second
 	err = command.Run()
-	got, want := place.restore(stdout.String()), c.want()
+	got := place.restore(stdout.String())
+	want := c.want()
 	if *saltCall != "" {
 		want.Data = []byte(got)
 		if err := os.WriteFile(path, txtar.Format(c.Archive), 0o644); err != nil {

@@ -143,7 +143,8 @@ func (p place) layPrograms(t *testing.T, c testCase) {
 }
 
 func (p place) write(t *testing.T, name string, content []byte) {
-	mode, path := os.FileMode(0o644), filepath.Join(p.root, name)
+	mode := os.FileMode(0o644)
+	path := filepath.Join(p.root, name)
 	if bytes.HasPrefix(content, []byte("#!/")) {
 		mode = 0o755
 	}

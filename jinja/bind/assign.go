@@ -44,24 +44,31 @@ func convert(field, v any) (wanted string) {
 	case *bool:
 		*field = value.Truth(v)
 	case *string:
-		wanted, ok = "text", unlessNone(field, v, toText)
+		wanted = "text"
+		ok = unlessNone(field, v, toText)
 	case *int:
-		wanted, ok = "a whole number", unlessNone(field, v, toInt)
+		wanted = "a whole number"
+		ok = unlessNone(field, v, toInt)
 	case *float64:
-		wanted, ok = "a number", unlessNone(field, v, toFloat)
+		wanted = "a number"
+		ok = unlessNone(field, v, toFloat)
 	case **bool:
 		pointerTo(field, v, func(v any) (bool, bool) { return value.Truth(v), true })
 	case **string:
-		wanted, ok = "text", pointerTo(field, v, toText)
+		wanted = "text"
+		ok = pointerTo(field, v, toText)
 	case **int:
-		wanted, ok = "a whole number", pointerTo(field, v, toInt)
+		wanted = "a whole number"
+		ok = pointerTo(field, v, toInt)
 	case *[]any:
 		*field = toItems(v)
 	case *[]string:
-		wanted, ok = "text or a list of text", unlessNone(field, v, toTexts)
+		wanted = "text or a list of text"
+		ok = unlessNone(field, v, toTexts)
 	case **value.Dict:
 		*field, ok = v.(*value.Dict)
-		wanted, ok = "a dict", ok || !value.Truth(v)
+		wanted = "a dict"
+		ok = ok || !value.Truth(v)
 	default:
 		panic("bind: no conversion to " + reflect.TypeOf(field).Elem().String())
 	}
@@ -138,7 +145,8 @@ func toTexts(v any) ([]string, bool) {
 	texts := make([]string, len(items))
 	for i, item := range items {
 		var ok bool
-		if texts[i], ok = toText(item); !ok {
+		texts[i], ok = toText(item)
+		if !ok {
 			return nil, false
 		}
 	}

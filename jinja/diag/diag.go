@@ -87,7 +87,8 @@ func clip(line string) string {
 // LineOf returns line number of text without its ending, or "" if there is none.
 func LineOf(text string, number int) string {
 	for line := range strings.Lines(text) {
-		if number--; number == 0 {
+		number--
+		if number == 0 {
 			return strings.TrimRight(line, "\r\n")
 		}
 	}

@@ -8,7 +8,8 @@ import (
 
 // Nearest returns the candidate that name is most likely a misspelling of, or "".
 func Nearest(name string, candidates []string) string {
-	best, bestDistance := "", min(len(name)/3+1, 3)+1
+	best := ""
+	bestDistance := min(len(name)/3+1, 3) + 1
 	if len(name) <= 2 {
 		bestDistance = 1
 	}
@@ -17,7 +18,8 @@ func Nearest(name string, candidates []string) string {
 			continue
 		}
 		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < bestDistance {
-			best, bestDistance = candidate, distance
+			best = candidate
+			bestDistance = distance
 		}
 	}
 	return best

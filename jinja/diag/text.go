@@ -14,7 +14,8 @@ func Text(file string, data []byte) (string, error) {
 	}
 	at := Position{File: file}
 	for line := range strings.Lines(text) {
-		if at.Line++; !utf8.ValidString(line) {
+		at.Line++
+		if !utf8.ValidString(line) {
 			break
 		}
 	}

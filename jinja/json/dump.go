@@ -138,7 +138,8 @@ func (w *writer) container(opening, closing byte, items []any, write func(any)) 
 		w.newline()
 		write(item)
 	}
-	if w.level--; len(items) > 0 {
+	w.level--
+	if len(items) > 0 {
 		w.newline()
 	}
 	w.out.WriteByte(closing)

@@ -20,7 +20,8 @@ func Load(text string) (data any, err error) {
 	defer value.Catch(&err)
 	r := reader{text: strings.TrimPrefix(text, "\uFEFF")}
 	top := r.value()
-	if r.skipSpace(); r.at < len(r.text) {
+	r.skipSpace()
+	if r.at < len(r.text) {
 		r.fail("extra data after the JSON value")
 	}
 	return top, nil
@@ -88,7 +89,8 @@ func (r *reader) value() any {
 }
 
 func (r *reader) members(closing string, read func()) {
-	if r.depth++; r.depth > value.MaxDepth {
+	r.depth++
+	if r.depth > value.MaxDepth {
 		r.fail("the JSON is nested more than the limit of " + strconv.Itoa(value.MaxDepth) + " levels deep")
 	}
 	for first := true; !r.token(closing); first = false {
@@ -123,7 +125,8 @@ func (r *reader) number() any {
 		r.fail("expected a digit")
 	}
 	if r.take("e") || r.take("E") {
-		if _ = r.take("+") || r.take("-"); !r.skip(digits) {
+		_ = r.take("+") || r.take("-")
+		if !r.skip(digits) {
 			r.fail("expected a digit")
 		}
 	}

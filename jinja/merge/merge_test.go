@@ -38,7 +38,8 @@ func TestStrategies(t *testing.T) {
 		"aggregate": "{'d': {'l': [2, 3, 3]}, 'a': 1, 'b': 2}",
 		"list":      "{'d': [{'x': 1, 'l': [1, 2]}, {'l': [2, 3, 3]}], 'a': 1}",
 	} {
-		a, b := dict("d", dict("x", 1, "l", list(1, 2)), "a", 1), dict("d", dict("l", list(2, 3, 3)), "b", 2)
+		a := dict("d", dict("x", 1, "l", list(1, 2)), "a", 1)
+		b := dict("d", dict("l", list(2, 3, 3)), "b", 2)
 		if got, err := Merge(a, b, strategy, true); err != nil || value.Repr(got) != want {
 			t.Errorf("%s gave %s, %v", strategy, value.Repr(got), err)
 		}
@@ -49,7 +50,8 @@ func TestStrategies(t *testing.T) {
 }
 
 func TestMergeCopiesTheFirstAndSharesTheSecond(t *testing.T) {
-	a, b := value.NewOrdered("a", dict()), dict("b", dict())
+	a := value.NewOrdered("a", dict())
+	b := dict("b", dict())
 	at := diag.Position{File: "b.sls", Line: 3}
 	b.SetOrigin("b", at)
 	got, _ := Merge(a, b, "recurse", false)

@@ -18,7 +18,8 @@ func Traverse(data any, path, delimiter string) (any, bool) {
 		var name string
 		var found bool
 		name, path, more = strings.Cut(path, delimiter)
-		if data, found = byName(data, name); !found {
+		data, found = byName(data, name)
+		if !found {
 			return nil, false
 		}
 	}
@@ -35,7 +36,8 @@ func TraverseKey(data, path any, delimiter string) (any, bool) {
 		keys = []any{path}
 	}
 	for _, key := range keys {
-		if data, ok = byKey(data, key); !ok {
+		data, ok = byKey(data, key)
+		if !ok {
 			return nil, false
 		}
 	}

@@ -14,7 +14,10 @@ func Glob(pattern, name string) bool {
 			if rest == "" {
 				return true
 			}
-			pattern, afterStar, retry, starred = rest, rest, name, true
+			pattern = rest
+			afterStar = rest
+			retry = name
+			starred = true
 			continue
 		}
 		if name == "" {
@@ -22,7 +25,8 @@ func Glob(pattern, name string) bool {
 		}
 		_, size := utf8.DecodeRuneInString(name)
 		if rest, ok := globOne(pattern, name[:size]); ok {
-			pattern, name = rest, name[size:]
+			pattern = rest
+			name = name[size:]
 			continue
 		}
 		if !starred {
@@ -30,7 +34,8 @@ func Glob(pattern, name string) bool {
 		}
 		_, size = utf8.DecodeRuneInString(retry)
 		retry = retry[size:]
-		pattern, name = afterStar, retry
+		pattern = afterStar
+		name = retry
 	}
 }
 

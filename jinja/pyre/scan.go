@@ -32,7 +32,8 @@ func (w *window) load(text string, start, end int, flags Flags) {
 	w.runes = slices.Grow(w.runes[:0], len(text))
 	w.offsets = w.offsets[:0]
 	for at := 0; at < len(text); {
-		r, size := rune(text[at]), 1
+		r := rune(text[at])
+		size := 1
 		if r >= utf8.RuneSelf && flags&Bytes == 0 {
 			r, size = utf8.DecodeRuneInString(text[at:])
 			if size == 1 {
@@ -97,7 +98,8 @@ func (s *scanner) moveTo(from int) int {
 	if skipped < 0 {
 		return -1
 	}
-	start, end := 0, len(s.text)
+	start := 0
+	end := len(s.text)
 	s.trusted = len(s.text) + 1
 	if len(s.text) > s.re.windowSize && !s.re.reach().unbounded {
 		reach := s.re.reach()

@@ -60,7 +60,8 @@ func fromKey(key []uint32) *Source {
 }
 
 func (t *Source) next() uint32 {
-	s, i := &t.state, t.at
+	s := &t.state
+	i := t.at
 	t.at = (i + 1) % words
 	y := s[i]&(1<<31) | s[t.at]&(1<<31-1)
 	y = s[(i+397)%words] ^ y>>1 ^ (y&1)*0x9908b0df

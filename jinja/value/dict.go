@@ -178,8 +178,10 @@ func (d *Dict) Delete(key any) (any, bool) {
 	}
 	delete(d.origins, hashKey(key))
 	d.entries[i] = entry{key: hole{}}
-	if d.holes++; d.holes > longestScan && int(d.holes) > d.Len() {
-		d.entries, d.holes = d.liveEntries(), 0
+	d.holes++
+	if d.holes > longestScan && int(d.holes) > d.Len() {
+		d.entries = d.liveEntries()
+		d.holes = 0
 		d.reindex()
 	}
 	return v, true

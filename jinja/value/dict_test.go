@@ -24,17 +24,21 @@ func spellings(n int) []any {
 func TestDictAgreesWithAList(t *testing.T) {
 	const keys = 60
 	rapid.Check(t, func(t *rapid.T) {
-		dict, order := value.NewDict(), []int{}
+		dict := value.NewDict()
+		order := []int{}
 		for _, step := range rapid.SliceOfN(rapid.IntRange(0, 8*keys), 150, 300).Draw(t, "steps") {
-			n, action := step%keys, step/keys
+			n := step % keys
+			action := step / keys
 			key := spellings(n)[action%2]
 			switch at := slices.Index(order, n); {
 			case action < 4:
-				if dict.Set(key, n); at < 0 {
+				dict.Set(key, n)
+				if at < 0 {
 					order = append(order, n)
 				}
 			case action < 7:
-				if dict.Delete(key); at >= 0 {
+				dict.Delete(key)
+				if at >= 0 {
 					order = slices.Delete(order, at, at+1)
 				}
 			default:

@@ -21,7 +21,8 @@ func SplitLines(text string, keepEnds bool) []string {
 		if keepEnds {
 			line = text[:end+size]
 		}
-		lines, text = append(lines, line), rest
+		lines = append(lines, line)
+		text = rest
 	}
 	return lines
 }

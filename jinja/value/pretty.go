@@ -74,7 +74,8 @@ func (p *prettyPrinter) items(opening, closing string, items []any, values *Dict
 		if i > 0 {
 			p.WriteString(",\n" + strings.Repeat(" ", column))
 		}
-		start, after := column, 1
+		start := column
+		after := 1
 		if i == len(items)-1 {
 			after = room + len(closing)
 		}
@@ -93,7 +94,8 @@ func (p *prettyPrinter) items(opening, closing string, items []any, values *Dict
 // text writes a long string as adjacent literals, in parentheses if nothing else encloses them.
 func (p *prettyPrinter) text(text string, column, room int) {
 	if p.level == 0 {
-		column, room = column+1, room+1
+		column = column + 1
+		room = room + 1
 	}
 	var pieces []string
 	lines := SplitLines(text, true)
@@ -120,11 +122,13 @@ func literals(line string, width, room int) (pieces []string) {
 	for line != "" {
 		rest := strings.TrimLeftFunc(strings.TrimLeftFunc(line, func(r rune) bool { return !unicode.IsSpace(r) }), unicode.IsSpace)
 		word := line[:len(line)-len(rest)]
-		if line = rest; line == "" {
+		line = rest
+		if line == "" {
 			width -= room
 		}
 		if current != "" && reprWidth(current+word) > width {
-			pieces, current = append(pieces, Repr(current)), ""
+			pieces = append(pieces, Repr(current))
+			current = ""
 		}
 		current += word
 	}

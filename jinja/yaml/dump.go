@@ -132,7 +132,8 @@ func (r *representer) pairs(dict *value.Dict, withValues bool) []any {
 	}
 	pairs := make([]any, 2*len(keys))
 	for i, key := range keys {
-		if pairs[2*i] = key; withValues {
+		pairs[2*i] = key
+		if withValues {
 			pairs[2*i+1], _ = dict.Lookup(key)
 		}
 	}

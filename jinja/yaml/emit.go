@@ -55,7 +55,8 @@ func (e *emitter) write(text string) {
 	e.out.Grow(len(text)) // doubles the buffer, where WriteString alone would add a quarter
 	e.out.WriteString(text)
 	e.column += utf8.RuneCountInString(text)
-	e.separated, e.inMargin = false, false
+	e.separated = false
+	e.inMargin = false
 }
 
 // token writes text, after a space if one is needed.
@@ -75,7 +76,9 @@ func (e *emitter) mark(sign string, indent int) {
 
 func (e *emitter) lineBreak(text string) {
 	e.out.WriteString(text)
-	e.column, e.separated, e.inMargin = 0, true, true
+	e.column = 0
+	e.separated = true
+	e.inMargin = true
 }
 
 func (e *emitter) startLine(indent int) {
@@ -99,7 +102,8 @@ func (e *emitter) node(n *node, at place) {
 		value.Abort(value.ErrTooLong)
 	}
 	if n.written {
-		if e.token(fmt.Sprintf("*id%03d", n.anchor)); at.simpleKey {
+		e.token(fmt.Sprintf("*id%03d", n.anchor))
+		if at.simpleKey {
 			e.write(" ")
 		}
 		return
@@ -129,9 +133,13 @@ func (e *emitter) node(n *node, at place) {
 }
 
 func (e *emitter) flowCollection(n *node, indent int) {
-	opening, closing, stride := "[", "]", 1
+	opening := "["
+	closing := "]"
+	stride := 1
 	if n.shape == mappingShape {
-		opening, closing, stride = "{", "}", 2
+		opening = "{"
+		closing = "}"
+		stride = 2
 	}
 	e.token(opening)
 	e.separated = true
@@ -158,7 +166,8 @@ func (e *emitter) blockCollection(n *node, indent int) {
 		if !at.inMapping {
 			e.mark("-", indent)
 		} else {
-			if e.startLine(indent); !e.simpleKey(n.children[i], at) {
+			e.startLine(indent)
+			if !e.simpleKey(n.children[i], at) {
 				e.mark("?", indent)
 				e.node(n.children[i], at)
 				e.mark(":", indent)

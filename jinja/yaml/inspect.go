@@ -29,14 +29,17 @@ func TypedScalars(text string) []Scalar {
 func appendScalars(found []Scalar, n *syntax.Node, place Scalar) []Scalar {
 	if k := kindOf(n.Value); isPlain(n) && k != textKind && k != nullKind {
 		var err error
-		if place.Value, err = (&loader{}).typed(k, n); err == nil {
-			place.Line, place.Text = n.Line, n.Value
+		place.Value, err = (&loader{}).typed(k, n)
+		if err == nil {
+			place.Line = n.Line
+			place.Text = n.Value
 			found = append(found, place)
 		}
 	}
 	for i, child := range n.Content {
 		if n.Kind == syntax.MappingNode {
-			place.Key, place.IsKey = n.Content[i-i%2].Value, i%2 == 0
+			place.Key = n.Content[i-i%2].Value
+			place.IsKey = i%2 == 0
 		}
 		found = appendScalars(found, child, place)
 	}

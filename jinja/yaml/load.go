@@ -108,7 +108,8 @@ func (l *loader) anchored(n *syntax.Node, usedAt int) (_ any, err error) {
 		value.Anchor(known.value)
 		return known.value, nil
 	case known.node != n:
-		first, second := min(n.Line, known.node.Line), max(n.Line, known.node.Line)
+		first := min(n.Line, known.node.Line)
+		second := max(n.Line, known.node.Line)
 		return nil, errorAt(second, "found duplicate anchor '&%s'; the first is on line %d", n.Anchor, first)
 	case known.size == 0:
 		return nil, errorAt(usedAt, "the alias '*%s' is inside its own anchor", n.Anchor)

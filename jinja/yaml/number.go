@@ -94,9 +94,11 @@ func parseInt(text string, octal bool) (any, bool) {
 	case len(digits) > longestInt:
 		return nil, false
 	case strings.HasPrefix(digits, "0x"):
-		base, digits = 16, digits[2:]
+		base = 16
+		digits = digits[2:]
 	case strings.HasPrefix(digits, "0b"):
-		base, digits = 2, digits[2:]
+		base = 2
+		digits = digits[2:]
 	case strings.HasPrefix(digits, "0") && (octal || text[0] != '0'):
 		base = 8
 	}
@@ -122,7 +124,8 @@ func parseFloat(text string) (any, bool) {
 	if digits == ".inf" || digits == ".nan" {
 		digits = digits[1:]
 	}
-	total, scale := 0.0, 1.0
+	total := 0.0
+	scale := 1.0
 	for _, part := range slices.Backward(strings.Split(digits, ":")) {
 		f, err := strconv.ParseFloat(part, 64)
 		if err != nil && !errors.Is(err, strconv.ErrRange) {

@@ -136,7 +136,8 @@ func (e *emitter) doubleQuoted(text string, at place, indent int) {
 		case !e.printable(r) || isBreak(r) || r == '"' || r == '\\' || r == utf8.RuneError && !strings.HasPrefix(text[i:], "\uFFFD"):
 			e.write(escape(r))
 		case r == ' ' && e.foldsAt(text, i, at):
-			if e.startLine(indent); text[i+1] == ' ' {
+			e.startLine(indent)
+			if text[i+1] == ' ' {
 				e.write(`\`)
 			}
 		default:

@@ -8,7 +8,8 @@ import (
 )
 
 func web1() Subject {
-	dict, list := value.NewDict, value.NewList
+	dict := value.NewDict
+	list := value.NewList
 	return Subject{
 		ID: "web1",
 		Grains: dict("os", "Debian", "roles", list("web", dict("db", "replica")), "ipv4", list("10.1.2.3"),

@@ -43,7 +43,8 @@ func (s *search) below(data *value.Dict, expression, delimiter string) bool {
 	s.walk.Enter(len(expression))
 	defer s.walk.Leave()
 	for end := strings.LastIndex(expression, delimiter); end >= 0; end = strings.LastIndex(expression[:end], delimiter) {
-		path, pattern := expression[:end], expression[end+len(delimiter):]
+		path := expression[:end]
+		pattern := expression[end+len(delimiter):]
 		if path == "*" {
 			return delimiter == ":" && data.Len() > 0 && s.inDict(data, expression)
 		}

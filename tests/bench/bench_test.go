@@ -96,7 +96,8 @@ func TestMisses(t *testing.T) {
 func TestPageShowsThePublishedFigures(t *testing.T) {
 	t.Chdir("../..")
 	f := must(readFigures(figuresFile))(t)
-	page, plot := string(must(os.ReadFile(pageFile))(t)), string(must(os.ReadFile(plotFile))(t))
+	page := string(must(os.ReadFile(pageFile))(t))
+	plot := string(must(os.ReadFile(plotFile))(t))
 	if f.fill(page) != page || f.plot() != plot {
 		t.Errorf("%s or its plot differs from %s: run make figures ONLY=nothing", pageFile, figuresFile)
 	}

@@ -76,14 +76,16 @@ func fleet([]string) (err error) {
 	var runs []fleetRun
 	for _, n := range hostCounts {
 		run := fleetRun{Hosts: n}
-		if run.Formula, err = best(highstate(n)); err != nil {
+		run.Formula, err = best(highstate(n))
+		if err != nil {
 			return err
 		}
 		if run.Formula.Results != n*statesPerHost {
 			return fmt.Errorf("%d hosts gave %d results", n, run.Formula.Results)
 		}
 		logins := fmt.Sprintf("seq 2201 %d | xargs -P 25 -I PORT ssh -i /etc/parity/id -p PORT 127.0.0.1 true", 2200+n)
-		if run.Logins, err = runOnce([]string{"sh", "-c", logins}); err != nil {
+		run.Logins, err = runOnce([]string{"sh", "-c", logins})
+		if err != nil {
 			return err
 		}
 		runs = append(runs, run)

@@ -66,18 +66,22 @@ func run(args []string) error {
 var helpers = map[string]func(args []string) error{}
 
 func newBench(formula, salt, only string) (b bench, err error) {
-	if b.only, err = regexp.Compile(only); err != nil {
+	b.only, err = regexp.Compile(only)
+	if err != nil {
 		return b, err
 	}
-	if formula, err = filepath.Abs(formula); err != nil {
+	formula, err = filepath.Abs(formula)
+	if err != nil {
 		return b, err
 	}
 	if salt != "" {
-		if b.salt, err = filepath.Abs(salt); err != nil {
+		b.salt, err = filepath.Abs(salt)
+		if err != nil {
 			return b, err
 		}
 	}
-	if b.scratch, err = os.MkdirTemp("", "formula-bench"); err != nil {
+	b.scratch, err = os.MkdirTemp("", "formula-bench")
+	if err != nil {
 		return b, err
 	}
 	b.formula = filepath.Join(b.scratch, "salt-call")
@@ -86,13 +90,16 @@ func newBench(formula, salt, only string) (b bench, err error) {
 
 func (b bench) measure() (f figures, err error) {
 	f.Machine = describeMachine()
-	if f.Workloads, err = b.race(); err != nil {
+	f.Workloads, err = b.race()
+	if err != nil {
 		return f, err
 	}
-	if f.Scale, err = b.scale(); err != nil {
+	f.Scale, err = b.scale()
+	if err != nil {
 		return f, err
 	}
-	if f.Reviews, err = b.review(); err != nil {
+	f.Reviews, err = b.review()
+	if err != nil {
 		return f, err
 	}
 	f.Hosts, err = b.hosts()

@@ -33,12 +33,14 @@ func once(argv []string) error {
 	}
 	defer os.Remove(output.Name())
 	command := exec.Command(argv[0], argv[1:]...)
-	command.Stdout, command.Stderr = output, output
+	command.Stdout = output
+	command.Stderr = output
 	start := time.Now()
 	failure := command.Run()
 	seconds := time.Since(start).Seconds()
 	printed, err := os.ReadFile(output.Name())
-	if err = cmp.Or(failure, err); err != nil {
+	err = cmp.Or(failure, err)
+	if err != nil {
 		return fmt.Errorf("%s: %w\n%s", strings.Join(argv, " "), err, printed[:min(len(printed), 2000)])
 	}
 	return json.NewEncoder(os.Stdout).Encode(cost{
@@ -76,7 +78,8 @@ const (
 
 // best is the shortest time of a command, since noise only adds, and the most memory that it used.
 func best(argv []string) (cost, error) {
-	found, spent := cost{Seconds: math.Inf(1)}, 0.0
+	found := cost{Seconds: math.Inf(1)}
+	spent := 0.0
 	for runs := 0; runs < leastRuns || spent < leastSeconds; runs++ {
 		one, err := runOnce(argv)
 		if err != nil {
@@ -96,7 +99,8 @@ func inTurns(commands [][]string) ([]cost, error) {
 	found := make([]cost, len(commands))
 	for round := range leastRuns {
 		for i, argv := range commands {
-			runs, mean := 10, 0.0
+			runs := 10
+			mean := 0.0
 			if i == len(commands)-1 {
 				runs = 1
 			}
@@ -106,7 +110,8 @@ func inTurns(commands [][]string) ([]cost, error) {
 					return nil, err
 				}
 				mean += one.Seconds / float64(runs)
-				found[i].Megabytes, found[i].Results = max(found[i].Megabytes, one.Megabytes), one.Results
+				found[i].Megabytes = max(found[i].Megabytes, one.Megabytes)
+				found[i].Results = one.Results
 			}
 			if round == 0 || mean < found[i].Seconds {
 				found[i].Seconds = mean

@@ -73,7 +73,8 @@ func decade(i int) float64 { return math.Pow10(i - 3) }
 func (f figures) plot() string {
 	var c canvas
 	panels := []func(*canvas){f.plotWorkloads, f.plotScale, f.plotHosts}
-	width, height := len(panels)*panelWidth, frameBottom+46
+	width := len(panels) * panelWidth
+	height := frameBottom + 46
 	fmt.Fprintf(&c, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="12">
 <rect width="%[1]d" height="%[2]d" fill="#fff"/>`+"\n", width, height)
 	for i, draw := range panels {
@@ -88,12 +89,15 @@ const axisTitleX, axisTitleY = (frameLeft + frameRight) / 2, frameBottom + 36
 
 func (f figures) plotWorkloads(c *canvas) {
 	c.heading("Beside Salt", "formula", "Salt")
-	x, y := logarithmic(0.0008, 20, frameLeft+8, frameRight), linear(-0.7, float64(len(f.Workloads))-0.5, frameTop, frameBottom)
+	x := logarithmic(0.0008, 20, frameLeft+8, frameRight)
+	y := linear(-0.7, float64(len(f.Workloads))-0.5, frameTop, frameBottom)
 	for i, label := range decades {
 		c.gridColumn(x(decade(i)), label)
 	}
 	for i, w := range f.Workloads {
-		from, to, row := x(w.Formula.Seconds), x(w.Salt.Seconds), y(float64(i))
+		from := x(w.Formula.Seconds)
+		to := x(w.Salt.Seconds)
+		row := y(float64(i))
 		c.line("#999", 1.5, from, row, to, row)
 		c.dot(from, row, ours)
 		c.dot(to, row, theirs)
@@ -105,8 +109,10 @@ func (f figures) plotWorkloads(c *canvas) {
 
 func (f figures) plotScale(c *canvas) {
 	c.heading("As a tree grows", fmt.Sprintf("%d ways to grow", len(f.Scale)), "the slope of linear growth")
-	first, last := float64(sizes[0]), float64(sizes[len(sizes)-1])
-	x, y := logarithmic(first, last, frameLeft, frameRight), logarithmic(0.001, 10, frameBottom, frameTop)
+	first := float64(sizes[0])
+	last := float64(sizes[len(sizes)-1])
+	x := logarithmic(first, last, frameLeft, frameRight)
+	y := logarithmic(0.001, 10, frameBottom, frameTop)
 	for i, label := range decades {
 		c.gridRow(y(decade(i)), label)
 	}
@@ -132,7 +138,8 @@ func (f figures) plotHosts(c *canvas) {
 	}
 	const rows = 4
 	step := max(1, math.Ceil(slowest/rows))
-	x, y := linear(0, float64(hostCounts[len(hostCounts)-1]), frameLeft, frameRight), linear(0, rows*step, frameBottom, frameTop)
+	x := linear(0, float64(hostCounts[len(hostCounts)-1]), frameLeft, frameRight)
+	y := linear(0, rows*step, frameBottom, frameTop)
 	for i := range rows + 1 {
 		c.gridRow(y(float64(i)*step), fmt.Sprintf("%g s", float64(i)*step))
 	}
@@ -142,7 +149,8 @@ func (f figures) plotHosts(c *canvas) {
 		c.gridColumn(at, strconv.Itoa(r.Hosts))
 		c.dot(at, y(r.Logins.Seconds), theirs)
 		c.dot(at, y(r.Formula.Seconds), ours)
-		highstates, logins = append(highstates, at, y(r.Formula.Seconds)), append(logins, at, y(r.Logins.Seconds))
+		highstates = append(highstates, at, y(r.Formula.Seconds))
+		logins = append(logins, at, y(r.Logins.Seconds))
 	}
 	c.line(theirs, 2, logins...)
 	c.line(ours, 2, highstates...)

@@ -87,7 +87,8 @@ func (b bench) scale() (all []series, err error) {
 		}
 		commands := make([][]string, len(sizes))
 		for i, size := range sizes {
-			if commands[i], err = s.files(size).lay(filepath.Join(b.scratch, fmt.Sprint("tree", i)), b.formula, "state.apply s"); err != nil {
+			commands[i], err = s.files(size).lay(filepath.Join(b.scratch, fmt.Sprint("tree", i)), b.formula, "state.apply s")
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -103,7 +104,8 @@ func (b bench) scale() (all []series, err error) {
 // growth is the most that one step of the series multiplies the time by, and the memory.
 func (s series) growth() (time, memory float64) {
 	for i, larger := range s.Costs[1:] {
-		time, memory = max(time, larger.Seconds/s.Costs[i].Seconds), max(memory, larger.Megabytes/s.Costs[i].Megabytes)
+		time = max(time, larger.Seconds/s.Costs[i].Seconds)
+		memory = max(memory, larger.Megabytes/s.Costs[i].Megabytes)
 	}
 	return time, memory
 }

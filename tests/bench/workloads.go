@@ -75,11 +75,13 @@ func (b bench) race() (contests []contest, err error) {
 			continue
 		}
 		c := contest{Name: w.name, About: w.about}
-		if c.Formula, err = b.timeWorkload(w, b.formula); err != nil {
+		c.Formula, err = b.timeWorkload(w, b.formula)
+		if err != nil {
 			return nil, err
 		}
 		if b.salt != "" {
-			if c.Salt, err = b.timeWorkload(w, b.salt); err != nil {
+			c.Salt, err = b.timeWorkload(w, b.salt)
+			if err != nil {
 				return nil, err
 			}
 			if c.Salt.Results != c.Formula.Results {

@@ -85,7 +85,8 @@ func (a address) hosts() (any, error) {
 		hosts[i] = ip.String()
 	}
 	if spare > 1 {
-		if hosts = hosts[1:]; a.ip.Is4() {
+		hosts = hosts[1:]
+		if a.ip.Is4() {
 			hosts = hosts[:len(hosts)-1]
 		}
 	}

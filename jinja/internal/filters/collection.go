@@ -87,7 +87,8 @@ func join(rt runtime, items []any, a *struct {
 	Attribute any
 }) (any, error) {
 	var out strings.Builder
-	get, separator := getter(rt, a.Attribute, nil), value.Str(a.D)
+	get := getter(rt, a.Attribute, nil)
+	separator := value.Str(a.D)
 	for i, item := range items {
 		part, err := get(item)
 		if err != nil {
@@ -116,7 +117,8 @@ func batch(_ runtime, items []any, a *struct {
 	row := value.NewList()
 	for _, item := range items {
 		if len(row.Items) == a.Linecount {
-			rows, row = append(rows, row), value.NewList()
+			rows = append(rows, row)
+			row = value.NewList()
 		}
 		row.Append(item)
 	}
@@ -140,7 +142,8 @@ func slice(_ runtime, items []any, a *struct {
 		return nil, value.ErrTooMany
 	}
 	var columns []any
-	size, longer := len(items)/a.Slices, len(items)%a.Slices
+	size := len(items) / a.Slices
+	longer := len(items) % a.Slices
 	for i := range a.Slices {
 		column := value.ListOf(items[i*size+min(i, longer) : (i+1)*size+min(i+1, longer)])
 		if a.FillWith != nil && i >= longer {

@@ -34,7 +34,8 @@ func strftime(t time.Time, format string) string {
 	var out strings.Builder
 	for {
 		before, directive, found := strings.Cut(format, "%")
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String()
 		}
 		rest := strings.TrimLeft(directive, "-_0^")
@@ -57,7 +58,8 @@ func strftime(t time.Time, format string) string {
 
 // padNumber obeys the last of the flags.
 func padNumber(n, width int, flags string) string {
-	switch flags = strings.TrimRight(flags, "^"); flags[len(flags)-1] {
+	flags = strings.TrimRight(flags, "^")
+	switch flags[len(flags)-1] {
 	case '-':
 		return fmt.Sprint(n)
 	case '_':
@@ -79,7 +81,9 @@ func dateText(t time.Time, letter byte) (string, bool) {
 // dateNumber gives a width of 0 for a directive that is not a number.
 func dateNumber(t time.Time, letter byte) (n, width int, pad string) {
 	isoYear, isoWeek := t.ISOWeek()
-	fromSunday, fromMonday, hour12 := int(t.Weekday()), (int(t.Weekday())+6)%7, (t.Hour()+11)%12+1
+	fromSunday := int(t.Weekday())
+	fromMonday := (int(t.Weekday()) + 6) % 7
+	hour12 := (t.Hour()+11)%12 + 1
 	field := map[byte][2]int{
 		'Y': {t.Year(), 1}, 'y': {t.Year() % 100, 2}, 'C': {t.Year() / 100, 2}, 'm': {int(t.Month()), 2},
 		'd': {t.Day(), 2}, 'e': {t.Day(), 2}, 'j': {t.YearDay(), 3}, 'w': {fromSunday, 1}, 'u': {fromMonday + 1, 1},

@@ -41,7 +41,8 @@ func changeKey(method string) func(runtime, *value.Dict, *keyChange) (any, error
 			return nil, errors.New("the delimiter is empty")
 		}
 		path := strings.Split(a.Keys, a.Delimiter)
-		parent, key := root, path[len(path)-1]
+		parent := root
+		key := path[len(path)-1]
 		for _, step := range path[:len(path)-1] {
 			if parent.Child(step) == nil {
 				parent.Set(step, &value.Dict{Ordered: a.OrderedDict})

@@ -125,7 +125,8 @@ func mapItems[T, R any](items []T, convert func(T) (R, error)) ([]R, error) {
 	converted := make([]R, len(items))
 	for i, item := range items {
 		var err error
-		if converted[i], err = convert(item); err != nil {
+		converted[i], err = convert(item)
+		if err != nil {
 			return nil, err
 		}
 	}

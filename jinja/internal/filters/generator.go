@@ -79,9 +79,11 @@ func selection(wanted, byAttribute bool) func(runtime, any, *call) (any, error) 
 			if len(args) == 0 {
 				return nil, errors.New("missing the name of an attribute")
 			}
-			attribute, args = args[0], args[1:]
+			attribute = args[0]
+			args = args[1:]
 		}
-		get, test := getter(rt, attribute, nil), truth
+		get := getter(rt, attribute, nil)
+		test := truth
 		if len(args) > 0 {
 			test = func(v any) (bool, error) {
 				return rt.ApplyTest(value.Str(args[0]), v, value.Args{Positional: args[1:], Keywords: a.Keywords})

@@ -87,7 +87,8 @@ func decodeBase64(_ runtime, text string, _ *none) (any, error) {
 	padding := 0
 	for i := 0; i < len(text) && (padding == 0 || (len(letters)+padding)%4 != 0); i++ {
 		if strings.IndexByte(alphabet, text[i]) >= 0 {
-			letters, padding = append(letters, text[i]), 0
+			letters = append(letters, text[i])
+			padding = 0
 		} else if text[i] == '=' && len(letters)%4 >= 2 {
 			padding++
 		}

@@ -28,7 +28,8 @@ func transpose(columns [][]any, length int, fill any) []any {
 	for i := range rows {
 		row := make(value.Tuple, len(columns))
 		for j, column := range columns {
-			if row[j] = fill; i < len(column) {
+			row[j] = fill
+			if i < len(column) {
 				row[j] = column[i]
 			}
 		}

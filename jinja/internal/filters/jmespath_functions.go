@@ -133,7 +133,8 @@ func convertJSON(name string, v any) any {
 
 // summarise is avg, and sort, min and max with their _by forms.
 func (q *query) summarise(name string, args []any) any {
-	items, key := value.OneOrMany(args[0]), getter(q.rt, nil, nil)
+	items := value.OneOrMany(args[0])
+	key := getter(q.rt, nil, nil)
 	name, byKey := strings.CutSuffix(name, "_by")
 	if byKey {
 		key = args[1].(keyFunc)

@@ -40,7 +40,8 @@ func parseInt(text string, base int) (any, bool) {
 	}
 	if len(digits) > 2 && digits[0] == '0' {
 		if i := strings.IndexByte("box", digits[1]); i >= 0 && (base == 0 || base == [...]int{2, 8, 16}[i]) {
-			base, digits = [...]int{2, 8, 16}[i], strings.TrimPrefix(digits[2:], "_")
+			base = [...]int{2, 8, 16}[i]
+			digits = strings.TrimPrefix(digits[2:], "_")
 		}
 	}
 	if base == 0 && (!strings.HasPrefix(digits, "0") || strings.Trim(digits, "0_") == "") {

@@ -21,7 +21,8 @@ func init() {
 }
 
 func doubleQuote(text string) string {
-	named, letters := []rune("\x00\a\b\t\n\v\f\r\x1b\"\\\u0085\u00a0\u2028\u2029"), `0abtnvfre"\N_LP`
+	named := []rune("\x00\a\b\t\n\v\f\r\x1b\"\\\u0085\u00a0\u2028\u2029")
+	letters := `0abtnvfre"\N_LP`
 	var out strings.Builder
 	for _, r := range text {
 		switch i := slices.Index(named, r); {

@@ -83,12 +83,14 @@ func sample(rt runtime, items []any, size int, seed any) ([]any, error) {
 	if float64(len(items)) <= smallPool {
 		for pool := slices.Clone(items); len(picked) < size; pool = pool[:len(pool)-1] {
 			i := below(len(pool))
-			picked, pool[i] = append(picked, pool[i]), pool[len(pool)-1]
+			picked = append(picked, pool[i])
+			pool[i] = pool[len(pool)-1]
 		}
 	}
 	for taken := map[int]bool{}; len(picked) < size; {
 		if i := below(len(items)); !taken[i] {
-			picked, taken[i] = append(picked, items[i]), true
+			picked = append(picked, items[i])
+			taken[i] = true
 		}
 	}
 	return picked, nil

@@ -63,7 +63,8 @@ func stateArguments(_ runtime, dict *value.Dict, a *struct {
 
 func toJSON(v, indent any, options json.Options) (string, error) {
 	if text, ok := value.AsText(indent); ok {
-		options.Indent, options.IndentText = new(0), text
+		options.Indent = new(0)
+		options.IndentText = text
 	} else if width, ok := value.AsInt(indent); ok {
 		options.Indent = new(max(width, 0))
 	} else if indent != nil {
@@ -92,7 +93,8 @@ func tojson(_ runtime, subject any, a *struct {
 }) (any, error) {
 	options := json.Options{ASCII: a.EnsureASCII, SortKeys: a.SortKeys}
 	if len(a.Separators) == 2 {
-		options.ItemSeparator, options.KeySeparator = a.Separators[0], a.Separators[1]
+		options.ItemSeparator = a.Separators[0]
+		options.KeySeparator = a.Separators[1]
 	} else if a.Separators != nil {
 		return nil, errors.New("separators must be a pair")
 	}

@@ -17,7 +17,8 @@ func orderedSet(v any) (*value.Set, error) {
 	}
 	table := make(hashTable, 8)
 	for i, member := range members {
-		if table.put(member); (i+1)*5 >= (len(table)-1)*3 {
+		table.put(member)
+		if (i+1)*5 >= (len(table)-1)*3 {
 			table = table.grown(4 * (i + 1))
 		}
 	}
@@ -33,7 +34,8 @@ func (t hashTable) members() []any {
 
 func (t hashTable) put(member any) {
 	const neighbours = 9
-	mask, disturbance := uint64(len(t)-1), uint64(member.(int))%(1<<61-1)
+	mask := uint64(len(t) - 1)
+	disturbance := uint64(member.(int)) % (1<<61 - 1)
 	for at := disturbance & mask; ; at = (at*5 + 1 + disturbance) & mask {
 		run := t[at : at+1]
 		if at+neighbours <= mask {

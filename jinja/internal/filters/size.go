@@ -20,9 +20,13 @@ func fileSize(_ runtime, subject any, a *struct{ Binary bool }) (any, error) {
 	if !ok || math.IsInf(size, -1) {
 		return nil, wrongType("a number", subject)
 	}
-	base, prefixes, suffix := 1000.0, "kMGTPEZY", "B"
+	base := 1000.0
+	prefixes := "kMGTPEZY"
+	suffix := "B"
 	if a.Binary {
-		base, prefixes, suffix = 1024, "KMGTPEZY", "iB"
+		base = 1024
+		prefixes = "KMGTPEZY"
+		suffix = "iB"
 	}
 	if size == 1 {
 		return "1 Byte", nil
@@ -31,7 +35,8 @@ func fileSize(_ runtime, subject any, a *struct{ Binary bool }) (any, error) {
 		n, _ := whole(size)
 		return fmt.Sprint(n, " Bytes"), nil
 	}
-	i, unit := 0, base*base
+	i := 0
+	unit := base * base
 	for ; size >= unit && i < len(prefixes)-1; i++ {
 		unit *= base
 	}
@@ -46,7 +51,8 @@ func humanToBytes(_ runtime, text string, a *struct {
 	unit := strings.TrimLeft(text, "0123456789.")
 	number := textToNumber(text[:len(text)-len(unit)])
 	unit = strings.ToLower(cmp.Or(strings.TrimSpace(unit), a.DefaultUnit, "?"))
-	power, suffix := strings.IndexByte("bkmgtpezy", unit[0]), unit[1:]
+	power := strings.IndexByte("bkmgtpezy", unit[0])
+	suffix := unit[1:]
 	_, unreadable := number.(string)
 	if known := suffix == "" || power > 0 && (suffix == "b" || suffix == "ib"); unreadable || power < 0 || !known {
 		return 0, nil

@@ -43,7 +43,8 @@ func getter(rt runtime, attribute, fallback any) keyFunc {
 	}
 	return func(item any) (_ any, err error) {
 		for _, key := range path {
-			if item, err = rt.Item(item, key); err != nil {
+			item, err = rt.Item(item, key)
+			if err != nil {
 				return nil, err
 			}
 			if _, missing := item.(*value.Undefined); missing && fallback != nil {
@@ -72,7 +73,8 @@ func sortBy(items []any, reverse bool, key keyFunc) ([]any, error) {
 	})
 	slices.SortStableFunc(pairs, func(a, b [2]any) int {
 		order, failure := value.Compare(a[0], b[0])
-		if err = cmp.Or(err, failure); reverse {
+		err = cmp.Or(err, failure)
+		if reverse {
 			return -order
 		}
 		return order

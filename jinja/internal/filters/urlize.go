@@ -34,7 +34,8 @@ type linking struct {
 }
 
 func urlize(_ runtime, subject any, l *linking) (any, error) {
-	words, addresses := must(pyre.Compile(bracketedWord, 0)), must(pyre.Compile(linkable, 0))
+	words := must(pyre.Compile(bracketedWord, 0))
+	addresses := must(pyre.Compile(linkable, 0))
 	linked, _, err := words.SubFunc(func(m *pyre.Match) string {
 		word, after := balance(m.Group(2), m.Group(3))
 		return m.Group(1) + l.link(word, must(addresses.FullMatch(word))) + after
@@ -50,13 +51,15 @@ func balance(word, after string) (string, string) {
 			continue
 		}
 		parts := strings.SplitAfterN(after, pair[1], opened+1)
-		word, after = word+strings.Join(parts[:len(parts)-1], ""), parts[len(parts)-1]
+		word = word + strings.Join(parts[:len(parts)-1], "")
+		after = parts[len(parts)-1]
 	}
 	return word, after
 }
 
 func (l *linking) link(word string, address *pyre.Match) string {
-	target, shown := word, word
+	target := word
+	shown := word
 	switch {
 	case address == nil:
 		if !slices.ContainsFunc(l.ExtraSchemes, func(scheme string) bool { return word != scheme && strings.HasPrefix(word, scheme) }) {

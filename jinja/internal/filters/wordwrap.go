@@ -66,7 +66,8 @@ func (w *wrapping) wrap(texts []any) (lines []any) {
 			chunks = chunks[1:]
 		}
 		var line [][]rune
-		if line, chunks = w.fill(chunks); len(line) > 0 && isBlank(line[len(line)-1]) {
+		line, chunks = w.fill(chunks)
+		if len(line) > 0 && isBlank(line[len(line)-1]) {
 			line = line[:len(line)-1]
 		}
 		if len(line) > 0 {
@@ -83,7 +84,8 @@ func (w *wrapping) wrap(texts []any) (lines []any) {
 func (w *wrapping) fill(chunks [][]rune) (line, rest [][]rune) {
 	room := w.Width
 	for ; len(chunks) > 0 && len(chunks[0]) <= room; chunks = chunks[1:] {
-		line, room = append(line, chunks[0]), room-len(chunks[0])
+		line = append(line, chunks[0])
+		room = room - len(chunks[0])
 	}
 	switch {
 	case len(chunks) == 0 || len(chunks[0]) <= w.Width:
@@ -92,7 +94,8 @@ func (w *wrapping) fill(chunks [][]rune) (line, rest [][]rune) {
 		if before := head[:max(strings.LastIndexByte(head, '-'), 0)]; w.BreakOnHyphens && strings.Trim(before, "-") != "" {
 			room = len([]rune(before)) + 1
 		}
-		line, chunks[0] = append(line, chunks[0][:room]), chunks[0][room:]
+		line = append(line, chunks[0][:room])
+		chunks[0] = chunks[0][room:]
 	case len(line) == 0:
 		return chunks[:1], chunks[1:]
 	}

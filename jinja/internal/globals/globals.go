@@ -49,7 +49,8 @@ func newRange(args value.Args) (any, error) {
 			return nil, err
 		}
 		var ok bool
-		if bounds[i], ok = value.AsInt(bound); !ok {
+		bounds[i], ok = value.AsInt(bound)
+		if !ok {
 			return nil, fmt.Errorf("range takes whole numbers, not %s", value.TypeName(bound))
 		}
 	}

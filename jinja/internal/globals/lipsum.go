@@ -28,14 +28,16 @@ func lipsum(args value.Args) (any, error) {
 	if a.N > value.MaxItems/a.Max {
 		return nil, value.ErrTooMany
 	}
-	choices, paragraphs := strings.Fields(fillerWords), make([]string, max(a.N, 0))
+	choices := strings.Fields(fillerWords)
+	paragraphs := make([]string, max(a.N, 0))
 	for i := range paragraphs {
 		words := make([]string, a.Min+rand.IntN(a.Max-a.Min))
 		for j := range words {
 			words[j] = choices[rand.IntN(len(choices))]
 		}
 		words[0] = strings.ToUpper(words[0][:1]) + words[0][1:]
-		if paragraphs[i] = strings.Join(words, " ") + "."; a.HTML {
+		paragraphs[i] = strings.Join(words, " ") + "."
+		if a.HTML {
 			paragraphs[i] = "<p>" + paragraphs[i] + "</p>"
 		}
 	}

@@ -111,7 +111,9 @@ func New(source string, syntax Syntax) *Lexer {
 // Next returns the next token, and EOF for ever after the last.
 func (l *Lexer) Next() Token {
 	for l.taken == len(l.pending) {
-		switch l.pending, l.taken = l.pending[:0], 0; {
+		l.pending = l.pending[:0]
+		l.taken = 0
+		switch {
 		case l.tag.opener != nil:
 			l.insideTag()
 		case l.pos == len(l.source):
@@ -260,7 +262,8 @@ func (l *Lexer) closing(o *opener, pos int, trimNewline bool) int {
 	if !strings.HasPrefix(l.source[pos:], o.end) {
 		return -1
 	}
-	if pos += len(o.end); trimNewline && strings.HasPrefix(l.source[pos:], "\n") {
+	pos += len(o.end)
+	if trimNewline && strings.HasPrefix(l.source[pos:], "\n") {
 		pos++
 	}
 	return pos
@@ -279,7 +282,8 @@ func (l *Lexer) comment(o *opener) {
 
 // loneWord returns where text resumes if the tag's content at pos is just word, and -1 otherwise.
 func (l *Lexer) loneWord(o *opener, pos int, word string, trimNewline bool) int {
-	if pos = l.afterSpace(pos); o.kind != blockTag || !strings.HasPrefix(l.source[pos:], word) {
+	pos = l.afterSpace(pos)
+	if o.kind != blockTag || !strings.HasPrefix(l.source[pos:], word) {
 		return -1
 	}
 	return l.closing(o, l.afterSpace(pos+len(word)), trimNewline)
@@ -287,7 +291,8 @@ func (l *Lexer) loneWord(o *opener, pos int, word string, trimNewline bool) int 
 
 // raw reads a whole raw block, if one begins here.
 func (l *Lexer) raw(o *opener) bool {
-	start, line := l.loneWord(o, l.pos, "raw", false), l.line
+	start := l.loneWord(o, l.pos, "raw", false)
+	line := l.line
 	if start < 0 {
 		return false
 	}

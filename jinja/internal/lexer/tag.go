@@ -152,7 +152,8 @@ func (l *Lexer) unescape(text string) string {
 		if !found && out.Len() == 0 {
 			return text
 		}
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String()
 		}
 		decoded, size := l.escape(after)
@@ -171,12 +172,14 @@ func (l *Lexer) escape(text string) (decoded string, size int) {
 	case '\n':
 		return "", 1
 	case 'x', 'u', 'U':
-		if size = 1 + 2<<strings.IndexByte("xuU", text[0]); size <= len(text) {
+		size = 1 + 2<<strings.IndexByte("xuU", text[0])
+		if size <= len(text) {
 			digits = text[1:size]
 		}
 	case '0', '1', '2', '3', '4', '5', '6', '7':
 		size = min(len(text)-len(strings.TrimLeft(text, "01234567")), 3)
-		digits, base = text[:size], 8
+		digits = text[:size]
+		base = 8
 	case 'N':
 		Fail(l.line, `formula does not support \N{name} escapes; write the character itself`)
 	default:

@@ -75,7 +75,8 @@ func decode(c call) any {
 	var out strings.Builder
 	highest := c.highestRune()
 	for data := c.text(); data != ""; {
-		r, size := rune(data[0]), 1
+		r := rune(data[0])
+		size := 1
 		if highest == unicode.MaxRune {
 			r, size = utf8.DecodeRuneInString(data)
 		}

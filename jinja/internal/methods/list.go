@@ -54,7 +54,8 @@ func (c call) removeAt(i int) any {
 }
 
 func popIndex(c call) any {
-	i, length := c.intArg(0, -1), len(c.list().Items)
+	i := c.intArg(0, -1)
+	length := len(c.list().Items)
 	if i < -length || i >= length {
 		c.fail("the index is out of range")
 	}

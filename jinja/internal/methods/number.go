@@ -36,7 +36,8 @@ func bitCount(c call) any {
 }
 
 func toBytes(c call) any {
-	n, length := c.integer(), c.intArg(0, 0)
+	n := c.integer()
+	length := c.intArg(0, 0)
 	if length < 0 || length > value.MaxBytes || n.Sign() < 0 || n.BitLen() > 8*length {
 		c.fail("the number does not fit %d bytes", length)
 	}

@@ -16,7 +16,8 @@ func (c call) missing() int {
 
 func padder(onLeft func(missing, width int) int) *Method {
 	return &Method{1, "width fillchar", func(c call) any {
-		fill, missing := " ", c.missing()
+		fill := " "
+		missing := c.missing()
 		if c.has(1) {
 			fill = c.textArg(1)
 		}
@@ -29,7 +30,8 @@ func padder(onLeft func(missing, width int) int) *Method {
 }
 
 func zeroFill(c call) any {
-	sign, digits := "", c.text()
+	sign := ""
+	digits := c.text()
 	if strings.HasPrefix(digits, "-") || strings.HasPrefix(digits, "+") {
 		sign, digits = digits[:1], digits[1:]
 	}
@@ -38,7 +40,8 @@ func zeroFill(c call) any {
 
 func expandTabs(c call) any {
 	var out strings.Builder
-	size, column := c.intArg(0, 8), 0
+	size := c.intArg(0, 8)
+	column := 0
 	checkSize(size)
 	for _, r := range c.text() {
 		switch {

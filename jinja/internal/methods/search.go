@@ -20,7 +20,9 @@ func (c call) separator() string {
 
 // split is also rsplit, which splits the mirror image.
 func split(c call) any {
-	text, separator, limit := c.text(), "", c.intArg(1, -1)
+	text := c.text()
+	separator := ""
+	limit := c.intArg(1, -1)
 	if c.arg(0) != nil {
 		separator = c.separator()
 	}
@@ -54,14 +56,16 @@ func splitText(text, separator string, limit int) (parts []string) {
 		parts = strings.SplitN(text, separator, min(limit, strings.Count(text, separator))+1)
 	}
 	for separator == "" {
-		if text = strings.TrimLeftFunc(text, lexer.IsSpace); text == "" {
+		text = strings.TrimLeftFunc(text, lexer.IsSpace)
+		if text == "" {
 			break
 		}
 		end := strings.IndexFunc(text, lexer.IsSpace)
 		if end < 0 || len(parts) == limit {
 			end = len(text)
 		}
-		parts, text = append(parts, text[:end]), text[end:]
+		parts = append(parts, text[:end])
+		text = text[end:]
 	}
 	if len(parts) > value.MaxItems {
 		value.Abort(value.ErrTooMany)
@@ -70,10 +74,13 @@ func splitText(text, separator string, limit int) (parts []string) {
 }
 
 func partition(c call) any {
-	text, separator := c.text(), c.separator()
-	i, parts := strings.Index(text, separator), []string{text, "", ""}
+	text := c.text()
+	separator := c.separator()
+	i := strings.Index(text, separator)
+	parts := []string{text, "", ""}
 	if c.name == "rpartition" {
-		i, parts = strings.LastIndex(text, separator), []string{"", "", text}
+		i = strings.LastIndex(text, separator)
+		parts = []string{"", "", text}
 	}
 	if i >= 0 {
 		parts = []string{text[:i], separator, text[i+len(separator):]}

@@ -42,7 +42,8 @@ func inOne(first, second bool) bool       { return first != second }
 func (keep membership) combine(c call) *value.Set {
 	result := must(ops.NewSet(c.self))
 	for _, arg := range c.Positional {
-		first, second := &result.Members, &must(ops.NewSet(arg)).Members
+		first := &result.Members
+		second := &must(ops.NewSet(arg)).Members
 		result = &value.Set{}
 		for _, member := range append(first.Keys(), second.Keys()...) {
 			if keep(first.Has(member), second.Has(member)) {

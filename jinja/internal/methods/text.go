@@ -113,8 +113,10 @@ func checkSize(size int) {
 }
 
 func join(c call) any {
-	items, separator := must(value.Iterate(c.arg(0))), c.text()
-	parts, size := make([]string, len(items)), 0
+	items := must(value.Iterate(c.arg(0)))
+	separator := c.text()
+	parts := make([]string, len(items))
+	size := 0
 	for i, item := range items {
 		parts[i] = c.inserted(item)
 		size += len(parts[i]) + len(separator)
@@ -124,7 +126,10 @@ func join(c call) any {
 }
 
 func replace(c call) any {
-	text, old, replacement, limit := c.text(), c.textArg(0), c.inserted(c.arg(1)), c.intArg(2, -1)
+	text := c.text()
+	old := c.textArg(0)
+	replacement := c.inserted(c.arg(1))
+	limit := c.intArg(2, -1)
 	if count := strings.Count(text, old); limit < 0 || limit > count {
 		limit = count
 	}
@@ -169,7 +174,8 @@ func makeTranslation(c call) any {
 		}
 		return translation
 	}
-	from, to := []rune(c.textArg(0)), []rune(c.textArg(1))
+	from := []rune(c.textArg(0))
+	to := []rune(c.textArg(1))
 	if len(from) != len(to) {
 		c.fail("the first two arguments must be of one length")
 	}

@@ -111,7 +111,8 @@ func floorMod(a, b int) int {
 }
 
 func bigFloorMod(result, a, b *big.Int) *big.Int {
-	if result.Rem(a, b); result.Sign() != 0 && result.Sign() != b.Sign() {
+	result.Rem(a, b)
+	if result.Sign() != 0 && result.Sign() != b.Sign() {
 		result.Add(result, b)
 	}
 	return result

@@ -33,7 +33,8 @@ func (f *braceFormatter) expand(format string, depth int) (string, error) {
 			return out.String(), nil
 		}
 		out.WriteString(format[:start])
-		if format = format[start:]; len(format) > 1 && format[1] == format[0] {
+		format = format[start:]
+		if len(format) > 1 && format[1] == format[0] {
 			out.WriteByte(format[0])
 			format = format[2:]
 			continue
@@ -46,7 +47,8 @@ func (f *braceFormatter) expand(format string, depth int) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if out.WriteString(text); out.Len() > value.MaxBytes {
+		out.WriteString(text)
+		if out.Len() > value.MaxBytes {
 			return "", value.ErrTooLong
 		}
 		format = format[end+1:]
@@ -60,7 +62,8 @@ func closingBrace(format string) int {
 		case '{':
 			open++
 		case '}':
-			if open--; open == 0 {
+			open--
+			if open == 0 {
 				return i
 			}
 		}
@@ -69,7 +72,8 @@ func closingBrace(format string) int {
 }
 
 func (f *braceFormatter) field(field string, depth int) (string, error) {
-	end, inKey := 0, false
+	end := 0
+	inKey := false
 	for ; end < len(field) && (inKey || field[end] != ':' && field[end] != '!'); end++ {
 		inKey = field[end] == '[' || inKey && field[end] != ']'
 	}
@@ -85,7 +89,8 @@ func (f *braceFormatter) field(field string, depth int) (string, error) {
 	default:
 		return "", fmt.Errorf("unknown conversion %s in format string", conversion)
 	}
-	if layout, err = f.expand(layout, depth+1); err != nil {
+	layout, err = f.expand(layout, depth+1)
+	if err != nil {
 		return "", err
 	}
 	text, err := FormatValue(v, layout)
@@ -187,21 +192,26 @@ func parseSpec(layout string, forText bool) (s spec, err error) {
 	rest := layout
 	take := func(choices string) (c byte) {
 		if rest != "" && strings.IndexByte(choices, rest[0]) >= 0 {
-			c, rest = rest[0], rest[1:]
+			c = rest[0]
+			rest = rest[1:]
 		}
 		return c
 	}
 	if fill, size := utf8.DecodeRuneInString(rest); size < len(rest) && strings.IndexByte("<>^=", rest[size]) >= 0 {
-		s.fill, rest = fill, rest[size:]
+		s.fill = fill
+		rest = rest[size:]
 	}
 	s.align = take("<>^=")
-	if s.sign = take("+- "); s.sign == '-' {
+	s.sign = take("+- ")
+	if s.sign == '-' {
 		s.sign = 0
 	}
 	s.alternate = take("#") != 0
 	if s.fill == 0 {
-		if s.fill = ' '; take("0") != 0 {
-			if s.fill = '0'; s.align == 0 && !forText {
+		s.fill = ' '
+		if take("0") != 0 {
+			s.fill = '0'
+			if s.align == 0 && !forText {
 				s.align = '='
 			}
 		}
@@ -211,7 +221,8 @@ func parseSpec(layout string, forText bool) (s spec, err error) {
 	if err == nil && take(".") != 0 {
 		s.precision, rest, err = cutNumber(rest, -1)
 	}
-	if s.kind = take("bcdeEfFgGnosxX%"); err == nil && rest != "" {
+	s.kind = take("bcdeEfFgGnosxX%")
+	if err == nil && rest != "" {
 		err = fmt.Errorf("invalid format specifier '%s'", layout)
 	}
 	return s, err

@@ -38,7 +38,8 @@ func percent(format string, args any, escape bool) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if out.WriteString(text); out.Len() > value.MaxBytes {
+		out.WriteString(text)
+		if out.Len() > value.MaxBytes {
 			return "", value.ErrTooLong
 		}
 	}
@@ -53,7 +54,8 @@ func percent(format string, args any, escape bool) (string, error) {
 }
 
 func (f *percentFormatter) skip(c byte) (found bool) {
-	if found = f.rest != "" && f.rest[0] == c; found {
+	found = f.rest != "" && f.rest[0] == c
+	if found {
 		f.rest = f.rest[1:]
 	}
 	return found
@@ -98,7 +100,8 @@ func (f *percentFormatter) selectKey() error {
 	if !found {
 		return &value.Undefined{Name: key, Owner: dict, Member: true}
 	}
-	f.rest, f.pending = rest, []any{arg}
+	f.rest = rest
+	f.pending = []any{arg}
 	return nil
 }
 
@@ -107,16 +110,19 @@ func (f *percentFormatter) spec() (s spec, err error) {
 	flags := f.rest[:len(f.rest)-len(rest)]
 	f.rest = rest
 	s = spec{fill: ' ', precision: -1, alternate: strings.Contains(flags, "#")}
-	if s.width, err = f.size(); err == nil && f.skip('.') {
+	s.width, err = f.size()
+	if err == nil && f.skip('.') {
 		s.precision, err = f.size()
 	}
-	if f.rest = strings.TrimLeft(f.rest, "hlL"); err == nil && f.rest == "" {
+	f.rest = strings.TrimLeft(f.rest, "hlL")
+	if err == nil && f.rest == "" {
 		err = errors.New("incomplete format")
 	}
 	if err != nil {
 		return s, err
 	}
-	s.kind, f.rest = f.rest[0], f.rest[1:]
+	s.kind = f.rest[0]
+	f.rest = f.rest[1:]
 	if strings.Contains(flags, "+") {
 		s.sign = '+'
 	} else if strings.Contains(flags, " ") {
@@ -125,7 +131,8 @@ func (f *percentFormatter) spec() (s spec, err error) {
 	if strings.Contains(flags, "-") || s.width < 0 {
 		s.align, s.width = '<', max(s.width, -s.width)
 	} else if strings.Contains(flags, "0") && strings.IndexByte("srac", s.kind) < 0 {
-		s.align, s.fill = '=', '0'
+		s.align = '='
+		s.fill = '0'
 	}
 	return s, nil
 }

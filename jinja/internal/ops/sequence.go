@@ -170,9 +170,11 @@ func sliceRange(length int, start, stop, step any) (Range, error) {
 		return Range{Step: 1}, errors.New("slice step cannot be zero")
 	}
 	stride = min(max(stride, -length-1), length+1)
-	first, last := 0, length
+	first := 0
+	last := length
 	if stride < 0 {
-		first, last = length-1, -1
+		first = length - 1
+		last = -1
 	}
 	clamp := func(bound any, fallback int) int {
 		n, given := value.AsInt(bound)

@@ -83,9 +83,12 @@ func (s *spec) number(negative bool, prefix, digits, rest string, groupSize int)
 }
 
 func (s *spec) integer(n *big.Int) (string, error) {
-	base, groupSize, prefix := 10, 3, ""
+	base := 10
+	groupSize := 3
+	prefix := ""
 	if i := strings.IndexByte("boxX", s.kind); i >= 0 {
-		base, groupSize = [...]int{2, 8, 16, 16}[i], 4
+		base = [...]int{2, 8, 16, 16}[i]
+		groupSize = 4
 		if s.alternate {
 			prefix = "0" + string(s.kind)
 		}
@@ -142,7 +145,8 @@ func (s *spec) generalDigits(f float64, precision int) string {
 	exponent, _ := strconv.Atoi(power)
 	power = "e" + power
 	if exponent >= -4 && exponent < precision && (s.kind != 0 || exponent < precision-1) {
-		digits, power = strconv.FormatFloat(f, 'f', precision-1-exponent, 64), ""
+		digits = strconv.FormatFloat(f, 'f', precision-1-exponent, 64)
+		power = ""
 	}
 	if !s.alternate && strings.Contains(digits, ".") {
 		digits = strings.TrimSuffix(strings.TrimRight(digits, "0"), ".")
@@ -159,7 +163,8 @@ func cutNumber(text string, fallback int) (n int, rest string, err error) {
 	if len(rest) == len(text) {
 		return fallback, rest, nil
 	}
-	if n, err = strconv.Atoi(text[:len(text)-len(rest)]); err != nil || n > widestField {
+	n, err = strconv.Atoi(text[:len(text)-len(rest)])
+	if err != nil || n > widestField {
 		return 0, rest, errWideField
 	}
 	return n, rest, nil

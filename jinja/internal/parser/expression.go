@@ -181,7 +181,8 @@ func (p *parser) bracketed() Expr {
 	case p.skip("{"):
 		dict := &Dict{}
 		p.commaSeparated("}", func() {
-			line, key := p.token.Line, p.expression()
+			line := p.token.Line
+			key := p.expression()
 			p.expect(":")
 			dict.Pairs = append(dict.Pairs, Pair{key, p.expression(), line})
 		})

@@ -49,7 +49,8 @@ func (p *parser) unexpected(wanted string) {
 }
 
 func (p *parser) enter() {
-	if p.depth++; p.depth > MaxNesting {
+	p.depth++
+	if p.depth > MaxNesting {
 		p.fail("the template is nested more than %d levels deep", MaxNesting)
 	}
 }
@@ -95,7 +96,8 @@ func (p *parser) name() string { return p.expectKind(lexer.Name, "a name") }
 // commaSeparated reads items up to and including closing. A comma may follow the last.
 func (p *parser) commaSeparated(closing string, item func()) {
 	for !p.skip(closing) {
-		if item(); !p.skip(",") && !p.at(closing) {
+		item()
+		if !p.skip(",") && !p.at(closing) {
 			p.unexpected("',' or '" + closing + "'")
 		}
 	}
@@ -130,7 +132,8 @@ func (p *parser) body(ends ...string) (body Body, end lexer.Token) {
 	line := p.token.Line
 	p.skip(":")
 	p.expectKind(lexer.BlockEnd, "the end of the tag")
-	if body = p.statements(ends); p.token.Kind == lexer.EOF {
+	body = p.statements(ends)
+	if p.token.Kind == lexer.EOF {
 		lexer.Fail(line, "this block is not closed with %s", alternatives(ends))
 	}
 	return body, p.advance()

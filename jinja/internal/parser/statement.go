@@ -72,7 +72,8 @@ func (p *parser) ifBlock(line int) *If {
 		test := p.tuple(p.or)
 		body, end := p.body("elif", "else", "endif")
 		node.Branches = append(node.Branches, Branch{test, body, line})
-		if line = end.Line; end.Text == "else" {
+		line = end.Line
+		if end.Text == "else" {
 			node.Branches = append(node.Branches, Branch{nil, p.bodyUntil("endif"), line})
 		}
 		if end.Text != "elif" {
@@ -84,12 +85,14 @@ func (p *parser) ifBlock(line int) *If {
 func (p *parser) forBlock() *For {
 	node := &For{Target: p.targets()}
 	p.expect("in")
-	if node.Items = p.tuple(p.or); p.skip("if") {
+	node.Items = p.tuple(p.or)
+	if p.skip("if") {
 		node.Test = p.expression()
 	}
 	node.Recursive = p.skip("recursive")
 	body, end := p.body("else", "endfor")
-	if node.Body = body; end.Text == "else" {
+	node.Body = body
+	if end.Text == "else" {
 		node.Else = p.bodyUntil("endfor")
 	}
 	return node

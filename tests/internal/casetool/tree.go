@@ -60,7 +60,8 @@ func owner(stat *syscall.Stat_t) string {
 	if int(stat.Uid) == os.Geteuid() && stat.Uid != 0 {
 		return "root:root"
 	}
-	name, group := strconv.Itoa(int(stat.Uid)), strconv.Itoa(int(stat.Gid))
+	name := strconv.Itoa(int(stat.Uid))
+	group := strconv.Itoa(int(stat.Gid))
 	if found, err := user.LookupId(name); err == nil {
 		name = found.Username
 	}
@@ -76,7 +77,8 @@ func printContent(content string) {
 		return
 	}
 	for row := range strings.Lines(strings.ReplaceAll(content, "\r", `\r`)) {
-		if fmt.Print("  |", row); !strings.HasSuffix(row, "\n") {
+		fmt.Print("  |", row)
+		if !strings.HasSuffix(row, "\n") {
 			fmt.Println("\n  (no final newline)")
 		}
 	}

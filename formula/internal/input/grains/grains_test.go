@@ -99,7 +99,8 @@ func TestResolver(t *testing.T) {
 }
 
 func BenchmarkLoad(b *testing.B) {
-	opts, h := value.NewDict("id", "minion"), host.New([]string{"PATH=/usr/sbin:/usr/bin"})
+	opts := value.NewDict("id", "minion")
+	h := host.New([]string{"PATH=/usr/sbin:/usr/bin"})
 	for b.Loop() {
 		if _, err := Load(opts, h); err != nil {
 			b.Fatal(err)

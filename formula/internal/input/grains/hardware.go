@@ -13,7 +13,8 @@ const firmware = "/sys/class/dmi/id/"
 
 func addHardware(grains *value.Dict, h host.Reader) {
 	addLazily(grains, func() *value.Dict { return processors(read("/proc/cpuinfo")) }, "num_cpus", "cpu_model", "cpu_flags")
-	family, machine := grains.Text("os_family"), grains.Text("cpuarch")
+	family := grains.Text("os_family")
+	machine := grains.Text("cpuarch")
 	grains.SetLazy("osarch", func() any { return packageArchitecture(h, family, machine) })
 	addLazily(grains, func() *value.Dict { return memory(read("/proc/meminfo")) }, "mem_total", "swap_total")
 	addLazily(grains, disks, "disks", "ssds")
@@ -42,7 +43,9 @@ func fields(text string, visit func(name, text string)) {
 }
 
 func processors(cpuinfo string) *value.Dict {
-	count, model, flags := 0, "Unknown", ""
+	count := 0
+	model := "Unknown"
+	flags := ""
 	fields(cpuinfo, func(name, text string) {
 		switch name {
 		case "processor":
@@ -66,7 +69,8 @@ func memory(meminfo string) *value.Dict {
 }
 
 func disks() *value.Dict {
-	spinning, solid := value.NewList(), value.NewList()
+	spinning := value.NewList()
+	solid := value.NewList()
 	devices, _ := os.ReadDir("/sys/block")
 	for _, device := range devices {
 		path := "/sys/block/" + device.Name()

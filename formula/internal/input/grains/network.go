@@ -87,7 +87,8 @@ func gateways() *value.Dict {
 			name = "ip4_gw"
 		}
 		found.Set("ip_gw", true)
-		if found.Set(name, true); route.Gateway.IsValid() {
+		found.Set(name, true)
+		if route.Gateway.IsValid() {
 			found.Set(name, route.Gateway.String())
 		}
 	}

@@ -19,7 +19,8 @@ func FromOSRelease(text string, read func(path string) string) *value.Dict {
 	if !lsb.Has("lsb_distrib_id") {
 		describeAsLSB(lsb, fullName, release)
 		if cpe := release["CPE_NAME"]; strings.Contains(cpe, ":suse:") || strings.Contains(cpe, ":opensuse:") {
-			name, fullName = "SUSE", suseName(fullName, release)
+			name = "SUSE"
+			fullName = suseName(fullName, release)
 		}
 	}
 	version := osVersion(lsb, read)
@@ -50,7 +51,8 @@ func assignments(text string) map[string]string {
 }
 
 func lsbGrains(text string) *value.Dict {
-	lsb, found := value.NewDict(), assignments(text)
+	lsb := value.NewDict()
+	found := assignments(text)
 	for _, key := range []string{"DISTRIB_ID", "DISTRIB_RELEASE", "DISTRIB_CODENAME", "DISTRIB_DESCRIPTION"} {
 		if found[key] != "" {
 			lsb.Set("lsb_"+strings.ToLower(key), found[key])
@@ -128,7 +130,8 @@ func addVersionParts(grains *value.Dict, version string) {
 	if major, ok := parts[0].(int); ok {
 		grains.Set("osmajorrelease", major)
 	}
-	name, number := grains.Text("osfullname"), value.Str(parts[0])
+	name := grains.Text("osfullname")
+	number := value.Str(parts[0])
 	switch os := grains.Text("os"); os {
 	case "Debian", "Raspbian":
 		name = os

@@ -19,7 +19,8 @@ func ForPlatform(name string) (*value.Dict, bool) {
 	system := FromOSRelease(files["/etc/os-release"], func(path string) string { return files[path] })
 	grains := madeUpMachine()
 	grains.Update(system)
-	if grains.Set("osarch", "x86_64"); system.Text("os_family") == "Debian" {
+	grains.Set("osarch", "x86_64")
+	if system.Text("os_family") == "Debian" {
 		grains.Set("osarch", "amd64")
 	}
 	if os := system.Text("os"); os == "Alpine" || os == "Gentoo" && !strings.Contains(name, "systemd") {
@@ -44,7 +45,8 @@ func MadeUpInterfaces() *value.Dict {
 
 func madeUpMachine() *value.Dict {
 	const hostname, fqdn = "minion", "minion.example.net"
-	list, dict := value.NewList, value.NewDict
+	list := value.NewList
+	dict := value.NewDict
 	grains := nameParts(fqdn)
 	addIdentity(grains, dict("id", hostname, "master", "salt"))
 	grains.Update(addresses(MadeUpInterfaces()))
@@ -159,7 +161,8 @@ func systemAndVersion(words []string) (system, version string) {
 		if !slices.Contains(systems, name) {
 			continue
 		}
-		system, version = name, word[len(letters):]
+		system = name
+		version = word[len(letters):]
 		if version == "" && i+1 < len(words) && strings.Trim(words[i+1], ".0123456789") == "" {
 			version = words[i+1]
 		}

@@ -37,7 +37,8 @@ func addProcess(grains *value.Dict, h host.Reader) {
 	grains.Set("shell", cmp.Or(h.Getenv("SHELL"), "/bin/sh"))
 	grains.SetLazy("pythonexecutable", func() any { return cmp.Or(h.Which("python3"), "/usr/bin/python3") })
 	grains.SetLazy("locale_info", func() any { return locale(h.Settings().Environ) })
-	uid, gid := os.Geteuid(), os.Getegid()
+	uid := os.Geteuid()
+	gid := os.Getegid()
 	grains.SetLazy("username", func() any {
 		user, _ := host.LookupUser(strconv.Itoa(uid))
 		return cmp.Or(user.Name, strconv.Itoa(uid))

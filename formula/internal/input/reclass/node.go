@@ -64,7 +64,8 @@ func readNode(env *states.Env, given any) (*node, error) {
 		n.environment = cmp.Or(env.Opts.Text("pillarenv"), n.environment)
 	}
 	base := &entity{path: "class_mappings"}
-	if base.classes, err = n.mappedClasses(own.path); err != nil {
+	base.classes, err = n.mappedClasses(own.path)
+	if err != nil {
 		return nil, err
 	}
 	if err := n.inherit(base, "", &n.lineage); err != nil {
@@ -126,7 +127,8 @@ func (n *node) inheritClass(path, class string, into *lineage) error {
 	var inherited lineage
 	n.reading = append(n.reading, class)
 	err = n.inherit(e, class, &inherited)
-	n.reading, n.seen[class] = n.reading[:len(n.reading)-1], true
+	n.reading = n.reading[:len(n.reading)-1]
+	n.seen[class] = true
 	into.add(inherited.classes, inherited.applications)
 	return err
 }
@@ -143,7 +145,8 @@ func absoluteName(name, from string) string {
 
 // locate resolves a class's name and finds its file. The path is "" for a class to skip.
 func (n *node) locate(written string) (path, class string, err error) {
-	if class, err = newTree(n.settings, n.layers).className(written); err != nil || n.seen[class] {
+	class, err = newTree(n.settings, n.layers).className(written)
+	if err != nil || n.seen[class] {
 		return "", class, err
 	}
 	if i := slices.Index(n.reading, class); i >= 0 {
@@ -199,7 +202,8 @@ func mapClasses(pattern string, classes []string, subject string) ([]string, err
 	}
 	for i, class := range classes {
 		var matches int
-		if classes[i], matches, err = re.Subn(strings.ReplaceAll(class, `\\`, `\`), subject, 1); matches == 0 {
+		classes[i], matches, err = re.Subn(strings.ReplaceAll(class, `\\`, `\`), subject, 1)
+		if matches == 0 {
 			return nil, err
 		}
 	}

@@ -61,13 +61,15 @@ func (t *tree) scan(text string, depth int) (pieces []any, rest string, err erro
 		var piece any
 		switch escaped, after := cutEscape(text, depth > 0); {
 		case escaped != "":
-			piece, text = escaped, after
+			piece = escaped
+			text = after
 		case depth > 0 && text[0] == '}':
 			return pieces, text[1:], nil
 		case depth == 0 && strings.HasPrefix(text, "$["):
 			return nil, "", errors.New(`formula does not support inventory queries; for a plain $[ write \$[`)
 		case strings.HasPrefix(text, "${"):
-			if piece, text, err = t.reference(text[2:], depth+1); err != nil {
+			piece, text, err = t.reference(text[2:], depth+1)
+			if err != nil {
 				return nil, "", err
 			}
 		default:
@@ -126,12 +128,14 @@ func (t *tree) join(pieces []any) (_ string, err error) {
 	var out strings.Builder
 	for _, piece := range pieces {
 		if target, ok := piece.(*parameter); ok {
-			if piece, err = t.resolve(target); err != nil {
+			piece, err = t.resolve(target)
+			if err != nil {
 				return "", err
 			}
 		}
 		text := value.Str(piece)
-		if t.bytes += len(text); t.bytes > value.MaxBytes {
+		t.bytes += len(text)
+		if t.bytes > value.MaxBytes {
 			return "", value.ErrTooLong
 		}
 		out.WriteString(text)

@@ -28,7 +28,8 @@ func readEntity(path string) (*entity, error) {
 		return nil, err
 	}
 	e := &entity{path: path}
-	if e.text, err = diag.Text(path, content); err != nil {
+	e.text, err = diag.Text(path, content)
+	if err != nil {
 		return nil, err
 	}
 	origin := func(line int) diag.Position { return diag.Position{File: path, Line: line} }
@@ -37,13 +38,15 @@ func readEntity(path string) (*entity, error) {
 		return nil, err
 	}
 	var isDict bool
-	if e.data, isDict = data.(*value.Dict); !isDict && data != nil {
+	e.data, isDict = data.(*value.Dict)
+	if !isDict && data != nil {
 		return nil, diag.Errorf(origin(1), "the file must hold a mapping, not a %s", value.TypeName(data))
 	}
 	if e.data.Flag("parameters") && e.data.Child("parameters") == nil {
 		return nil, diag.Errorf(e.data.Origin("parameters"), "parameters must be a mapping")
 	}
-	if e.classes, err = e.names("classes"); err != nil {
+	e.classes, err = e.names("classes")
+	if err != nil {
 		return nil, err
 	}
 	e.applications, err = e.names("applications")
@@ -61,10 +64,12 @@ func (e *entity) names(key string) ([]string, error) {
 
 // mention is where the entity lists a class.
 func (e *entity) mention(class string) diag.Position {
-	at, number := e.data.Origin("classes"), 0
+	at := e.data.Origin("classes")
+	number := 0
 	for line := range strings.Lines(e.text) {
 		item, _, _ := strings.Cut(line, " #")
-		if number++; number >= at.Line && strings.Trim(item, "- \t\r\n'\"") == class {
+		number++
+		if number >= at.Line && strings.Trim(item, "- \t\r\n'\"") == class {
 			return diag.Position{File: e.path, Line: number}
 		}
 	}

@@ -80,7 +80,8 @@ func newTree(s *settings, layers []layer) *tree {
 }
 
 func (t *tree) enter(p *parameter) error {
-	if t.active = append(t.active, p); len(t.active) > value.MaxDepth {
+	t.active = append(t.active, p)
+	if len(t.active) > value.MaxDepth {
 		return diag.Errorf(p.origin(), "references are nested more than %d deep, or a parameter contains itself", value.MaxDepth)
 	}
 	return nil
@@ -97,7 +98,8 @@ func (t *tree) resolve(p *parameter) (any, error) {
 	if err := t.enter(p); err != nil {
 		return nil, err
 	}
-	items, mapping := value.NewList(), value.NewDict()
+	items := value.NewList()
+	mapping := value.NewDict()
 	for key, child := range p.children.All() {
 		resolved, err := t.resolve(child.(*parameter))
 		if err != nil {
@@ -132,9 +134,11 @@ func (t *tree) merge(p *parameter) error {
 	if err := t.enter(p); err != nil {
 		return err
 	}
-	p.merging, p.shape = true, shape{}
+	p.merging = true
+	p.shape = shape{}
 	err := t.mergeLayers(p)
-	p.merging, p.merged = false, err == nil
+	p.merging = false
+	p.merged = err == nil
 	return err
 }
 
@@ -148,9 +152,11 @@ func (t *tree) mergeLayers(p *parameter) error {
 			break
 		}
 		next, err := t.evaluate(p, l)
-		p.layers[i].references, p.followed = p.followed, nil
+		p.layers[i].references = p.followed
+		p.followed = nil
 		if errors.Is(err, errUndefined) && t.IgnoreOverwrittenMissingReferences && p.children == nil && i < len(p.layers)-1 {
-			overwritten, err = err, nil
+			overwritten = err
+			err = nil
 		}
 		if err != nil {
 			return err
@@ -191,14 +197,16 @@ func (t *tree) accepts(p *parameter, l layer, next kind) bool {
 // apply lays next, whose children are as read or are parameters, over what p has so far.
 func (t *tree) apply(p *parameter, l layer, next shape) error {
 	if before := p.shape; l.overrides || before.kind != next.kind || next.children == nil {
-		if p.shape = (shape{kind: next.kind, scalar: next.scalar}); next.children != nil {
+		p.shape = (shape{kind: next.kind, scalar: next.scalar})
+		if next.children != nil {
 			p.children = value.NewDict()
 		}
 		if !l.overrides && before.kind == scalar && next.kind == list {
 			p.addChild(0, layer{content: &parameter{merged: true, shape: before}, at: l.at})
 		}
 	}
-	if t.parameters += next.children.Len(); t.parameters > mostParameters {
+	t.parameters += next.children.Len()
+	if t.parameters > mostParameters {
 		return diag.Errorf(l.at, "the references give more than the limit of %d parameters", mostParameters)
 	}
 	for key, content := range next.children.All() {
@@ -245,7 +253,8 @@ func (t *tree) evaluate(p *parameter, l layer) (shape, error) {
 	content := l.content
 	if text, ok := content.(string); ok {
 		var err error
-		if content, err = t.expand(text); err != nil {
+		content, err = t.expand(text)
+		if err != nil {
 			if _, placed := errors.AsType[*diag.Error](err); !placed {
 				err = diag.Errorf(l.at, "%s: %w", p.path(), err)
 			}

@@ -47,7 +47,8 @@ func addExternal(env *states.Env, chosen *value.Dict) error {
 		if only := env.Opts.Text("saltenv"); only != "" && saltenv != only {
 			continue
 		}
-		first, second := value.OneOrMany(chosen.Get(saltenv)), value.OneOrMany(given.Get(saltenv))
+		first := value.OneOrMany(chosen.Get(saltenv))
+		second := value.OneOrMany(given.Get(saltenv))
 		if env.Opts.Flag("master_tops_first") {
 			first, second = second, first
 		}

@@ -48,7 +48,8 @@ func Pillar(env *states.Env, pillarenv string) ([]Choice, error) {
 
 func choosePillar(env *states.Env, s section) (Choice, error) {
 	slices.SortStableFunc(s.targets, func(a, b target) int { return cmp.Compare(a.order(), b.order()) })
-	choice, seen := Choice{Saltenv: s.saltenv, Optional: map[string]bool{}}, map[string]bool{}
+	choice := Choice{Saltenv: s.saltenv, Optional: map[string]bool{}}
+	seen := map[string]bool{}
 	for _, t := range s.targets {
 		matched, err := t.matches(env)
 		if err != nil {

@@ -137,7 +137,8 @@ func combine(sections []section, join func(earlier, later target) target) []sect
 	for _, next := range sections {
 		i := slices.IndexFunc(combined, func(s section) bool { return s.saltenv == next.saltenv })
 		if i < 0 {
-			i, combined = len(combined), append(combined, section{saltenv: next.saltenv})
+			i = len(combined)
+			combined = append(combined, section{saltenv: next.saltenv})
 		}
 		into := &combined[i]
 		for _, t := range next.targets {
@@ -168,7 +169,8 @@ func Expand(files states.FileServer, saltenv string, patterns []string) ([]strin
 		if strings.ContainsAny(pattern, "*?[") {
 			if available == nil {
 				var err error
-				if available, err = states.ListSLS(files, saltenv); err != nil {
+				available, err = states.ListSLS(files, saltenv)
+				if err != nil {
 					return nil, err
 				}
 			}

@@ -44,7 +44,8 @@ func mergeStateTops(env *states.Env, file string) ([]section, error) {
 	tops := map[string][]section{}
 	for _, saltenv := range saltenvs {
 		var err error
-		if tops[saltenv], err = read(env, saltenv, file); err != nil {
+		tops[saltenv], err = read(env, saltenv, file)
+		if err != nil {
 			return nil, err
 		}
 	}

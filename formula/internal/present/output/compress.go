@@ -35,9 +35,11 @@ func join(group []result) result {
 	if len(group) == 1 {
 		return first
 	}
-	changes, duration := value.NewDict(), 0.0
+	changes := value.NewDict()
+	duration := 0.0
 	for _, s := range group {
-		if duration += number(s.Get("duration")); s.changed() {
+		duration += number(s.Get("duration"))
+		if s.changed() {
 			changes.Set(s.Get("name"), s.Get("changes"))
 		}
 	}

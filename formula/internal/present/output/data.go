@@ -29,7 +29,8 @@ func asJSON(data any, o Options) (string, error) {
 
 func asYAML(data any, o Options) (string, error) {
 	options := yaml.DumpOptions{Flow: yaml.Block}
-	if options.Indent, _ = o.indent(); options.Indent < 0 {
+	options.Indent, _ = o.indent()
+	if options.Indent < 0 {
 		options.Flow = yaml.Flow
 	}
 	return yaml.Dump(data, options)

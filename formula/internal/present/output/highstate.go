@@ -111,14 +111,20 @@ func (r *report) state(s result) {
 	if s.untouched() && (r.Opts.Flag("state_output_diff") || !r.onByDefault("state_verbose")) {
 		return
 	}
-	c, verdict := green, "Clean"
+	c := green
+	verdict := "Clean"
 	switch {
 	case s.failed():
-		c, verdict, r.hostColor = red, "Failed", red
+		c = red
+		verdict = "Failed"
+		r.hostColor = red
 	case s.pending():
-		c, verdict, r.hostColor = lightYellow, "Differs", lightYellow
+		c = lightYellow
+		verdict = "Differs"
+		r.hostColor = lightYellow
 	case s.changed():
-		c, verdict = cyan, "Changed"
+		c = cyan
+		verdict = "Changed"
 	}
 	mode, byID := strings.CutSuffix(strings.ToLower(r.Opts.Text("state_output")), "_id")
 	if byID {
@@ -153,10 +159,14 @@ func warnings(s result) string {
 }
 
 func (r *report) terse(s result, c color, verdict string) {
-	before, after, text := "", " ", ""
-	started, duration := value.Str(s.Get("start_time")), value.Str(s.Get("duration"))
+	before := ""
+	after := " "
+	text := ""
+	started := value.Str(s.Get("start_time"))
+	duration := value.Str(s.Get("duration"))
 	if r.Opts.Flag("state_tabular") {
-		if after = ""; r.showsTimes(s) {
+		after = ""
+		if r.showsTimes(s) {
 			text = fmt.Sprintf("%s [%7s ms] ", started, duration)
 		}
 		text += fmt.Sprintf("%10s.%-10s %-7s   Name: %s", s.module, s.function, verdict, s.name)
@@ -167,7 +177,8 @@ func (r *report) terse(s result, c color, verdict string) {
 		}
 	}
 	if s.Has("warnings") {
-		before, after = r.paint(lightRed, "Warnings:\n"+r.harmless(warnings(s))), cmp.Or(after, "\n")
+		before = r.paint(lightRed, "Warnings:\n"+r.harmless(warnings(s)))
+		after = cmp.Or(after, "\n")
 	}
 	r.lines = append(r.lines, before+after+r.paint(c, text))
 }

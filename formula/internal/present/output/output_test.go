@@ -33,7 +33,8 @@ func TestOutputIsSalts(t *testing.T) {
 		}
 		opts := load(t, words[2])
 		got, err := Format(words[0], data[words[1]], Options{Opts: opts, Color: opts.Flag("color")})
-		if got = strings.ReplaceAll(got, "\x1b", "␛") + "\n"; err != nil || got != string(file.Data) {
+		got = strings.ReplaceAll(got, "\x1b", "␛") + "\n"
+		if err != nil || got != string(file.Data) {
 			t.Errorf("%s: error %v, got\n%s\nwant\n%s", file.Name, err, got, file.Data)
 		}
 	}

@@ -60,9 +60,11 @@ func (r *report) summary() {
 	}
 	r.line(cyan, fmt.Sprintf("%s\nTotal states run: %*d", rule, width-7, total))
 	if r.onByDefault("state_output_profile") {
-		duration, unit := t.serial+t.longestParallel, "ms"
+		duration := t.serial + t.longestParallel
+		unit := "ms"
 		if duration > 999 {
-			duration, unit = duration/1000, "s"
+			duration = duration / 1000
+			unit = "s"
 		}
 		r.line(cyan, fmt.Sprintf("Total run time: %*.3f %s", width-5, duration, unit))
 	}

@@ -96,7 +96,8 @@ func (p *Profile) Stop(show func(name string) string) {
 
 // own is the time during which none of a span's children ran. Parallel states overlap.
 func (s *span) own() time.Duration {
-	own, covered := s.end-s.start, s.start
+	own := s.end - s.start
+	covered := s.start
 	for _, child := range s.children {
 		if end := min(child.end, s.end); end > covered {
 			own -= end - min(max(child.start, covered), end)

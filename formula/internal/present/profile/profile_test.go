@@ -28,7 +28,8 @@ func TestSummaryGivesEachPartItsOwnTime(t *testing.T) {
 		ctx, finished := run.Begin(t.Context(), states.Work{Kind: states.StateWork, Name: "file.managed motd"})
 		pass(5)
 		ctx, rendered := run.Begin(ctx, states.Work{Kind: states.TemplateWork, Name: "motd.j2"})
-		enter, at := run.Entering(ctx), func() diag.Position { return diag.Position{File: "map.jinja", Line: 3} }
+		enter := run.Entering(ctx)
+		at := func() diag.Position { return diag.Position{File: "map.jinja", Line: 3} }
 		left := enter("motd.j2", at)
 		_, parsed := run.Begin(ctx, states.Work{Kind: states.ParsingWork, Name: "map.jinja"})
 		pass(1)
@@ -85,17 +86,20 @@ func TestCheapRepeatsGetNoAdvice(t *testing.T) {
 // overlapping begins and ends states in any order, some inside others, and leaves some unfinished.
 func overlapping(t *rapid.T) *Profile {
 	return stopped(func(run *states.Run, pass func(int)) {
-		contexts, ends := []context.Context{context.Background()}, []func(){func() {}}
+		contexts := []context.Context{context.Background()}
+		ends := []func(){func() {}}
 		for range 30 {
 			pass(rapid.IntRange(0, 3).Draw(t, "pause"))
 			i := rapid.IntRange(0, len(ends)-1).Draw(t, "which")
 			if i > 0 && rapid.Bool().Draw(t, "ends") {
 				ends[i]()
-				contexts, ends = append(contexts[:i], contexts[i+1:]...), append(ends[:i], ends[i+1:]...)
+				contexts = append(contexts[:i], contexts[i+1:]...)
+				ends = append(ends[:i], ends[i+1:]...)
 				continue
 			}
 			ctx, done := run.Begin(contexts[i], states.Work{Kind: states.StateWork, Name: rapid.String().Draw(t, "id")})
-			contexts, ends = append(contexts, ctx), append(ends, done)
+			contexts = append(contexts, ctx)
+			ends = append(ends, done)
 		}
 	})
 }

@@ -25,7 +25,9 @@ type row struct {
 // Summary is the report on a stopped profile.
 func (p *Profile) Summary() string {
 	var out strings.Builder
-	templates, commands, states := p.rows(templateKind), p.rows(commandKind), p.rows(stateKind)
+	templates := p.rows(templateKind)
+	commands := p.rows(commandKind)
+	states := p.rows(stateKind)
 	fmt.Fprintf(&out, "Profile: %s in all\n", milliseconds(p.run.end))
 	for _, part := range []row{
 		sum("templates", templates), sum("commands called from templates", commands), sum("states", states),

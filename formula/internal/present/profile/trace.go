@@ -60,7 +60,8 @@ func (t *tracks) place(s *span) int {
 			t.open = append(t.open, nil)
 		}
 	}
-	t.open[track], t.of[s] = append(t.open[track], s), track
+	t.open[track] = append(t.open[track], s)
+	t.of[s] = track
 	return track
 }
 
