@@ -43,6 +43,7 @@ func prefixLength(text string, masksAllowed bool) int {
 		return int(n)
 	}
 	if mask, err := netip.ParseAddr(text); err == nil && mask.Is4() && masksAllowed {
+		// A host mask, such as 0.0.0.255, is a netmask with every bit inverted.
 		m := mask.As4()
 		for _, candidate := range []net.IPMask{m[:], {^m[0], ^m[1], ^m[2], ^m[3]}} {
 			if ones, size := candidate.Size(); size != 0 {
@@ -71,20 +72,25 @@ func (a address) version() int {
 	return 6
 }
 
+// size counts the addresses in the network.
 func (a address) size() any {
-	return value.Integer(new(big.Int).Lsh(big.NewInt(1), uint(a.ip.BitLen()-a.bits)))
+	hostBits := uint(a.ip.BitLen() - a.bits)
+	return value.Integer(new(big.Int).Lsh(big.NewInt(1), hostBits))
 }
 
+// hosts lists the network's addresses, without its own address and IPv4's broadcast address.
 func (a address) hosts() (any, error) {
-	spare := a.ip.BitLen() - a.bits
-	if spare > 62 || 1<<spare > value.MaxItems {
+	hostBits := a.ip.BitLen() - a.bits
+	if hostBits > 62 || 1<<hostBits > value.MaxItems {
 		return nil, value.ErrTooMany
 	}
-	hosts := make([]any, 1<<spare)
-	for i, ip := 0, a.network().Addr(); i < len(hosts); i, ip = i+1, ip.Next() {
+	hosts := make([]any, 1<<hostBits)
+	ip := a.network().Addr()
+	for i := range hosts {
 		hosts[i] = ip.String()
+		ip = ip.Next()
 	}
-	if spare > 1 {
+	if hostBits > 1 {
 		hosts = hosts[1:]
 		if a.ip.Is4() {
 			hosts = hosts[:len(hosts)-1]
@@ -104,11 +110,12 @@ func (a address) within(networks string) bool {
 
 // From IANA's registries of special-purpose addresses.
 const (
-	privateNetworks = `0.0.0.0/8 10.0.0.0/8 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 192.0.2.0/24 192.168.0.0/16
-		198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 240.0.0.0/4
+	privateNetworks = `0.0.0.0/8 10.0.0.0/8 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 192.0.2.0/24
+		192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 240.0.0.0/4
 		::/127 64:ff9b:1::/48 100::/64 2001::/23 2001:db8::/32 2002::/16 3fff::/20 fc00::/7 fe80::/10`
-	reachableExceptions = `192.0.0.9/32 192.0.0.10/32 2001:1::1/128 2001:1::2/128 2001:3::/32 2001:4:112::/48 2001:20::/27`
-	reservedNetworks    = `240.0.0.0/4 ::/3 4000::/2 8000::/2 c000::/3 e000::/4 f000::/5 f800::/6 fe00::/9`
+	reachableExceptions = `192.0.0.9/32 192.0.0.10/32
+		2001:1::1/128 2001:1::2/128 2001:3::/32 2001:4:112::/48 2001:20::/27`
+	reservedNetworks = `240.0.0.0/4 ::/3 4000::/2 8000::/2 c000::/3 e000::/4 f000::/5 f800::/6 fe00::/9`
 )
 
 // is tests one of the options that the address filters take. Salt ignores those it does not know.

@@ -11,7 +11,8 @@ import (
 )
 
 func init() {
-	add("default", "Gives a fallback for an undefined value, or with boolean for any false one.", defaultFilter).TakesUndefined = true
+	add("default", "Gives a fallback for an undefined value, or with boolean for any false one.",
+		defaultFilter).TakesUndefined = true
 	library.Filters.Alias("d", "default")
 	addPlain("length", "Counts the items or characters.", ops.Len)
 	library.Filters.Alias("count", "length")
@@ -145,7 +146,10 @@ func slice(_ runtime, items []any, a *struct {
 	size := len(items) / a.Slices
 	longer := len(items) % a.Slices
 	for i := range a.Slices {
-		column := value.ListOf(items[i*size+min(i, longer) : (i+1)*size+min(i+1, longer)])
+		// The first few columns take one item more, so that none is left over.
+		start := i*size + min(i, longer)
+		end := (i+1)*size + min(i+1, longer)
+		column := value.ListOf(items[start:end])
 		if a.FillWith != nil && i >= longer {
 			column.Append(a.FillWith)
 		}

@@ -11,31 +11,27 @@ import (
 )
 
 func init() {
-	addPlain("skip", "Gives empty text, whatever it is given.", func(any) (string, error) { return "", nil }).TakesUndefined = true
+	addPlain("skip", "Gives empty text, whatever it is given.", func(any) (string, error) {
+		return "", nil
+	}).TakesUndefined = true
 	addPlain("sequence", "Wraps anything but a list, tuple, set or dict in a list.", sequence).TakesUndefined = true
-	addPlain("to_bool", "Reads yes, true, 1, a positive integer or a filled collection as true.", toBool).TakesUndefined = true
+	addPlain("to_bool", "Reads yes, true, 1, a positive integer or a filled collection as true.",
+		toBool).TakesUndefined = true
 	addPlain("is_list", "Says whether the value is a list.", func(v any) (bool, error) {
 		_, ok := v.(*value.List)
 		return ok, nil
 	}).TakesUndefined = true
-	addPlain("is_iter", "Says whether the value can be looped over, and is not text.", func(v any) (bool, error) { return isCollection(v), nil })
+	addPlain("is_iter", "Says whether the value can be looped over, and is not text.", func(v any) (bool, error) {
+		return isCollection(v), nil
+	})
 	add("flatten", "Replaces nested lists by their items, and drops nulls.", flatten)
-	addOn(value.Iterate, "exactly_n_true", "Says whether just that many items are true.", func(_ runtime, items []any, a *struct {
-		Amount int `default:"1"`
-	}) (any, error) {
-		return exactlyTrue(items, a.Amount)
-	})
-	addOn(value.Iterate, "exactly_one_true", "Says whether just one item is true.", func(_ runtime, items []any, _ *none) (any, error) {
-		return exactlyTrue(items, 1)
-	})
+	addOn(value.Iterate, "exactly_n_true", "Says whether just that many items are true.", exactlyNTrue)
+	addOn(value.Iterate, "exactly_one_true", "Says whether just one item is true.", exactlyOneTrue)
 	add("substring_in_list", "Says whether the text is part of any item of a list.", substringInList)
-	addOn(value.Iterate, "mysql_to_dict", "Reads the lines of a MySQL table as a dict of rows, by one column.", mysqlToDict)
-	addOn(asDict, "json_encode_dict", "Turns all the text in a dict into bytes.", func(_ runtime, dict *value.Dict, _ *none) (any, error) {
-		return encodeAll(&value.Walk{}, dict), nil
-	})
-	addOn(value.Iterate, "json_encode_list", "Turns all the text in a list into bytes.", func(_ runtime, items []any, _ *none) (any, error) {
-		return encodeAll(&value.Walk{}, value.Tuple(items)), nil
-	})
+	addOn(value.Iterate, "mysql_to_dict",
+		"Reads the lines of a MySQL table as a dict of rows, by one column.", mysqlToDict)
+	addOn(asDict, "json_encode_dict", "Turns all the text in a dict into bytes.", encodeDict)
+	addOn(value.Iterate, "json_encode_list", "Turns all the text in a list into bytes.", encodeList)
 	library.Filters.Alias("json_decode_dict", "json_encode_dict")
 	library.Filters.Alias("json_decode_list", "json_encode_list")
 }
@@ -60,7 +56,8 @@ func toBool(subject any) (bool, error) {
 
 func isCollection(v any) bool {
 	switch v.(type) {
-	case *value.List, value.Tuple, *value.Set, *value.Dict, value.Bytes, value.Sequence, *value.Generator, *value.Undefined:
+	case *value.List, value.Tuple, *value.Set, *value.Dict,
+		value.Bytes, value.Sequence, *value.Generator, *value.Undefined:
 		return true
 	}
 	return false
@@ -80,6 +77,7 @@ func flatten(_ runtime, subject any, a *struct {
 		for i := 0; i < len(items) && err == nil; i++ {
 			switch text, _ := value.AsText(items[i]); {
 			case !a.PreserveNulls && (items[i] == nil || text == "None" || text == "null"):
+				// Salt drops these words along with None itself.
 			case isCollection(items[i]) && (a.Levels == nil || depth < *a.Levels):
 				err = visit(items[i], depth+1)
 			default:
@@ -91,9 +89,20 @@ func flatten(_ runtime, subject any, a *struct {
 	return flat, visit(subject, 0)
 }
 
+func exactlyNTrue(_ runtime, items []any, a *struct {
+	Amount int `default:"1"`
+}) (any, error) {
+	return exactlyTrue(items, a.Amount)
+}
+
+func exactlyOneTrue(_ runtime, items []any, _ *none) (any, error) {
+	return exactlyTrue(items, 1)
+}
+
 func exactlyTrue(items []any, wanted int) (bool, error) {
 	truths, err := mapItems(items, truth)
-	return len(slices.DeleteFunc(truths, func(t bool) bool { return !t })) == max(wanted, 0), err
+	truths = slices.DeleteFunc(truths, func(isTrue bool) bool { return !isTrue })
+	return len(truths) == max(wanted, 0), err
 }
 
 func substringInList(_ runtime, part any, a *struct {
@@ -139,6 +148,15 @@ func mysqlToDict(_ runtime, items []any, a *struct {
 	return rows, err
 }
 
+func encodeDict(_ runtime, dict *value.Dict, _ *none) (any, error) {
+	return encodeAll(&value.Walk{}, dict), nil
+}
+
+func encodeList(_ runtime, items []any, _ *none) (any, error) {
+	return encodeAll(&value.Walk{}, value.Tuple(items)), nil
+}
+
+// encodeAll copies v, with all the text in it turned into bytes.
 func encodeAll(walk *value.Walk, v any) any {
 	if text, ok := value.AsText(v); ok {
 		return value.Bytes(text)

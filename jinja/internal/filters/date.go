@@ -27,9 +27,12 @@ func dateFilter(rt runtime, subject any, a *struct {
 		return nil, errors.New("the date must be None or a number of seconds since 1970")
 	}
 	full, fraction := math.Modf(seconds)
-	return strftime(time.Unix(int64(full), int64(math.RoundToEven(fraction*1e6))*1000).In(now.Location()), a.Format), nil
+	microseconds := int64(math.RoundToEven(fraction * 1e6))
+	moment := time.Unix(int64(full), microseconds*1000).In(now.Location())
+	return strftime(moment, a.Format), nil
 }
 
+// strftime formats t as the GNU C library does, with its flags for padding and upper case.
 func strftime(t time.Time, format string) string {
 	var out strings.Builder
 	for {
@@ -56,7 +59,7 @@ func strftime(t time.Time, format string) string {
 	}
 }
 
-// padNumber obeys the last of the flags.
+// padNumber pads n as the last flag says: - for no padding, _ for spaces and 0 for zeros.
 func padNumber(n, width int, flags string) string {
 	flags = strings.TrimRight(flags, "^")
 	switch flags[len(flags)-1] {

@@ -54,6 +54,7 @@ func changeKey(method string) func(runtime, *value.Dict, *keyChange) (any, error
 			parent.Set(key, a.Value)
 			return root, nil
 		case parent.Get(key) != nil:
+			// There is already something to add to.
 		case method == "update":
 			parent.Set(key, &value.Dict{Ordered: a.OrderedDict})
 		default:

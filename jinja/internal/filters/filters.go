@@ -20,12 +20,15 @@ type call struct {
 	Keywords   *value.Dict `arg:",extra"`
 }
 
+// add registers a filter. P points to the struct that its arguments are bound to.
 func add[P any](name, doc string, filter func(rt runtime, subject any, args P) (any, error)) *library.Entry {
 	return library.Add(library.Filters, name, doc, filter)
 }
 
 // addOn registers a filter whose subject is first converted by as.
-func addOn[S, P any](as func(any) (S, error), name, doc string, filter func(rt runtime, subject S, args P) (any, error)) {
+func addOn[S, P any](
+	as func(any) (S, error), name, doc string, filter func(rt runtime, subject S, args P) (any, error),
+) {
 	add(name, doc, func(rt runtime, subject any, args P) (any, error) {
 		converted, err := as(subject)
 		if err != nil {
@@ -39,6 +42,7 @@ func addOn[S, P any](as func(any) (S, error), name, doc string, filter func(rt r
 func addPlain[R any](name, doc string, filter func(subject any) (R, error)) *library.Entry {
 	entry := add(name, doc, func(_ runtime, subject any, _ *none) (any, error) { return filter(subject) })
 	withBinding := entry.Call
+	// The usual call has no arguments and skips the binder, which is needed only to refuse some.
 	entry.Call = func(rt runtime, subject any, args value.Args) (any, error) {
 		if len(args.Positional) == 0 && args.Keywords.Len() == 0 {
 			return filter(subject)

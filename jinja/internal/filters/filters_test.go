@@ -33,7 +33,11 @@ func TestEdgesRecordedFromSalt(t *testing.T) {
 		if !isCase {
 			continue
 		}
-		if got, err := evaluate(expression); (err != nil) != (want == "ERROR") || err == nil && got != want {
+		got, err := evaluate(expression)
+		if err != nil && want == "ERROR" {
+			continue
+		}
+		if err != nil || got != want {
 			t.Errorf("%s\n got %s %v\nwant %s", expression, got, err, want)
 		}
 	}

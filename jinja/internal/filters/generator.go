@@ -15,6 +15,7 @@ func init() {
 	add("rejectattr", "Drops the items whose attribute passes a test.", selection(false, true))
 }
 
+// generate makes a generator that yields items once.
 func generate(items []any) *value.Generator {
 	return &value.Generator{Next: func() (any, bool, error) {
 		if len(items) == 0 {
@@ -59,7 +60,8 @@ func mapFilter(rt runtime, subject any, a *call) (any, error) {
 		if len(a.Positional) == 0 {
 			return nil, errors.New("map needs a filter's name, or attribute= with at most default=")
 		}
-		return rt.ApplyFilter(value.Str(a.Positional[0]), item, value.Args{Positional: a.Positional[1:], Keywords: a.Keywords})
+		args := value.Args{Positional: a.Positional[1:], Keywords: a.Keywords}
+		return rt.ApplyFilter(value.Str(a.Positional[0]), item, args)
 	}
 	isOther := func(name string) bool { return name != "attribute" && name != "default" }
 	if len(a.Positional) == 0 && a.Keywords.Has("attribute") && !slices.ContainsFunc(a.Keywords.Names(), isOther) {
@@ -71,6 +73,7 @@ func mapFilter(rt runtime, subject any, a *call) (any, error) {
 	})
 }
 
+// selection makes a filter that keeps the items for which a test gives wanted.
 func selection(wanted, byAttribute bool) func(runtime, any, *call) (any, error) {
 	return func(rt runtime, subject any, a *call) (any, error) {
 		var attribute any

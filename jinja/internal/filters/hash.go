@@ -21,15 +21,13 @@ import (
 
 func init() {
 	for _, name := range [...]string{"md5", "sha1", "sha256", "sha512"} {
-		addOn(asTextOrBytes, name, "Gives the "+strings.ToUpper(name)+" digest in hexadecimal.", func(_ runtime, text string, _ *none) (any, error) {
-			return hexDigest(name, strings.NewReader(text))
-		})
+		addOn(asTextOrBytes, name, "Gives the "+strings.ToUpper(name)+" digest in hexadecimal.",
+			func(_ runtime, text string, _ *none) (any, error) {
+				return hexDigest(name, strings.NewReader(text))
+			})
 	}
 	addOn(asTextOrBytes, "hmac", "Says whether a base64 HMAC-SHA256 signature is right.", checkSignature)
-	addOn(asTextOrBytes, "hmac_compute", "Gives the HMAC-SHA256 signature in hexadecimal.", func(_ runtime, text string, a *signingKey) (any, error) {
-		signature, err := a.sign(text)
-		return hex.EncodeToString(signature), err
-	})
+	addOn(asTextOrBytes, "hmac_compute", "Gives the HMAC-SHA256 signature in hexadecimal.", computeSignature)
 	addText(asTextOrBytes, "uuid", "Gives the UUID that Salt derives from the text.", uuid)
 	addText(asTextOrBytes, "base64_encode", "Encodes as base64.", func(text string) string {
 		return base64.StdEncoding.EncodeToString([]byte(text))
@@ -39,14 +37,20 @@ func init() {
 }
 
 func hexDigest(algorithm string, content io.Reader) (string, error) {
-	start, ok := map[string]func() hash.Hash{
-		"md5": md5.New, "sha1": sha1.New, "sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
-		"sha3_256": func() hash.Hash { return sha3.New256() }, "sha3_512": func() hash.Hash { return sha3.New512() },
+	newHash, ok := map[string]func() hash.Hash{
+		"md5":      md5.New,
+		"sha1":     sha1.New,
+		"sha224":   sha256.New224,
+		"sha256":   sha256.New,
+		"sha384":   sha512.New384,
+		"sha512":   sha512.New,
+		"sha3_256": func() hash.Hash { return sha3.New256() },
+		"sha3_512": func() hash.Hash { return sha3.New512() },
 	}[algorithm]
 	if !ok {
 		return "", fmt.Errorf("formula does not support the hash type '%s'", algorithm)
 	}
-	digest := start()
+	digest := newHash()
 	_, err := io.Copy(digest, content)
 	return hex.EncodeToString(digest.Sum(nil)), err
 }
@@ -62,6 +66,11 @@ func (k *signingKey) sign(text string) ([]byte, error) {
 	return mac.Sum(nil), err
 }
 
+func computeSignature(_ runtime, text string, key *signingKey) (any, error) {
+	signature, err := key.sign(text)
+	return hex.EncodeToString(signature), err
+}
+
 func checkSignature(_ runtime, text string, a *struct {
 	signingKey
 	ChallengeHmac string `arg:",required"`
@@ -75,8 +84,8 @@ const saltNamespace = "\x91\x63\x3e\xbf\x1c\x86\x5e\x33\x93\x5a\x28\x06\x1f\x4b\
 // uuid is version 5 of RFC 4122.
 func uuid(name string) string {
 	id := sha1.Sum([]byte(saltNamespace + name))
-	id[6] = id[6]&0x0f | 0x50
-	id[8] = id[8]&0x3f | 0x80
+	id[6] = id[6]&0x0f | 0x50 // the version
+	id[8] = id[8]&0x3f | 0x80 // the variant
 	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16])
 }
 

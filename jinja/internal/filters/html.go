@@ -12,10 +12,16 @@ import (
 )
 
 func init() {
-	addPlain("escape", "Escapes text for HTML, unless it is markup already.", func(v any) (any, error) { return ops.Escape(v), nil })
+	addPlain("escape", "Escapes text for HTML, unless it is markup already.", func(v any) (any, error) {
+		return ops.Escape(v), nil
+	})
 	library.Filters.Alias("e", "escape")
-	addText(asPrinted, "forceescape", "Escapes text for HTML, even if it is markup.", func(text string) any { return ops.Escape(text) })
-	addText(asPrinted, "safe", "Marks text as needing no HTML escaping.", func(text string) any { return value.Markup(text) })
+	addText(asPrinted, "forceescape", "Escapes text for HTML, even if it is markup.", func(text string) any {
+		return ops.Escape(text)
+	})
+	addText(asPrinted, "safe", "Marks text as needing no HTML escaping.", func(text string) any {
+		return value.Markup(text)
+	})
 	addText(asPrinted, "striptags", "Removes HTML tags and squeezes white space.", func(text string) string {
 		text = removeBetween(removeBetween(text, "<!--", "-->"), "<", ">")
 		return html.UnescapeString(strings.Join(strings.Fields(text), " "))

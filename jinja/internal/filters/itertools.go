@@ -14,7 +14,8 @@ func init() {
 	add("product", "Gives every way to take one item from each sequence.", product)
 	addOn(value.Iterate, "permutations", "Gives every ordering of r items.", permutations)
 	addOn(value.Iterate, "combinations", "Gives every choice of r items.", combinations(1))
-	addOn(value.Iterate, "combinations_with_replacement", "Gives every choice of r items, with repeats.", combinations(0))
+	addOn(value.Iterate, "combinations_with_replacement",
+		"Gives every choice of r items, with repeats.", combinations(0))
 }
 
 func sequences(subject any, others []any) ([][]any, error) {
@@ -132,7 +133,9 @@ func permutations(_ runtime, items []any, a *struct{ R *int }) (any, error) {
 	if a.R == nil {
 		a.R = new(len(items))
 	}
-	return chooseRepeated([][]any{items}, *a.R, func(chosen []int, index int) bool { return !slices.Contains(chosen, index) })
+	return chooseRepeated([][]any{items}, *a.R, func(chosen []int, index int) bool {
+		return !slices.Contains(chosen, index)
+	})
 }
 
 type choiceSize struct {

@@ -37,6 +37,7 @@ func jsonQuery(rt runtime, subject any, a *struct {
 	return (&query{rt: rt}).eval(tree, subject), nil
 }
 
+// jsonTruth is JMESPath's truth, in which 0 is true.
 func jsonTruth(v any) bool { return jsonType(v) == "number" || value.Truth(v) }
 
 func (q *query) eval(node parsing.ASTNode, v any) any {
@@ -87,7 +88,7 @@ func (q *query) evalEach(nodes []parsing.ASTNode, v any) []any {
 func withIntegers(v any) any {
 	switch v := v.(type) {
 	case float64:
-		if n, ok := whole(v); ok && v == math.Trunc(v) {
+		if n, ok := integerPart(v); ok && v == math.Trunc(v) {
 			return n
 		}
 	case *value.List:
@@ -181,7 +182,8 @@ func (q *query) multiSelect(node parsing.ASTNode, v any) any {
 
 func compareJSON(operator parsing.TokType, a, b any) any {
 	if operator == parsing.TOKEQ || operator == parsing.TOKNE {
-		return (jsonType(a) == jsonType(b) && value.Equal(a, b)) == (operator == parsing.TOKEQ)
+		equal := jsonType(a) == jsonType(b) && value.Equal(a, b)
+		return equal == (operator == parsing.TOKEQ)
 	}
 	if !isJSONType(a, "number|string") || !isJSONType(b, "number|string") {
 		return nil

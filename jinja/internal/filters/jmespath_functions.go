@@ -51,11 +51,22 @@ func signature(name string) string {
 		return "string string"
 	case "sort_by", "max_by", "min_by":
 		return "array expression"
+	case "contains":
+		return "array|string any"
+	case "join":
+		return "string array"
+	case "length":
+		return "array|string|object"
+	case "reverse":
+		return "array|string"
+	case "map":
+		return "expression array"
+	case "merge":
+		return "object..."
+	case "not_null":
+		return "any..."
 	}
-	return map[string]string{
-		"contains": "array|string any", "join": "string array", "length": "array|string|object", "reverse": "array|string",
-		"map": "expression array", "merge": "object...", "not_null": "any...",
-	}[name]
+	return ""
 }
 
 func checkArguments(name string, args []any) error {
@@ -78,12 +89,17 @@ func (q *query) call(name string, args []any) any {
 	if err := checkArguments(name, args); err != nil {
 		value.Abort(err)
 	}
-	switch subject := args[0]; name {
+	subject := args[0]
+	switch name {
 	case "abs", "length", "sum":
 		return must(q.rt.ApplyFilter(name, subject, value.Args{}))
 	case "ceil", "floor":
 		f, _ := value.AsFloat(subject)
-		n, _ := whole(map[string]float64{"ceil": math.Ceil(f), "floor": math.Floor(f)}[name])
+		round := math.Ceil
+		if name == "floor" {
+			round = math.Floor
+		}
+		n, _ := integerPart(round(f))
 		return n
 	case "contains":
 		return must(ops.Contains(subject, args[1]))
@@ -104,7 +120,10 @@ func (q *query) call(name string, args []any) any {
 		}
 		return merged
 	case "not_null":
-		return args[max(slices.IndexFunc(args, func(arg any) bool { return arg != nil }), 0)]
+		if i := slices.IndexFunc(args, func(arg any) bool { return arg != nil }); i >= 0 {
+			return args[i]
+		}
+		return nil
 	case "reverse":
 		return must(ops.Slice(subject, nil, nil, -1))
 	case "to_array", "to_number", "to_string", "type":

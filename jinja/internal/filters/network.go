@@ -20,9 +20,11 @@ func init() {
 	add("ipaddr", "Keeps the IP addresses, in their standard form.", keepAddresses(0))
 	add("ipv4", "Keeps the IPv4 addresses.", keepAddresses(4))
 	add("ipv6", "Keeps the IPv6 addresses, in their standard form.", keepAddresses(6))
-	add("ip_host", "Writes addresses with the length of their network.", describeAddresses(func(a address) (any, error) { return a.withLength(), nil }))
+	add("ip_host", "Writes addresses with the length of their network.",
+		describeAddresses(func(a address) (any, error) { return a.withLength(), nil }))
 	add("network_hosts", "Lists the host addresses of a network.", describeAddresses(address.hosts))
-	add("network_size", "Counts the addresses of a network.", describeAddresses(func(a address) (any, error) { return a.size(), nil }))
+	add("network_size", "Counts the addresses of a network.",
+		describeAddresses(func(a address) (any, error) { return a.size(), nil }))
 	for _, name := range [...]string{"ipaddr", "ipv4", "ipv6", "ip_host", "network_hosts", "network_size"} {
 		library.Filters[name].TakesUndefined = true
 	}
@@ -159,9 +161,11 @@ func inNetworks(addresses any, networks []netip.Prefix) (any, error) {
 	kept := value.NewList()
 	for _, item := range items {
 		for _, network := range networks {
-			if a, ok := parseAddress(item); !ok || a.hasLength {
+			a, ok := parseAddress(item)
+			if !ok || a.hasLength {
 				return nil, fmt.Errorf("%s is not an IP address", value.Repr(item))
-			} else if network.Contains(a.ip.WithZone("")) {
+			}
+			if network.Contains(a.ip.WithZone("")) {
 				kept.Append(item)
 			}
 		}

@@ -29,7 +29,7 @@ func init() {
 	}).TakesUndefined = true
 }
 
-const mostDigits = 4300 // Python's limit, which keeps conversion fast
+const maxDigits = 4300 // Python's limit, which keeps conversion fast
 
 // parseInt is Python's int(text, base).
 func parseInt(text string, base int) (any, bool) {
@@ -39,15 +39,20 @@ func parseInt(text string, base int) (any, bool) {
 		digits = strings.TrimPrefix(digits, "+")
 	}
 	if len(digits) > 2 && digits[0] == '0' {
-		if i := strings.IndexByte("box", digits[1]); i >= 0 && (base == 0 || base == [...]int{2, 8, 16}[i]) {
-			base = [...]int{2, 8, 16}[i]
+		bases := [...]int{2, 8, 16} // for the prefixes 0b, 0o and 0x
+		if i := strings.IndexByte("box", digits[1]); i >= 0 && (base == 0 || base == bases[i]) {
+			base = bases[i]
 			digits = strings.TrimPrefix(digits[2:], "_")
 		}
 	}
 	if base == 0 && (!strings.HasPrefix(digits, "0") || strings.Trim(digits, "0_") == "") {
 		base = 10
 	}
-	if base < 2 || base > 36 || len(digits) > mostDigits || strings.ContainsAny(digits, "+-") || strings.Contains("_"+digits+"_", "__") {
+	if base < 2 || base > 36 || len(digits) > maxDigits {
+		return nil, false
+	}
+	// There is one sign at most, and an underscore may stand only between digits.
+	if strings.ContainsAny(digits, "+-") || strings.Contains("_"+digits+"_", "__") {
 		return nil, false
 	}
 	n, ok := new(big.Int).SetString(strings.ReplaceAll(digits, "_", ""), base)
@@ -68,7 +73,8 @@ func toFloat(v any) (float64, bool) {
 	}
 	text = strings.ToLower(strings.TrimSpace(text))
 	for i := range len(text) {
-		if text[i] == 'x' || text[i] == '_' && (i == 0 || i == len(text)-1 || !isDigit(text[i-1]) || !isDigit(text[i+1])) {
+		// Go reads hexadecimal floats, which Python does not.
+		if text[i] == 'x' || text[i] == '_' && !betweenDigits(text, i) {
 			return 0, false
 		}
 	}
@@ -76,10 +82,14 @@ func toFloat(v any) (float64, bool) {
 	return f, err == nil || errors.Is(err, strconv.ErrRange)
 }
 
+func betweenDigits(text string, i int) bool {
+	return i > 0 && i < len(text)-1 && isDigit(text[i-1]) && isDigit(text[i+1])
+}
+
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
-// whole is Python's int(number).
-func whole(number any) (any, bool) {
+// integerPart is Python's int(number).
+func integerPart(number any) (any, bool) {
 	if n, ok := value.AsBig(number); ok {
 		return value.Integer(n), true
 	}
@@ -103,7 +113,7 @@ func intFilter(_ runtime, subject any, a *struct {
 			subject = f
 		}
 	}
-	if n, ok := whole(subject); ok {
+	if n, ok := integerPart(subject); ok {
 		return n, nil
 	}
 	if u, ok := subject.(*value.Undefined); ok {
@@ -135,7 +145,7 @@ func textToNumber(text string) any {
 }
 
 func toNumber(subject any) (any, error) {
-	if n, ok := whole(subject); ok {
+	if n, ok := integerPart(subject); ok {
 		return n, nil
 	}
 	text, err := asTextOrBytes(subject)
@@ -164,7 +174,8 @@ func round(_ runtime, subject any, a *struct {
 		return nil, wrongType("a number", subject)
 	}
 	precision := min(max(a.Precision, -400), 400) // past any float's digits
-	switch scale := math.Pow10(precision); a.Method {
+	scale := math.Pow10(precision)
+	switch a.Method {
 	case "common":
 		return roundToEven(subject, precision), nil
 	case "ceil":
@@ -187,7 +198,8 @@ func roundToEven(number any, decimals int) any {
 	scale, _ := new(big.Rat).SetString("1e" + strconv.Itoa(decimals))
 	exact.Mul(exact, scale)
 	quotient, remainder := new(big.Int).DivMod(exact.Num(), exact.Denom(), new(big.Int))
-	if half := remainder.Lsh(remainder, 1).Cmp(exact.Denom()); half > 0 || half == 0 && quotient.Bit(0) == 1 {
+	half := remainder.Lsh(remainder, 1).Cmp(exact.Denom()) // how the remainder compares with one half
+	if half > 0 || half == 0 && quotient.Bit(0) == 1 {
 		quotient.Add(quotient, big.NewInt(1))
 	}
 	exact.Quo(new(big.Rat).SetInt(quotient), scale)

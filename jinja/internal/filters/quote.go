@@ -21,6 +21,7 @@ func init() {
 }
 
 func doubleQuote(text string) string {
+	// Each of these characters is escaped by the letter at the same index.
 	named := []rune("\x00\a\b\t\n\v\f\r\x1b\"\\\u0085\u00a0\u2028\u2029")
 	letters := `0abtnvfre"\N_LP`
 	var out strings.Builder

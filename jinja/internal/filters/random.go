@@ -17,30 +17,41 @@ import (
 )
 
 func init() {
-	addOn(value.Iterate, "random", "Picks one item at random.", func(rt runtime, items []any, _ *none) (any, error) {
-		if len(items) == 0 {
-			return rt.Undefined("there is no random item, because the sequence is empty"), nil
-		}
-		return items[rt.Random().IntN(len(items))], nil
-	})
-	addOn(value.Iterate, "random_sample", "Picks some items at random, the same ones for the same seed.", func(rt runtime, items []any, a *struct {
-		Size int `arg:",required"`
-		Seed any
-	}) (any, error) {
-		return listOf(sample(rt, items, a.Size, a.Seed))
-	})
-	addOn(value.Iterate, "random_shuffle", "Shuffles the items, the same way for the same seed.", func(rt runtime, items []any, a *struct{ Seed any }) (any, error) {
-		return listOf(sample(rt, items, len(items), a.Seed))
-	})
+	addOn(value.Iterate, "random", "Picks one item at random.", randomItem)
+	addOn(value.Iterate, "random_sample", "Picks some items at random, the same ones for the same seed.", randomSample)
+	addOn(value.Iterate, "random_shuffle", "Shuffles the items, the same way for the same seed.", randomShuffle)
 	addOn(asCount, "random_str", "Makes that many random base64 characters.", randomText)
-	addOn(asCount, "random_hash", "Gives the digest of a random number up to the one given.", func(rt runtime, most int, a *struct{ HashType string }) (any, error) {
-		return hexDigest(cmp.Or(a.HashType, "md5"), strings.NewReader(strconv.FormatUint(rt.Random().Uint64N(uint64(most)+1), 10)))
-	})
+	addOn(asCount, "random_hash", "Gives the digest of a random number up to the one given.", randomHash)
 	library.Filters.Alias("rand_str", "random_hash")
-	addOn(asPrinted, "gen_mac", "Adds three random bytes to the prefix of a MAC address.", func(rt runtime, prefix string, _ *none) (any, error) {
-		random := rt.Random()
-		return fmt.Sprintf("%s:%02X:%02X:%02X", prefix, random.IntN(256), random.IntN(256), random.IntN(256)), nil
-	})
+	addOn(asPrinted, "gen_mac", "Adds three random bytes to the prefix of a MAC address.", randomMAC)
+}
+
+func randomItem(rt runtime, items []any, _ *none) (any, error) {
+	if len(items) == 0 {
+		return rt.Undefined("there is no random item, because the sequence is empty"), nil
+	}
+	return items[rt.Random().IntN(len(items))], nil
+}
+
+func randomSample(rt runtime, items []any, a *struct {
+	Size int `arg:",required"`
+	Seed any
+}) (any, error) {
+	return listOf(sample(rt, items, a.Size, a.Seed))
+}
+
+func randomShuffle(rt runtime, items []any, a *struct{ Seed any }) (any, error) {
+	return listOf(sample(rt, items, len(items), a.Seed))
+}
+
+func randomHash(rt runtime, highest int, a *struct{ HashType string }) (any, error) {
+	number := rt.Random().Uint64N(uint64(highest) + 1)
+	return hexDigest(cmp.Or(a.HashType, "md5"), strings.NewReader(strconv.FormatUint(number, 10)))
+}
+
+func randomMAC(rt runtime, prefix string, _ *none) (any, error) {
+	random := rt.Random()
+	return fmt.Sprintf("%s:%02X:%02X:%02X", prefix, random.IntN(256), random.IntN(256), random.IntN(256)), nil
 }
 
 func asCount(v any) (int, error) {
@@ -55,7 +66,8 @@ func randomText(rt runtime, length int, _ *none) (any, error) {
 		return nil, value.ErrTooLong
 	}
 	var data []byte
-	for random := rt.Random(); len(data) < length; {
+	random := rt.Random()
+	for len(data) < length {
 		data = binary.LittleEndian.AppendUint64(data, random.Uint64())
 	}
 	return base64.StdEncoding.EncodeToString(data)[:length], nil
@@ -75,19 +87,23 @@ func sample(rt runtime, items []any, size int, seed any) ([]any, error) {
 		}
 		below = source.Below
 	}
+	// From a small pool Python removes each item drawn. With a large one, it draws again after a repeat.
 	smallPool := 21.0
 	if size > 5 {
 		smallPool += math.Pow(4, math.Ceil(math.Log(float64(size*3))/math.Log(4)))
 	}
 	picked := make([]any, 0, size)
 	if float64(len(items)) <= smallPool {
-		for pool := slices.Clone(items); len(picked) < size; pool = pool[:len(pool)-1] {
+		pool := slices.Clone(items)
+		for len(picked) < size {
 			i := below(len(pool))
 			picked = append(picked, pool[i])
 			pool[i] = pool[len(pool)-1]
+			pool = pool[:len(pool)-1]
 		}
 	}
-	for taken := map[int]bool{}; len(picked) < size; {
+	taken := map[int]bool{}
+	for len(picked) < size {
 		if i := below(len(items)); !taken[i] {
 			picked = append(picked, items[i])
 			taken[i] = true

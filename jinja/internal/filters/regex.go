@@ -10,9 +10,11 @@ import (
 func init() {
 	addText(asText, "regex_escape", "Escapes text so that a regular expression matches it literally.", pyre.Escape)
 	addOn(asText, "regex_search", "Gives the groups of the first match, or None.", regexGroups((*pyre.Regexp).Search))
-	addOn(asText, "regex_match", "Gives the groups of a match at the start, or None.", regexGroups((*pyre.Regexp).Match))
+	addOn(asText, "regex_match", "Gives the groups of a match at the start, or None.",
+		regexGroups((*pyre.Regexp).Match))
 	addOn(asText, "regex_replace", "Replaces every match of a regular expression.", regexReplace)
-	addOn(asText, "check_whitelist_blacklist", "Says whether text passes lists of allowed and barred globs or regular expressions.", checkLists)
+	addOn(asText, "check_whitelist_blacklist",
+		"Says whether text passes lists of allowed and barred globs or regular expressions.", checkLists)
 }
 
 type regexFlags struct{ Ignorecase, Multiline bool }
@@ -37,7 +39,10 @@ type regexSearch struct {
 	regexFlags
 }
 
-func regexGroups(find func(*pyre.Regexp, string) (*pyre.Match, error)) func(runtime, string, *regexSearch) (any, error) {
+// regexGroups makes a filter that gives the groups of what find matches.
+func regexGroups(
+	find func(*pyre.Regexp, string) (*pyre.Match, error),
+) func(runtime, string, *regexSearch) (any, error) {
 	return func(_ runtime, text string, a *regexSearch) (any, error) {
 		re, err := a.compile(a.Rgx)
 		if err != nil {
@@ -76,7 +81,9 @@ func checkLists(_ runtime, text string, a *struct{ Whitelist, Blacklist any }) (
 		if isCollection(patterns) {
 			items, _ = value.Iterate(patterns)
 		}
-		matches, err := mapItems(value.Strs(items), func(pattern string) (bool, error) { return globOrRegex(pattern, text) })
+		matches, err := mapItems(value.Strs(items), func(pattern string) (bool, error) {
+			return globOrRegex(pattern, text)
+		})
 		return slices.Contains(matches, true), err
 	}
 	if barred, err := listed(a.Blacklist); barred || err != nil {
@@ -87,8 +94,8 @@ func checkLists(_ runtime, text string, a *struct{ Whitelist, Blacklist any }) (
 }
 
 func globOrRegex(pattern, text string) (bool, error) {
-	re, notRegex := pyre.Compile(`\A`+pattern+`\Z`, 0)
-	if matched := pyre.Glob(pattern, text); matched || notRegex != nil {
+	re, err := pyre.Compile(`\A`+pattern+`\Z`, 0)
+	if matched := pyre.Glob(pattern, text); matched || err != nil {
 		return matched, nil
 	}
 	match, err := re.Match(text)

@@ -12,18 +12,23 @@ import (
 )
 
 func init() {
-	add("yaml", "Writes a value as YAML: on one line, or with flow_style=False as a block.", func(_ runtime, v any, a *struct {
-		FlowStyle any `default:"true"`
-	}) (any, error) {
-		return toYAML(v, a.FlowStyle)
-	}).TakesUndefined = true
+	add("yaml", "Writes a value as YAML: on one line, or with flow_style=False as a block.",
+		yamlFilter).TakesUndefined = true
 	addOn(asDict, "dict_to_sls_yaml_params", "Writes a dict as a state's list of arguments.", stateArguments)
 	add("json", "Writes a value as JSON, with sorted keys.", jsonFilter)
 	add("tojson", "Writes a value as JSON that is ASCII and safe in HTML.", tojson)
-	addPlain("pprint", "Writes a value as Python's pprint does.", func(v any) (string, error) { return value.Pretty(v, 1), nil }).TakesUndefined = true
-	addPlain("python", "Writes a value as a Python literal.", func(v any) (any, error) { return value.Markup(value.Pretty(v, 1)), nil }).TakesUndefined = true
-	addOn(asDocument, "load_yaml", "Reads YAML text.", func(rt runtime, text string, _ *none) (any, error) { return rt.Load("yaml", text) })
-	addOn(asDocument, "load_json", "Reads JSON text.", func(rt runtime, text string, _ *none) (any, error) { return rt.Load("json", text) })
+	addPlain("pprint", "Writes a value as Python's pprint does.", func(v any) (string, error) {
+		return value.Pretty(v, 1), nil
+	}).TakesUndefined = true
+	addPlain("python", "Writes a value as a Python literal.", func(v any) (any, error) {
+		return value.Markup(value.Pretty(v, 1)), nil
+	}).TakesUndefined = true
+	addOn(asDocument, "load_yaml", "Reads YAML text.", func(rt runtime, text string, _ *none) (any, error) {
+		return rt.Load("yaml", text)
+	})
+	addOn(asDocument, "load_json", "Reads JSON text.", func(rt runtime, text string, _ *none) (any, error) {
+		return rt.Load("json", text)
+	})
 	addPlain("load_text", "Gives an imported template's text.", func(v any) (any, error) {
 		if module, ok := v.(fmt.Stringer); ok && value.TypeName(v) == "TemplateModule" {
 			return module.String(), nil
@@ -40,6 +45,12 @@ func asDocument(v any) (string, error) {
 	return asTextOrBytes(v)
 }
 
+func yamlFilter(_ runtime, subject any, a *struct {
+	FlowStyle any `default:"true"`
+}) (any, error) {
+	return toYAML(subject, a.FlowStyle)
+}
+
 func toYAML(v, flowStyle any) (any, error) {
 	layout := yaml.Block
 	if flowStyle == nil {
@@ -48,7 +59,8 @@ func toYAML(v, flowStyle any) (any, error) {
 		layout = yaml.Flow
 	}
 	text, err := yaml.Dump(v, yaml.DumpOptions{Flow: layout})
-	return value.Markup(strings.TrimSuffix(strings.TrimSpace(text), "\n...")), err
+	text = strings.TrimSuffix(strings.TrimSpace(text), "\n...") // the end marker that follows a lone scalar
+	return value.Markup(text), err
 }
 
 func stateArguments(_ runtime, dict *value.Dict, a *struct {

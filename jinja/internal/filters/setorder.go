@@ -12,12 +12,17 @@ import (
 func orderedSet(v any) (*value.Set, error) {
 	set, err := ops.NewSet(v)
 	members := set.Members.Keys()
-	if err != nil || slices.ContainsFunc(members, func(member any) bool { n, ok := member.(int); return !ok || n < 0 }) {
+	unpredictable := func(member any) bool {
+		n, isInt := member.(int)
+		return !isInt || n < 0
+	}
+	if err != nil || slices.ContainsFunc(members, unpredictable) {
 		return set, err
 	}
 	table := make(hashTable, 8)
 	for i, member := range members {
 		table.put(member)
+		// CPython grows the table when it is three fifths full.
 		if (i+1)*5 >= (len(table)-1)*3 {
 			table = table.grown(4 * (i + 1))
 		}
@@ -33,19 +38,19 @@ func (t hashTable) members() []any {
 }
 
 func (t hashTable) put(member any) {
-	const neighbours = 9
+	const linearProbes = 9
 	mask := uint64(len(t) - 1)
-	disturbance := uint64(member.(int)) % (1<<61 - 1)
-	for at := disturbance & mask; ; at = (at*5 + 1 + disturbance) & mask {
+	perturb := uint64(member.(int)) % (1<<61 - 1)
+	for at := perturb & mask; ; at = (at*5 + 1 + perturb) & mask {
 		run := t[at : at+1]
-		if at+neighbours <= mask {
-			run = t[at : at+1+neighbours]
+		if at+linearProbes <= mask {
+			run = t[at : at+1+linearProbes]
 		}
 		if free := slices.Index(run, nil); free >= 0 {
 			run[free] = member
 			return
 		}
-		disturbance >>= 5
+		perturb >>= 5
 	}
 }
 

@@ -36,8 +36,8 @@ func (b *bag) put(item any) {
 	}
 }
 
-// sieve keeps the items of subject that are in other, or those that are not.
-func sieve(subject, other any, wanted bool) ([]any, error) {
+// filterByMembership keeps the items of subject that are in other, or those that are not.
+func filterByMembership(subject, other any, wanted bool) ([]any, error) {
 	items, err := value.Iterate(subject)
 	if err != nil {
 		return nil, err
@@ -52,9 +52,11 @@ func sieve(subject, other any, wanted bool) ([]any, error) {
 	}
 	var kept []any
 	for _, item := range items {
-		if found, err := contains(item); err != nil {
+		found, err := contains(item)
+		if err != nil {
 			return nil, err
-		} else if found == wanted {
+		}
+		if found == wanted {
 			kept = append(kept, item)
 		}
 	}
@@ -104,6 +106,7 @@ func asSets(a, b any) (_, _ any, err error) {
 	return value.Tuple(both[0]), value.Tuple(both[1]), nil
 }
 
+// uniqueLike drops repeated items. It gives a list if a or b is mutable, and otherwise a set.
 func uniqueLike(a, b any, items []any) (any, error) {
 	if mutable(a) || mutable(b) {
 		return unique(value.NewList(items...))
@@ -129,7 +132,7 @@ func overlap(wanted bool) func(runtime, any, *otherList) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		kept, err := sieve(left, right, wanted)
+		kept, err := filterByMembership(left, right, wanted)
 		if err != nil {
 			return nil, err
 		}
@@ -146,11 +149,11 @@ func symmetricDifference(rt runtime, subject any, a *otherList) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	shared, err := sieve(left, right, true)
+	shared, err := filterByMembership(left, right, true)
 	if err != nil {
 		return nil, err
 	}
-	kept, err := sieve(all, value.Tuple(shared), false)
+	kept, err := filterByMembership(all, value.Tuple(shared), false)
 	if err != nil {
 		return nil, err
 	}
@@ -159,13 +162,13 @@ func symmetricDifference(rt runtime, subject any, a *otherList) (any, error) {
 
 func compareLists(_ runtime, old any, a *struct{ New any }) (any, error) {
 	changes := value.NewDict()
-	for _, side := range [...][3]any{{"new", a.New, old}, {"old", old, a.New}} {
-		only, err := sieve(side[1], side[2], false)
+	for _, side := range [...]struct{ name, list, other any }{{"new", a.New, old}, {"old", old, a.New}} {
+		only, err := filterByMembership(side.list, side.other, false)
 		if err != nil {
 			return nil, err
 		}
 		if len(only) > 0 {
-			changes.Set(side[0], value.NewList(only...))
+			changes.Set(side.name, value.NewList(only...))
 		}
 	}
 	return changes, nil

@@ -32,7 +32,7 @@ func fileSize(_ runtime, subject any, a *struct{ Binary bool }) (any, error) {
 		return "1 Byte", nil
 	}
 	if size < base {
-		n, _ := whole(size)
+		n, _ := integerPart(size)
 		return fmt.Sprint(n, " Bytes"), nil
 	}
 	i := 0
@@ -54,7 +54,8 @@ func humanToBytes(_ runtime, text string, a *struct {
 	power := strings.IndexByte("bkmgtpezy", unit[0])
 	suffix := unit[1:]
 	_, unreadable := number.(string)
-	if known := suffix == "" || power > 0 && (suffix == "b" || suffix == "ib"); unreadable || power < 0 || !known {
+	knownSuffix := suffix == "" || power > 0 && (suffix == "b" || suffix == "ib")
+	if unreadable || power < 0 || !knownSuffix {
 		return 0, nil
 	}
 	base := big.NewInt(1024)
@@ -62,6 +63,6 @@ func humanToBytes(_ runtime, text string, a *struct {
 		base.SetInt64(1000)
 	}
 	size, err := ops.Mul(number, base.Exp(base, big.NewInt(int64(power)), nil))
-	size, _ = whole(size)
+	size, _ = integerPart(size)
 	return size, err
 }

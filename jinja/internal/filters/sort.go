@@ -15,12 +15,8 @@ func init() {
 	addOn(value.Iterate, "sort", "Sorts the items, ignoring case unless told otherwise.", sortFilter)
 	addOn(asDict, "dictsort", "Gives a dict's pairs, sorted by key or by value.", dictsort)
 	addOn(value.Iterate, "groupby", "Groups the items by an attribute, as sorted pairs of grouper and list.", groupby)
-	addOn(value.Iterate, "sorted_ignorecase", "Sorts text, ignoring case.", func(rt runtime, items []any, _ *none) (any, error) {
-		return listOf(sortBy(items, false, func(item any) (any, error) { return callMethod(rt, item, "lower") }))
-	})
-	addOn(value.Iterate, "is_sorted", "Says whether the items are in order.", func(_ runtime, items []any, _ *none) (any, error) {
-		return slices.IsSortedFunc(items, func(a, b any) int { return must(value.Compare(a, b)) }), nil
-	})
+	addOn(value.Iterate, "sorted_ignorecase", "Sorts text, ignoring case.", sortIgnoringCase)
+	addOn(value.Iterate, "is_sorted", "Says whether the items are in order.", isSorted)
 	addOn(value.Iterate, "min", "Gives the smallest item.", extreme(-1))
 	addOn(value.Iterate, "max", "Gives the largest item.", extreme(1))
 }
@@ -55,6 +51,7 @@ func getter(rt runtime, attribute, fallback any) keyFunc {
 	}
 }
 
+// folded puts the text that get gives in lower case, unless caseSensitive.
 func folded(get keyFunc, caseSensitive bool) keyFunc {
 	return func(item any) (any, error) {
 		key, err := get(item)
@@ -104,6 +101,16 @@ func sortFilter(rt runtime, items []any, a *struct {
 	}))
 }
 
+func sortIgnoringCase(rt runtime, items []any, _ *none) (any, error) {
+	lower := func(item any) (any, error) { return callMethod(rt, item, "lower") }
+	return listOf(sortBy(items, false, lower))
+}
+
+func isSorted(_ runtime, items []any, _ *none) (any, error) {
+	compare := func(a, b any) int { return must(value.Compare(a, b)) }
+	return slices.IsSortedFunc(items, compare), nil
+}
+
 func pairsOf(dict *value.Dict) []any { return (&ops.View{Dict: dict, Part: "items"}).Elements() }
 
 func dictsort(_ runtime, dict *value.Dict, a *struct {
@@ -146,6 +153,7 @@ func groupby(rt runtime, items []any, a *struct {
 	return groups, nil
 }
 
+// extreme makes min for a sign of -1, and max for 1.
 func extreme(sign int) func(runtime, []any, *none) (any, error) {
 	return func(_ runtime, items []any, _ *none) (any, error) {
 		if len(items) == 0 {

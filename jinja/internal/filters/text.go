@@ -16,21 +16,13 @@ func init() {
 	add("lower", "Converts to lower case.", textMethod("lower"))
 	add("capitalize", "Puts the first character in upper case and the rest in lower.", textMethod("capitalize"))
 	addText(asPrinted, "title", "Begins each word with a capital.", title)
-	add("trim", "Strips white space, or given characters, from both ends.", func(rt runtime, v any, a *struct{ Chars any }) (any, error) {
-		return callMethod(rt, softText(v), "strip", a.Chars)
-	})
-	add("center", "Centres text in a given width.", func(rt runtime, v any, a *struct {
-		Width int `default:"80"`
-	}) (any, error) {
-		return callMethod(rt, softText(v), "center", a.Width)
-	})
+	add("trim", "Strips white space, or given characters, from both ends.", trim)
+	add("center", "Centres text in a given width.", center)
 	addOn(asPrinted, "replace", "Replaces one piece of text with another.", replace)
 	add("format", "Fills in a printf-style format.", format)
 	add("indent", "Indents each line but the first.", indent)
 	add("truncate", "Shortens text to a length, at a word's end, and marks the cut.", truncate)
-	addText(asPrinted, "wordcount", "Counts the words.", func(text string) int {
-		return len(strings.FieldsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsNumber(r) }))
-	})
+	addText(asPrinted, "wordcount", "Counts the words.", wordCount)
 	addText(asText, "contains_whitespace", "Says whether text has any white space.", func(text string) bool {
 		return strings.ContainsFunc(text, unicode.IsSpace)
 	})
@@ -42,14 +34,29 @@ func textMethod(name string) func(runtime, any, *none) (any, error) {
 	return func(rt runtime, subject any, _ *none) (any, error) { return callMethod(rt, softText(subject), name) }
 }
 
+func trim(rt runtime, subject any, a *struct{ Chars any }) (any, error) {
+	return callMethod(rt, softText(subject), "strip", a.Chars)
+}
+
+func center(rt runtime, subject any, a *struct {
+	Width int `default:"80"`
+}) (any, error) {
+	return callMethod(rt, softText(subject), "center", a.Width)
+}
+
+func wordCount(text string) int {
+	isSeparator := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsNumber(r) }
+	return len(strings.FieldsFunc(text, isSeparator))
+}
+
 func title(text string) string {
-	starts := true
+	startsWord := true
 	return strings.Map(func(r rune) rune {
 		convert := unicode.ToLower
-		if starts {
+		if startsWord {
 			convert = unicode.ToUpper
 		}
-		starts = unicode.IsSpace(r) || strings.ContainsRune("-({[<", r)
+		startsWord = unicode.IsSpace(r) || strings.ContainsRune("-({[<", r)
 		return convert(r)
 	}, text)
 }
@@ -138,8 +145,9 @@ func truncate(_ runtime, subject any, a *struct {
 func snakeCase(text string) string {
 	var out strings.Builder
 	runes := []rune(text)
+	lowerAt := func(i int) bool { return i < len(runes) && unicode.IsLower(runes[i]) }
 	for i, r := range runes {
-		if i > 0 && unicode.IsUpper(r) && (unicode.IsLower(runes[i-1]) || i+1 < len(runes) && unicode.IsLower(runes[i+1])) {
+		if i > 0 && unicode.IsUpper(r) && (lowerAt(i-1) || lowerAt(i+1)) {
 			out.WriteByte('_')
 		}
 		out.WriteRune(unicode.ToLower(r))

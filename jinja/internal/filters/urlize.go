@@ -26,14 +26,14 @@ const (
 		`|(?:mailto:|(?!www\.|@|.*:))(.+@\w[\w.-]*\.\w+)`
 )
 
-type linking struct {
+type linkOptions struct {
 	TrimURLLimit *int
 	Nofollow     bool
 	Target, Rel  string
 	ExtraSchemes []string
 }
 
-func urlize(_ runtime, subject any, l *linking) (any, error) {
+func urlize(_ runtime, subject any, l *linkOptions) (any, error) {
 	words := must(pyre.Compile(bracketedWord, 0))
 	addresses := must(pyre.Compile(linkable, 0))
 	linked, _, err := words.SubFunc(func(m *pyre.Match) string {
@@ -51,18 +51,19 @@ func balance(word, after string) (string, string) {
 			continue
 		}
 		parts := strings.SplitAfterN(after, pair[1], opened+1)
-		word = word + strings.Join(parts[:len(parts)-1], "")
+		word += strings.Join(parts[:len(parts)-1], "")
 		after = parts[len(parts)-1]
 	}
 	return word, after
 }
 
-func (l *linking) link(word string, address *pyre.Match) string {
+func (l *linkOptions) link(word string, address *pyre.Match) string {
 	target := word
 	shown := word
 	switch {
 	case address == nil:
-		if !slices.ContainsFunc(l.ExtraSchemes, func(scheme string) bool { return word != scheme && strings.HasPrefix(word, scheme) }) {
+		begins := func(scheme string) bool { return word != scheme && strings.HasPrefix(word, scheme) }
+		if !slices.ContainsFunc(l.ExtraSchemes, begins) {
 			return word
 		}
 	case address.Group(2) != "":
@@ -78,7 +79,7 @@ func (l *linking) link(word string, address *pyre.Match) string {
 	return fmt.Sprintf(`<a href="%s"%s>%s</a>`, target, l.attributes(), shown)
 }
 
-func (l *linking) attributes() string {
+func (l *linkOptions) attributes() string {
 	relations := append(strings.Fields(l.Rel), "noopener")
 	if l.Nofollow {
 		relations = append(relations, "nofollow")

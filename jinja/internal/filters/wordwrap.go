@@ -13,7 +13,7 @@ func init() {
 	addOn(asText, "wordwrap", "Breaks lines so that none is wider than a given width.", wordwrap)
 }
 
-type wrapping struct {
+type wrapOptions struct {
 	Width          int    `default:"79"`
 	BreakLongWords bool   `default:"true"`
 	Wrapstring     string `default:"\n"`
@@ -27,7 +27,7 @@ const (
 	besideDash  = `(?<=[\w!"'&.,?])(?=--+\w)|(?<=[\w!"'&.,?]--+)(?=\w)`
 )
 
-func wordwrap(rt runtime, text string, a *wrapping) (any, error) {
+func wordwrap(rt runtime, text string, a *wrapOptions) (any, error) {
 	if a.Width <= 0 {
 		return nil, errors.New("the width must be above 0")
 	}
@@ -56,7 +56,7 @@ func wordwrap(rt runtime, text string, a *wrapping) (any, error) {
 
 func isBlank(chunk []rune) bool { return strings.TrimSpace(string(chunk)) == "" }
 
-func (w *wrapping) wrap(texts []any) (lines []any) {
+func (w *wrapOptions) wrap(texts []any) (lines []any) {
 	chunks := make([][]rune, len(texts))
 	for i, text := range texts {
 		chunks[i] = []rune(value.Str(text))
@@ -81,17 +81,19 @@ func (w *wrapping) wrap(texts []any) (lines []any) {
 }
 
 // fill takes one line's worth of chunks.
-func (w *wrapping) fill(chunks [][]rune) (line, rest [][]rune) {
+func (w *wrapOptions) fill(chunks [][]rune) (line, rest [][]rune) {
 	room := w.Width
 	for ; len(chunks) > 0 && len(chunks[0]) <= room; chunks = chunks[1:] {
 		line = append(line, chunks[0])
-		room = room - len(chunks[0])
+		room -= len(chunks[0])
 	}
 	switch {
 	case len(chunks) == 0 || len(chunks[0]) <= w.Width:
+		// The next chunk, if there is one, fits on a line of its own.
 	case w.BreakLongWords:
 		head := string(chunks[0][:room])
-		if before := head[:max(strings.LastIndexByte(head, '-'), 0)]; w.BreakOnHyphens && strings.Trim(before, "-") != "" {
+		before := head[:max(strings.LastIndexByte(head, '-'), 0)]
+		if w.BreakOnHyphens && strings.Trim(before, "-") != "" {
 			room = len([]rune(before)) + 1
 		}
 		line = append(line, chunks[0][:room])

@@ -25,13 +25,15 @@ import (
 func Load(opts *value.Dict, h host.Reader) (*value.Dict, error) { return LoadWith(opts, h, nil) }
 
 // LoadWith is Load, but lets custom add grains of its own over the detected ones.
-func LoadWith(opts *value.Dict, h host.Reader, custom func(soFar *value.Dict, add func(*value.Dict))) (grains *value.Dict, err error) {
+func LoadWith(
+	opts *value.Dict, h host.Reader, custom func(soFar *value.Dict, add func(*value.Dict)),
+) (grains *value.Dict, err error) {
 	defer value.Catch(&err)
 	if opts.Flag("skip_grains") {
 		return value.NewDict(), nil
 	}
 	grains = detect(opts, h)
-	if err := dropDisabled(grains, value.Strs(value.OneOrMany(opts.Get("disable_grains")))); err != nil {
+	if err := dropDisabled(grains, listSetting(opts, "disable_grains")); err != nil {
 		return nil, err
 	}
 	static, err := readStatic(opts.Text("conf_file"))
@@ -46,11 +48,17 @@ func LoadWith(opts *value.Dict, h host.Reader, custom func(soFar *value.Dict, ad
 		custom(grains, func(more *value.Dict) { add(plain(more)) })
 	}
 	add(static)
-	dropBlacklisted(grains, value.Strs(value.OneOrMany(opts.Get("grains_blacklist"))))
+	dropBlacklisted(grains, listSetting(opts, "grains_blacklist"))
 	grains.Update(plain(opts.Child("grains").DeepCopy()))
 	return grains, nil
 }
 
+// listSetting reads a setting that may be one text or a list of them.
+func listSetting(opts *value.Dict, name string) []string {
+	return value.Strs(value.OneOrMany(opts.Get(name)))
+}
+
+// detect collects the grains that describe this machine.
 func detect(opts *value.Dict, h host.Reader) *value.Dict {
 	grains := value.WithCapacity(112)
 	kernel := uname()
@@ -62,7 +70,8 @@ func detect(opts *value.Dict, h host.Reader) *value.Dict {
 	addNetwork(grains, opts, kernel.Text("nodename"))
 	grains.Update(kernel)
 	addSystem(grains, h)
-	grains.Update(FromOSRelease(cmp.Or(read("/etc/os-release"), read("/usr/lib/os-release")), read))
+	osRelease := cmp.Or(read("/etc/os-release"), read("/usr/lib/os-release"))
+	grains.Update(FromOSRelease(osRelease, read))
 	addHardware(grains, h)
 	addVirtual(grains, h)
 	addProcess(grains, h)
@@ -70,6 +79,7 @@ func detect(opts *value.Dict, h host.Reader) *value.Dict {
 	return grains
 }
 
+// readStatic reads the file "grains" beside the configuration file, if there is one.
 func readStatic(configFile string) (*value.Dict, error) {
 	if configFile == "" {
 		return nil, nil
@@ -125,17 +135,18 @@ func dropDisabled(grains *value.Dict, files []string) error {
 	return nil
 }
 
+// dropBlacklisted removes the grains whose names match a pattern, read as a glob or as a regular expression.
 func dropBlacklisted(grains *value.Dict, patterns []string) {
 	for _, pattern := range patterns {
-		expression, notRegexp := pyre.Compile(`\A`+pattern+`\Z`, 0)
+		expression, err := pyre.Compile(`\A`+pattern+`\Z`, 0)
 		for _, name := range grains.Names() {
 			blocked := pyre.Glob(pattern, name)
-			if !blocked && notRegexp == nil {
+			if !blocked && err == nil {
 				found, _ := expression.Match(name)
 				blocked = found != nil
 			}
 			if blocked {
-				grains.Set(name, nil) // or Delete would work the grain out
+				grains.Set(name, nil) // Delete returns the old value, so it would compute a lazy grain
 				grains.Delete(name)
 			}
 		}
@@ -158,7 +169,7 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// addLazily adds grains that one piece of work gives together.
+// addLazily adds several lazy grains that all come from one call of work.
 func addLazily(grains *value.Dict, work func() *value.Dict, names ...string) {
 	work = sync.OnceValue(work)
 	for _, name := range names {

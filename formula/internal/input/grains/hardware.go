@@ -9,14 +9,15 @@ import (
 	"formula/states/host"
 )
 
+// firmware is the folder where Linux shows what the BIOS says about the machine.
 const firmware = "/sys/class/dmi/id/"
 
 func addHardware(grains *value.Dict, h host.Reader) {
-	addLazily(grains, func() *value.Dict { return processors(read("/proc/cpuinfo")) }, "num_cpus", "cpu_model", "cpu_flags")
+	addLazily(grains, processors, "num_cpus", "cpu_model", "cpu_flags")
 	family := grains.Text("os_family")
 	machine := grains.Text("cpuarch")
 	grains.SetLazy("osarch", func() any { return packageArchitecture(h, family, machine) })
-	addLazily(grains, func() *value.Dict { return memory(read("/proc/meminfo")) }, "mem_total", "swap_total")
+	addLazily(grains, memory, "mem_total", "swap_total")
 	addLazily(grains, disks, "disks", "ssds")
 	if h.Which("lvm") != "" {
 		grains.SetLazy("lvm", func() any { return logicalVolumes(h) })
@@ -42,11 +43,11 @@ func fields(text string, visit func(name, text string)) {
 	}
 }
 
-func processors(cpuinfo string) *value.Dict {
+func processors() *value.Dict {
 	count := 0
 	model := "Unknown"
 	flags := ""
-	fields(cpuinfo, func(name, text string) {
+	fields(read("/proc/cpuinfo"), func(name, text string) {
 		switch name {
 		case "processor":
 			count++
@@ -59,9 +60,9 @@ func processors(cpuinfo string) *value.Dict {
 	return value.NewDict("num_cpus", count, "cpu_model", model, "cpu_flags", value.ListOf(strings.Fields(flags)))
 }
 
-func memory(meminfo string) *value.Dict {
+func memory() *value.Dict {
 	megabytes := map[string]int{}
-	fields(meminfo, func(name, text string) {
+	fields(read("/proc/meminfo"), func(name, text string) {
 		kilobytes, _ := strconv.Atoi(strings.TrimSuffix(text, " kB"))
 		megabytes[name] = kilobytes / 1024
 	})
@@ -92,12 +93,14 @@ func packageArchitecture(h host.Reader, family, machine string) string {
 	if family != "Debian" {
 		return machine
 	}
-	if usual := map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[machine]; usual != "" && !is32Bit("/usr/bin/dpkg") {
+	usual := map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[machine]
+	if usual != "" && !is32Bit("/usr/bin/dpkg") {
 		return usual
 	}
 	return output(h, "dpkg", "--print-architecture")
 }
 
+// is32Bit reads the word size from a program's ELF header.
 func is32Bit(program string) bool {
 	file, err := os.Open(program)
 	if err != nil {
@@ -109,11 +112,12 @@ func is32Bit(program string) bool {
 	return err == nil && string(header[:]) == "\x7fELF\x01"
 }
 
-// logicalVolumes lists them by volume group.
+// logicalVolumes lists the LVM volumes of each volume group.
 func logicalVolumes(h host.Reader) *value.Dict {
 	groups := value.NewDict()
 	for group := range strings.FieldsSeq(output(h, "lvm", "vgs", "-o", "vg_name", "--noheadings")) {
-		groups.Set(group, value.ListOf(strings.Fields(output(h, "lvm", "lvs", "-o", "lv_name", "--noheadings", group))))
+		volumes := output(h, "lvm", "lvs", "-o", "lv_name", "--noheadings", group)
+		groups.Set(group, value.ListOf(strings.Fields(volumes)))
 	}
 	return groups
 }

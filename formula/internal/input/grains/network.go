@@ -23,8 +23,9 @@ func addNetwork(grains, opts *value.Dict, hostname string) {
 
 	addLazily(grains, gateways, "ip_gw", "ip4_gw", "ip6_gw")
 	grains.SetLazy("dns", func() any {
-		if behindStub := read("/run/systemd/resolve/resolv.conf"); behindStub != "" {
-			return resolver(behindStub)
+		// With systemd-resolved, /etc/resolv.conf names only its local stub. This file has the real servers.
+		if upstream := read("/run/systemd/resolve/resolv.conf"); upstream != "" {
+			return resolver(upstream)
 		}
 		return resolver(read("/etc/resolv.conf"))
 	})
@@ -55,10 +56,14 @@ func addresses(interfaces *value.Dict) *value.Dict {
 			hardware.Set(name, address)
 		}
 	}
-	return value.NewDict("hwaddr_interfaces", hardware,
-		"ip4_interfaces", byInterface(interfaces, netip.Addr.Is4), "ip6_interfaces", byInterface(interfaces, netip.Addr.Is6),
+	return value.NewDict(
+		"hwaddr_interfaces", hardware,
+		"ip4_interfaces", byInterface(interfaces, netip.Addr.Is4),
+		"ip6_interfaces", byInterface(interfaces, netip.Addr.Is6),
 		"ip_interfaces", byInterface(interfaces, netip.Addr.IsValid),
-		"ipv4", hostnet.Addresses(interfaces, netip.Addr.Is4), "ipv6", hostnet.Addresses(interfaces, netip.Addr.Is6))
+		"ipv4", hostnet.Addresses(interfaces, netip.Addr.Is4),
+		"ipv6", hostnet.Addresses(interfaces, netip.Addr.Is6),
+	)
 }
 
 func byInterface(interfaces *value.Dict, keep func(netip.Addr) bool) *value.Dict {
@@ -75,6 +80,7 @@ func byInterface(interfaces *value.Dict, keep func(netip.Addr) bool) *value.Dict
 	return lists
 }
 
+// gateways gives, for IPv4 and IPv6, the default route's gateway: true if it has none, and false with no such route.
 func gateways() *value.Dict {
 	found := value.NewDict("ip_gw", false, "ip4_gw", false, "ip6_gw", false)
 	routes, _ := hostnet.Routes()
@@ -97,8 +103,15 @@ func gateways() *value.Dict {
 
 // resolver gives the dns grain for the text of resolv.conf.
 func resolver(text string) *value.Dict {
-	dns := value.NewDict("nameservers", value.NewList(), "ip4_nameservers", value.NewList(), "ip6_nameservers", value.NewList(),
-		"sortlist", value.NewList(), "domain", "", "search", value.NewList(), "options", value.NewList())
+	dns := value.NewDict(
+		"nameservers", value.NewList(),
+		"ip4_nameservers", value.NewList(),
+		"ip6_nameservers", value.NewList(),
+		"sortlist", value.NewList(),
+		"domain", "",
+		"search", value.NewList(),
+		"options", value.NewList(),
+	)
 	add := func(name string, words ...string) {
 		for _, word := range words {
 			if list := dns.Get(name).(*value.List); value.Index(list.Items, word) < 0 {
@@ -118,7 +131,11 @@ func resolver(text string) *value.Dict {
 		case "nameserver":
 			if address, err := netip.ParseAddr(words[1]); err == nil {
 				add("nameservers", address.String())
-				add(map[bool]string{true: "ip4_nameservers", false: "ip6_nameservers"}[address.Is4()], address.String())
+				if address.Is4() {
+					add("ip4_nameservers", address.String())
+				} else {
+					add("ip6_nameservers", address.String())
+				}
 			}
 		case "domain":
 			dns.Set("domain", words[1])

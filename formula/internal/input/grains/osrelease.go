@@ -24,7 +24,12 @@ func FromOSRelease(text string, read func(path string) string) *value.Dict {
 		}
 	}
 	version := osVersion(lsb, read)
-	grains := value.NewDict("os", name, "os_family", osFamily(name), "oscodename", codename(name, lsb, release), "osfullname", fullName)
+	grains := value.NewDict(
+		"os", name,
+		"os_family", osFamily(name),
+		"oscodename", codename(name, lsb, release),
+		"osfullname", fullName,
+	)
 	grains.Update(lsb)
 	grains.Set("osrelease", version)
 	if version != "" {
@@ -61,6 +66,7 @@ func lsbGrains(text string) *value.Dict {
 	return lsb
 }
 
+// describeAsLSB fills in the lsb_* grains from os-release, for a system that has no /etc/lsb-release.
 func describeAsLSB(lsb *value.Dict, fullName string, release map[string]string) {
 	lsb.Set("lsb_distrib_id", fullName)
 	if version, ok := release["VERSION_ID"]; ok {
@@ -111,6 +117,7 @@ func codename(name string, lsb *value.Dict, release map[string]string) string {
 	return bracketed(release["VERSION"])
 }
 
+// bracketed returns what is inside the first pair of parentheses.
 func bracketed(text string) string {
 	_, text, _ = strings.Cut(text, "(")
 	text, _, _ = strings.Cut(text, ")")
@@ -151,8 +158,8 @@ func osName(fullName string) string {
 	for _, known := range [][2]string{
 		{"Red Hat Enterprise", "RedHat"}, {"Oracle Server", "OEL"}, {"Enterprise", "OEL"}, {"Amazon AMI", "Amazon"},
 		{"SLES Expand", "RES"}, {"Linux Mint", "Mint"}, {"Pop!_OS", "Pop"}, {"Scientific", "ScientificLinux"},
-		{"Gentoo Base", "Gentoo"}, {"Alibaba Cloud", "Alinux"}, {"Fedora Remix", "Fedora"}, {"CloudLinux", "CloudLinux"},
-		{"Manjaro-ARM", "Manjaro ARM"},
+		{"Gentoo Base", "Gentoo"}, {"Alibaba Cloud", "Alinux"}, {"Fedora Remix", "Fedora"},
+		{"CloudLinux", "CloudLinux"}, {"Manjaro-ARM", "Manjaro ARM"},
 	} {
 		if strings.HasPrefix(name, known[0]) {
 			return known[1]

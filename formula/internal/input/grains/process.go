@@ -56,7 +56,8 @@ func addPath(grains *value.Dict, path string) {
 }
 
 func locale(environ *host.Environ) *value.Dict {
-	language, encoding, _ := strings.Cut(cmp.Or(environ.Get("LC_ALL"), environ.Get("LC_CTYPE"), environ.Get("LANG")), ".")
+	name := cmp.Or(environ.Get("LC_ALL"), environ.Get("LC_CTYPE"), environ.Get("LANG"))
+	language, encoding, _ := strings.Cut(name, ".")
 	if language == "" || language == "C" || language == "POSIX" {
 		language = "en_US" // Python's reading of C.UTF-8, to which it upgrades the C locale
 	}
@@ -64,5 +65,10 @@ func locale(environ *host.Environ) *value.Dict {
 		encoding = "UTF-8"
 	}
 	zone, _ := time.Now().Zone()
-	return value.NewDict("defaultlanguage", language, "defaultencoding", encoding, "detectedencoding", "utf-8", "timezone", zone)
+	return value.NewDict(
+		"defaultlanguage", language,
+		"defaultencoding", encoding,
+		"detectedencoding", "utf-8",
+		"timezone", zone,
+	)
 }

@@ -16,11 +16,11 @@ import (
 	"formula/states/host"
 )
 
-const commandLimit = 10 * time.Second
+const commandTimeout = 10 * time.Second
 
 // output is what a program prints, or "" if it is missing or fails.
 func output(h host.Reader, argv ...string) string {
-	ctx, cancel := context.WithTimeout(context.Background(), commandLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 	defer cancel()
 	text, _ := h.Output(ctx, argv...)
 	return strings.TrimSpace(text)
@@ -30,19 +30,23 @@ func uname() *value.Dict {
 	var name unix.Utsname
 	_ = unix.Uname(&name) // fails only for a bad pointer
 	text := unix.ByteSliceToString
-	return value.NewDict("kernel", text(name.Sysname[:]), "nodename", text(name.Nodename[:]),
-		"kernelrelease", text(name.Release[:]), "kernelversion", text(name.Version[:]), "cpuarch", text(name.Machine[:]))
+	return value.NewDict(
+		"kernel", text(name.Sysname[:]),
+		"nodename", text(name.Nodename[:]),
+		"kernelrelease", text(name.Release[:]),
+		"kernelversion", text(name.Version[:]),
+		"cpuarch", text(name.Machine[:]),
+	)
 }
 
 func addSystem(grains *value.Dict, h host.Reader) {
-	grains.SetLazy("machine_id", func() any { return cmp.Or(read("/etc/machine-id"), read("/var/lib/dbus/machine-id")) })
+	grains.SetLazy("machine_id", func() any {
+		return cmp.Or(read("/etc/machine-id"), read("/var/lib/dbus/machine-id"))
+	})
 	grains.SetLazy("kernelparams", func() any { return kernelParameters(read("/proc/cmdline")) })
-	// Templates ask whether these two grains exist, so that much cannot wait.
+	// Templates ask whether selinux and systemd are among the grains, so only their values can be lazy.
 	if h.Which("selinuxenabled") != "" {
-		grains.SetLazy("selinux", func() any {
-			mode := cmp.Or(map[string]string{"0": "Permissive", "1": "Enforcing"}[read("/sys/fs/selinux/enforce")], "Disabled")
-			return value.NewDict("enabled", mode != "Disabled", "enforced", mode)
-		})
+		grains.SetLazy("selinux", selinux)
 	}
 	if h.Which("systemctl") != "" && h.Which("localectl") != "" {
 		grains.SetLazy("systemd", func() any { return systemd(output(h, "systemctl", "--version")) })
@@ -58,6 +62,18 @@ func addSystem(grains *value.Dict, h host.Reader) {
 	grains.Set("ps", "ps -efHww")
 }
 
+func selinux() any {
+	mode := "Disabled"
+	switch read("/sys/fs/selinux/enforce") {
+	case "0":
+		mode = "Permissive"
+	case "1":
+		mode = "Enforcing"
+	}
+	return value.NewDict("enabled", mode != "Disabled", "enforced", mode)
+}
+
+// kernelParameters splits the kernel's command line into pairs of name and value. A bare flag's value is None.
 func kernelParameters(line string) *value.List {
 	parameters := value.NewList()
 	words, _ := host.Split(line)

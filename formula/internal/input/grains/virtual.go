@@ -15,7 +15,9 @@ func addVirtual(grains *value.Dict, h host.Reader) {
 		return
 	}
 	grains.SetLazy("virtual", func() any {
-		return hypervisor(cmp.Or(output(h, "systemd-detect-virt"), read(firmware+"sys_vendor")+" "+read(firmware+"product_name")))
+		detected := output(h, "systemd-detect-virt")
+		product := read(firmware+"sys_vendor") + " " + read(firmware+"product_name")
+		return hypervisor(cmp.Or(detected, product))
 	})
 }
 
