@@ -12,6 +12,7 @@ import (
 	"formula/jinja/value"
 )
 
+// arguments compiles the arguments of a call, among them *rest and **extra.
 func (c *compiler) arguments(node parser.Args) func(f *frame) value.Args {
 	positional := c.expressions(node.Positional)
 	if node.Keywords == nil && node.Rest == nil && node.Extra == nil {
@@ -20,7 +21,8 @@ func (c *compiler) arguments(node parser.Args) func(f *frame) value.Args {
 	names := make([]any, len(node.Keywords))
 	keywords := make([]expression, len(node.Keywords))
 	for i, keyword := range node.Keywords {
-		names[i], keywords[i] = keyword.Name, c.expression(keyword.Value)
+		names[i] = keyword.Name
+		keywords[i] = c.expression(keyword.Value)
 	}
 	rest := c.optional(node.Rest)
 	extra := c.optional(node.Extra)
@@ -39,6 +41,7 @@ func (c *compiler) arguments(node parser.Args) func(f *frame) value.Args {
 	}
 }
 
+// optional compiles an expression that may be left out, and then gives nil.
 func (c *compiler) optional(node parser.Expr) expression {
 	if node == nil {
 		return nil
@@ -130,7 +133,8 @@ func (c *compiler) filter(node *parser.Filter) expression {
 	arguments := c.arguments(node.Args)
 	line := node.Line
 	entry, err := findEntry(node.Name, node.IsTest)
-	if err != nil && c.scope.branches == 0 { // Directly under an if, Jinja complains only if the branch runs.
+	// Directly under an if, Jinja complains of an unknown name only if the branch runs.
+	if err != nil && c.scope.branches == 0 {
 		c.line = line
 		c.fail("%w", err)
 	}

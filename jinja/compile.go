@@ -8,7 +8,7 @@ import (
 	"formula/jinja/value"
 )
 
-// compiler turns a syntax tree into a template's table and skeleton.
+// compiler turns a syntax tree into a template's table of statements, and the skeleton that pongo2 reads.
 type compiler struct {
 	template  *Template
 	skeleton  skeleton
@@ -16,10 +16,10 @@ type compiler struct {
 	scope     *scope
 	variables []*variable
 	blocks    map[string]bool
-	hoisted   []func()
+	hoisted   []func()       // compile the {% block %} definitions, which run before the rest of the template
 	implicit  map[string]int // how often caller, varargs and kwargs were read
 	line      int
-	depth     int
+	depth     int // of the expression being compiled
 }
 
 // step is a statement with no body. Neighbouring ones share an entry in the table.
@@ -28,6 +28,7 @@ type step struct {
 	line int
 }
 
+// compile fills in t from its parsed statements.
 func compile(t *Template, statements parser.Body) (err error) {
 	defer value.Catch(&err)
 	t.top = &scope{function: &function{}}
@@ -36,7 +37,7 @@ func compile(t *Template, statements parser.Body) (err error) {
 	c.blockStatement(func() statement {
 		c.body(statements)
 		c.nextBody()
-		for i := 0; i < len(c.hoisted); i++ {
+		for i := 0; i < len(c.hoisted); i++ { // a nested block makes the list longer
 			c.hoisted[i]()
 		}
 		return func(f *frame, bodies []body) jump {
@@ -54,6 +55,7 @@ func compile(t *Template, statements parser.Body) (err error) {
 
 func (c *compiler) fail(format string, args ...any) { lexer.Fail(c.line, format, args...) }
 
+// add puts a statement in the table, and a tag that points to it in the skeleton.
 func (c *compiler) add(tag string, s statement) (index int) {
 	index = len(c.template.statements)
 	c.template.statements = append(c.template.statements, s)
@@ -61,22 +63,26 @@ func (c *compiler) add(tag string, s statement) (index int) {
 	return index
 }
 
+// step queues a statement that has no body.
 func (c *compiler) step(run func(f *frame)) { c.steps = append(c.steps, step{run, c.line}) }
 
+// flush adds the queued steps to the table, as one statement.
 func (c *compiler) flush() {
-	if steps := c.steps; len(steps) > 0 {
-		c.steps = nil
-		c.add(leafTag, func(f *frame, _ []body) jump {
-			for _, s := range steps {
-				f.line = s.line
-				s.run(f)
-			}
-			return nil
-		})
+	steps := c.steps
+	if len(steps) == 0 {
+		return
 	}
+	c.steps = nil
+	c.add(leafTag, func(f *frame, _ []body) jump {
+		for _, s := range steps {
+			f.line = s.line
+			s.run(f)
+		}
+		return nil
+	})
 }
 
-// blockStatement adds a statement with bodies, which compile compiles with a nextBody between them.
+// blockStatement adds a statement that has bodies. The callback compiles them, and calls nextBody between each two.
 func (c *compiler) blockStatement(compile func() statement) {
 	c.flush()
 	index := c.add(blockTag, nil)
@@ -106,6 +112,7 @@ func (c *compiler) body(statements parser.Body) {
 	c.line = line
 }
 
+// simpleStatement compiles a statement that has no body. It gives nil for any other.
 func (c *compiler) simpleStatement(node any) func(f *frame) {
 	switch node := node.(type) {
 	case *parser.Text:

@@ -20,11 +20,13 @@ func TestErrorsSayWhereAndWhat(t *testing.T) {
 	for source, want := range map[string]string{
 		"{% include 'outer' %}": "inner:3: the dict has no key 'pasword'; did you mean 'password'?\n" +
 			"    3 | {{ pillar.pasword }}\n  from outer:2\n  from main:1",
-		"\r\n{% import 'syntax' as s %}":     "syntax:2: expected a name, and found the end of the tag\n    2 | {% for %}\n  from main:2",
-		"{% import_yaml 'data' as d %}":      "    3 | b: {{ '[' }}}\n  rendered as:\n    3 | b: [}\n  from main:1",
-		"{{ pilar }}":                        "main:1: 'pilar' is undefined; did you mean 'pillar'?",
-		"{{ [1,\n 2|uper] }}":                "main:2: there is no filter named 'uper'; did you mean 'upper'?",
-		"{% if 1 %}\n{% endfor %}":           "main:2: unknown or misplaced tag 'endfor'; the open block ends with 'elif' or 'else' or 'endif'",
+		"\r\n{% import 'syntax' as s %}": "syntax:2: expected a name, and found the end of the tag\n" +
+			"    2 | {% for %}\n  from main:2",
+		"{% import_yaml 'data' as d %}": "    3 | b: {{ '[' }}}\n  rendered as:\n    3 | b: [}\n  from main:1",
+		"{{ pilar }}":                   "main:1: 'pilar' is undefined; did you mean 'pillar'?",
+		"{{ [1,\n 2|uper] }}":           "main:2: there is no filter named 'uper'; did you mean 'upper'?",
+		"{% if 1 %}\n{% endfor %}": "main:2: unknown or misplaced tag 'endfor'; " +
+			"the open block ends with 'elif' or 'else' or 'endif'",
 		"\n{% for a in b %}\n\n":             "main:2: this block is not closed with 'else' or 'endfor'",
 		"{% from 'inner' import n %}{{ n }}": "inner does not export 'n'",
 		"{% include 'forever' %}":            "nested more than 500 levels deep",
@@ -46,7 +48,8 @@ func TestErrorsSayWhereAndWhat(t *testing.T) {
 func TestALoopStopsWhenTheContextEnds(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := renderSource("{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}", Syntax{}, Options{Context: ctx})
+	source := "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
+	_, err := renderSource(source, Syntax{}, Options{Context: ctx})
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
@@ -69,7 +72,11 @@ func TestOutputLinesKnowTheirSource(t *testing.T) {
 func TestTracedDictsKnowTheirSource(t *testing.T) {
 	seen := value.NewDict()
 	source := "{% import_yaml 'data' as d %}{% do seen.update(d) %}{% do seen.update({\n'b': 2}) %}"
-	_, err := renderSource(source, Syntax{}, Options{Variables: value.NewDict("seen", seen), Loader: sources{"data": "{#\n#}\na: 1"}, TraceOrigins: true})
+	_, err := renderSource(source, Syntax{}, Options{
+		Variables:    value.NewDict("seen", seen),
+		Loader:       sources{"data": "{#\n#}\na: 1"},
+		TraceOrigins: true,
+	})
 	if got := seen.Origin("a").String() + " " + seen.Origin("b").String(); err != nil || got != "data:3 main:2" {
 		t.Errorf("got %s, %v", got, err)
 	}

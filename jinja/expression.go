@@ -11,13 +11,13 @@ import (
 // expression computes a value, or aborts.
 type expression func(f *frame) any
 
-// longestChain bounds a run of operators, filters or attributes, each of which is one more level of Go's stack.
-const longestChain = 2000
+// maxChainLength bounds a run of operators, filters or attributes, each of which is one more level of Go's stack.
+const maxChainLength = 2000
 
 func (c *compiler) expression(node parser.Expr) expression {
 	c.depth++
-	if c.depth > longestChain {
-		c.fail("the expression chains more than %d operations", longestChain)
+	if c.depth > maxChainLength {
+		c.fail("the expression chains more than %d operations", maxChainLength)
 	}
 	defer func() { c.depth-- }()
 	switch node := node.(type) {
@@ -62,6 +62,7 @@ func (c *compiler) expression(node parser.Expr) expression {
 	case *parser.Filter:
 		return c.filter(node)
 	}
+	// What is left is the subject of a filter block: the text of its body.
 	return func(f *frame) any { return f.blockText }
 }
 
@@ -85,7 +86,8 @@ func (c *compiler) dict(node *parser.Dict) expression {
 	keys := make([]expression, len(node.Pairs))
 	values := make([]expression, len(node.Pairs))
 	for i, pair := range node.Pairs {
-		keys[i], values[i] = c.expression(pair.Key), c.expression(pair.Value)
+		keys[i] = c.expression(pair.Key)
+		values[i] = c.expression(pair.Value)
 	}
 	return func(f *frame) any {
 		dict := value.WithCapacity(len(keys))
@@ -122,9 +124,10 @@ func (c *compiler) binary(node *parser.Binary) expression {
 	if apply := arithmetic[node.Operator]; apply != nil {
 		return func(f *frame) any { return must(apply(left(f), right(f))) }
 	}
-	decisive := node.Operator == "or"
+	// "or" stops at a true left side, and "and" at a false one.
+	stopsAt := node.Operator == "or"
 	return func(f *frame) any {
-		if v := left(f); truth(v) == decisive {
+		if v := left(f); truth(v) == stopsAt {
 			return v
 		}
 		return right(f)

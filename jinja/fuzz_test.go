@@ -19,7 +19,11 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, mode, source string) {
 		_, err := Parse("main", source, modes[mode])
-		if fault, ok := errors.AsType[*diag.Error](err); err != nil && (!ok || fault.File != "main" || fault.Line < 1) {
+		if err == nil {
+			return
+		}
+		located, ok := errors.AsType[*diag.Error](err)
+		if !ok || located.File != "main" || located.Line < 1 {
 			t.Errorf("the error has no position: %v", err)
 		}
 	})
@@ -28,14 +32,17 @@ func FuzzParse(f *testing.F) {
 func TestAnyStringReadsBackFromItsRepr(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.String().Draw(t, "text")
-		if got, err := renderSource("{{ "+value.Repr(text)+" }}", Syntax{}, Options{}); err != nil || got.String() != text {
+		got, err := renderSource("{{ "+value.Repr(text)+" }}", Syntax{}, Options{})
+		if err != nil || got.String() != text {
 			t.Fatalf("got %q, %v", got, err)
 		}
 	})
 }
 
 func TestLineEndingsMakeNoDifference(t *testing.T) {
-	pieces := []string{"\n", " ", "a", "{{ 1 }}", "{{- '\n' -}}", "{#\n#}", "{% set a = [\n] %}", "{% raw %}\n{% endraw -%}"}
+	pieces := []string{
+		"\n", " ", "a", "{{ 1 }}", "{{- '\n' -}}", "{#\n#}", "{% set a = [\n] %}", "{% raw %}\n{% endraw -%}",
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		source := strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "pieces"), "")
 		syntax := Syntax{TrimBlocks: rapid.Bool().Draw(t, "trim"), LstripBlocks: rapid.Bool().Draw(t, "lstrip")}

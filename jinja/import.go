@@ -19,7 +19,7 @@ type loaded struct {
 
 // module is a template that has run: what it exports, and what it printed.
 type module struct {
-	tops   []*frame
+	tops   []*frame // the top level of the template, then those of the templates that it extends
 	output *Output
 }
 
@@ -44,10 +44,12 @@ func (r *render) find(names any) (*loaded, error) {
 		candidates = []any{value.Str(names)}
 	}
 	for _, name := range candidates {
-		if _, undefined := name.(*value.Undefined); !undefined {
-			if found, err := r.load(value.Str(name)); !errors.Is(err, fs.ErrNotExist) {
-				return found, err
-			}
+		if _, undefined := name.(*value.Undefined); undefined {
+			continue
+		}
+		found, err := r.load(value.Str(name))
+		if !errors.Is(err, fs.ErrNotExist) {
+			return found, err
 		}
 	}
 	return nil, missingTemplate{candidates}
@@ -67,7 +69,8 @@ func (r *render) load(name string) (*loaded, error) {
 	if r.loaded == nil {
 		r.loaded = map[string]*loaded{}
 	}
-	r.loaded[name], r.globals = &loaded{template: template}, &layer{globals, &r.base}
+	r.loaded[name] = &loaded{template: template}
+	r.globals = &layer{globals, &r.base}
 	return r.loaded[name], nil
 }
 
@@ -77,6 +80,7 @@ func (r *render) runModule(t *Template, context *layer) *module {
 	return m
 }
 
+// sharedModule runs a template without context, the first time that it is asked for.
 func (r *render) sharedModule(l *loaded) *module {
 	if l.module == nil {
 		l.module = r.runModule(l.template, r.globals)
@@ -107,7 +111,8 @@ func (c *compiler) importStatement(node *parser.Import) func(f *frame) {
 	here := c.scope
 	bind := c.importTargets(node)
 	return func(f *frame) {
-		if found := must(f.find(name(f))); node.WithContext {
+		found := must(f.find(name(f)))
+		if node.WithContext {
 			bind(f, f.runModule(found.template, here.visible(f, here.function)))
 		} else {
 			bind(f, f.sharedModule(found))
@@ -115,6 +120,7 @@ func (c *compiler) importStatement(node *parser.Import) func(f *frame) {
 	}
 }
 
+// importTargets compiles the assignments that an import makes: the whole module to one name, or some of its exports.
 func (c *compiler) importTargets(node *parser.Import) func(f *frame, m *module) {
 	if node.Target != "" {
 		whole := c.variable(node.Target, true)
@@ -146,9 +152,8 @@ func (v *variable) storeImported(f *frame, imported any) {
 // Attr gives an Undefined that names the template for what it does not export.
 func (m *module) Attr(name string) (any, bool) {
 	for _, f := range slices.Backward(m.tops) {
-		v := f.template.top.variables[name]
-		if v != nil && v.slot >= 0 && name[0] != '_' && f.slots[v.slot] != nil && (f.imported == nil || !f.imported[v.slot]) {
-			return fromSlot(f.slots[v.slot]), true
+		if exported, ok := f.exported(name); ok {
+			return exported, true
 		}
 	}
 	f := m.tops[0]
@@ -157,6 +162,19 @@ func (m *module) Attr(name string) (any, bool) {
 		names = append(names, v.name)
 	}
 	return f.Undefined(f.template.file + " does not export '" + name + "'" + diag.DidYouMean(name, names)), true
+}
+
+// exported returns a variable of a top-level frame, unless it is private or was itself imported.
+func (f *frame) exported(name string) (any, bool) {
+	v := f.template.top.variables[name]
+	if v == nil || v.slot < 0 || name[0] == '_' {
+		return nil, false
+	}
+	held := f.slots[v.slot]
+	if held == nil || f.imported != nil && f.imported[v.slot] {
+		return nil, false
+	}
+	return fromSlot(held), true
 }
 
 func (m *module) String() string { return m.output.String() }

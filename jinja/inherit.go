@@ -6,13 +6,14 @@ import (
 	"formula/jinja/value"
 )
 
-// family is a running template and those that it extends.
-type family struct {
+// inheritance is the state that a running template shares with those that it extends.
+type inheritance struct {
 	blocks map[string][]*block // the child's definition first
 	parent *Template           // to run when the current top level ends
 	top    *frame              // the current top level
 }
 
+// block is one definition of a {% block %}.
 type block struct {
 	template *Template
 	function *function
@@ -23,22 +24,26 @@ type block struct {
 // execute runs a template and its parents. It returns the frames of their top levels.
 func (r *render) execute(t *Template, context *layer) (tops []*frame) {
 	if r.Entering != nil {
-		defer r.Entering(t.file, func() diag.Position { return r.current.position() })()
+		done := r.Entering(t.file, func() diag.Position { return r.current.position() })
+		defer done()
 	}
 	muted := r.out.muted
-	kin := &family{parent: t}
-	for kin.parent != nil {
-		t = kin.parent
-		kin.parent = nil
+	chain := &inheritance{parent: t}
+	for chain.parent != nil {
+		t = chain.parent
+		chain.parent = nil
 		r.out.muted = false
-		if kin.top != nil {
-			context = kin.top.topLevel()
+		if chain.top != nil {
+			context = chain.top.topLevel()
 		}
-		kin.top = r.enter(&surroundings{template: t, context: context, family: kin}, t.top.function, nil)
-		tops = append(tops, kin.top)
-		_ = kin.top.run(t.tree) // No jump leaves a template.
+		chain.top = r.enter(&surroundings{template: t, context: context, inheritance: chain}, t.top.function, nil)
+		tops = append(tops, chain.top)
+		_ = chain.top.run(t.tree) // No jump leaves a template.
 	}
-	r.current, r.depth, r.out.muted = tops[0].caller, r.depth-len(tops), muted
+	// Leave all the top levels at once.
+	r.current = tops[0].caller
+	r.depth -= len(tops)
+	r.out.muted = muted
 	return tops
 }
 
@@ -51,10 +56,10 @@ func (c *compiler) extends(node *parser.Extends) func(f *frame) {
 	}
 	name := c.expression(node.Template)
 	return func(f *frame) {
-		if f.family.parent != nil {
+		if f.inheritance.parent != nil {
 			fail("the template extends more than one other")
 		}
-		f.family.parent = must(f.find(name(f))).template
+		f.inheritance.parent = must(f.find(name(f))).template
 		f.out.muted = true
 	}
 }
@@ -65,13 +70,15 @@ func (c *compiler) block(node *parser.Block) func(f *frame) {
 		c.fail("the block '%s' is defined twice", node.Name)
 	}
 	c.blocks[node.Name] = true
-	c.hoisted = append(c.hoisted, func() { c.blockStatement(func() statement { return c.defineBlock(node) }) })
+	c.hoisted = append(c.hoisted, func() {
+		c.blockStatement(func() statement { return c.defineBlock(node) })
+	})
 	here := c.scope
 	return func(f *frame) {
 		if f.out.muted {
 			return
 		}
-		definitions := f.family.blocks[node.Name]
+		definitions := f.inheritance.blocks[node.Name]
 		context := f.blockContext()
 		if definitions[0].required {
 			fail("the required block '%s' is not defined", node.Name)
@@ -86,25 +93,28 @@ func (c *compiler) block(node *parser.Block) func(f *frame) {
 func (c *compiler) defineBlock(node *parser.Block) statement {
 	function := c.inScope(&scope{function: &function{}}, func() { c.body(node.Body) }).function
 	return func(f *frame, bodies []body) jump {
-		if f.family.blocks == nil {
-			f.family.blocks = map[string][]*block{}
+		if f.inheritance.blocks == nil {
+			f.inheritance.blocks = map[string][]*block{}
 		}
-		f.family.blocks[node.Name] = append(f.family.blocks[node.Name], &block{f.template, function, bodies[0], node.Required})
+		definition := &block{template: f.template, function: function, body: bodies[0], required: node.Required}
+		f.inheritance.blocks[node.Name] = append(f.inheritance.blocks[node.Name], definition)
 		return nil
 	}
 }
 
 // blockContext is what a block shown from this frame can see.
 func (f *frame) blockContext() *layer {
-	if top := f.family.top; f.surroundings == top.surroundings {
+	if top := f.inheritance.top; f.surroundings == top.surroundings {
 		return top.topLevel()
 	}
 	return f.context
 }
 
+// runBlock runs the first of a block's definitions. The others are what super() reaches.
 func (f *frame) runBlock(definitions []*block, context *layer) {
 	b := definitions[0]
-	inner := f.enter(&surroundings{b.template, context, f.family, definitions[1:]}, b.function, nil)
+	env := &surroundings{template: b.template, context: context, inheritance: f.inheritance, super: definitions[1:]}
+	inner := f.enter(env, b.function, nil)
 	_ = inner.run(b.body) // No jump leaves a function.
 	inner.leave()
 }
@@ -126,7 +136,8 @@ func (f *frame) superBlock() any { return f.referTo(f.super) }
 
 func (b *blockReference) Call(value.Args) (any, error) {
 	f := b.frame
-	return f.asValue(f.capture(func() { f.runBlock(b.definitions, f.blockContext()) })), nil
+	output := f.capture(func() { f.runBlock(b.definitions, f.blockContext()) })
+	return f.asValue(output), nil
 }
 
 func (b *blockReference) Attr(name string) (any, bool) {
@@ -137,5 +148,5 @@ func (b *blockReference) Attr(name string) (any, bool) {
 type blockIndex struct{ frame *frame }
 
 func (b blockIndex) Attr(name string) (any, bool) {
-	return b.frame.referTo(b.frame.family.blocks[name]), true
+	return b.frame.referTo(b.frame.inheritance.blocks[name]), true
 }

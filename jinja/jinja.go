@@ -19,7 +19,8 @@ import (
 	"formula/jinja/value"
 )
 
-// Syntax holds the options of Jinja's environment that change how a template is read. The zero value is Jinja's defaults.
+// Syntax holds the options of Jinja's environment that change how a template is read.
+// The zero value is Jinja's defaults.
 type Syntax = lexer.Syntax
 
 // Template is a parsed template. It is safe for concurrent use.
@@ -84,8 +85,9 @@ func Parse(file, source string, syntax Syntax) (*Template, error) {
 	if err == nil {
 		err = compile(t, body)
 	}
-	if located := (*diag.Error)(nil); errors.As(err, &located) {
-		located.File, located.Source = file, diag.LineOf(t.source, located.Line)
+	if located, ok := errors.AsType[*diag.Error](err); ok {
+		located.File = file
+		located.Source = diag.LineOf(t.source, located.Line)
 	}
 	if err != nil {
 		return nil, err
@@ -97,7 +99,8 @@ func Parse(file, source string, syntax Syntax) (*Template, error) {
 func (t *Template) Render(options Options) (*Output, error) {
 	r := newRender(options)
 	if r.Tracer != nil {
-		defer r.Tracer.Rendering(func() diag.Position { return r.current.position() })()
+		done := r.Tracer.Rendering(func() diag.Position { return r.current.position() })
+		defer done()
 	}
 	if err := r.run(t); err != nil {
 		return nil, r.locate(r.suggestName(err))

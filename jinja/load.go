@@ -12,8 +12,8 @@ import (
 	"formula/jinja/yaml"
 )
 
-// YAMLCache remembers what import_yaml and load_yaml made of each text, since every SLS of a formula loads the same defaults.
-// The zero value is ready, and safe for concurrent use.
+// YAMLCache remembers what import_yaml and load_yaml made of each text, since every SLS of a formula loads the same
+// defaults. The zero value is ready, and safe for concurrent use.
 type YAMLCache struct{ parsed sync.Map }
 
 // load returns data that is shared, and must be copied before use.
@@ -42,7 +42,7 @@ func (c *compiler) load(node *parser.Load) statement {
 	}
 }
 
-// Load knows the source lines of text if a macro or a block has just printed it.
+// Load parses text as yaml or json. If a macro or a block has just printed the text, errors name its source lines.
 func (r *render) Load(format, text string) (any, error) {
 	output := r.captured
 	if output == nil || output.String() != text {

@@ -47,17 +47,23 @@ func (c *compiler) macro(node *parser.Macro) *macroCode {
 		varargs := c.ifRead("varargs")
 		kwargs := c.ifRead("kwargs")
 		c.body(node.Body)
-		code.caller, code.varargs, code.kwargs = caller(), varargs(), kwargs()
+		code.caller = caller()
+		code.varargs = varargs()
+		code.kwargs = kwargs()
 	}).function
 	return code
 }
 
-// ifRead returns a function that declares an implicit parameter, if it has been read since.
+// ifRead deals with caller, varargs or kwargs, which are parameters only of a macro whose body reads them.
+// Call the result once the body is compiled: it declares the parameter if need be, and otherwise gives nil.
 func (c *compiler) ifRead(name string) func() *variable {
 	before := c.implicit[name]
 	explicit := c.scope.variables[name]
 	return func() *variable {
-		if own := c.scope.variables[name]; c.implicit[name] == before || explicit != nil || own != nil && own.hidesContext {
+		own := c.scope.variables[name]
+		wasRead := c.implicit[name] != before
+		wasAssignedFirst := own != nil && own.hidesContext
+		if !wasRead || explicit != nil || wasAssignedFirst {
 			return nil
 		}
 		return c.variable(name, true)
@@ -84,7 +90,8 @@ func (c *compiler) callBlock(node *parser.CallBlock) statement {
 		args := arguments(f)
 		args.Keywords = args.Keywords.Copy()
 		args.Keywords.Set("caller", &macro{code, f, bodies[0]})
-		if result := call(called, args); !f.out.muted {
+		result := call(called, args)
+		if !f.out.muted {
 			f.print(value.Markup(value.Str(result)))
 		}
 		return nil
@@ -107,6 +114,7 @@ func (m *macro) Call(args value.Args) (any, error) {
 	return f.caller.asValue(output), nil
 }
 
+// bind stores the arguments of a call in the macro's new frame.
 func (m *macro) bind(f *frame, args value.Args) error {
 	given := min(len(args.Positional), len(m.parameters))
 	for i, v := range args.Positional[:given] {
@@ -155,8 +163,11 @@ func (m *macro) fillDefaults(f *frame) {
 
 func (m *macro) Attr(name string) (any, bool) {
 	return value.NewDict(
-		"name", m.name, "arguments", value.Tuple(value.ListOf(m.names).Items),
-		"catch_kwargs", m.kwargs != nil, "catch_varargs", m.varargs != nil, "caller", m.caller != nil,
+		"name", m.name,
+		"arguments", value.Tuple(value.ListOf(m.names).Items),
+		"catch_kwargs", m.kwargs != nil,
+		"catch_varargs", m.varargs != nil,
+		"caller", m.caller != nil,
 	).LookupText(name)
 }
 

@@ -11,7 +11,7 @@ func (c *compiler) attr(node *parser.Attr) expression {
 	owner := c.expression(node.Owner)
 	name := node.Name
 	line := node.Line
-	isKey := methods.Find(&value.Dict{}, name) == nil
+	isKey := methods.Find(&value.Dict{}, name) == nil // a dict's method, such as items, comes before its key
 	return func(f *frame) any {
 		v := owner(f)
 		if dict, ok := v.(*value.Dict); ok && isKey {
@@ -72,6 +72,7 @@ func (r *render) Item(owner, key any) (any, error) {
 	return r.missing(owner, key)
 }
 
+// missing gives the Undefined for a member that owner lacks. If owner is itself undefined, that is an error.
 func (r *render) missing(owner, key any) (any, error) {
 	if undefined, ok := owner.(*value.Undefined); ok {
 		return nil, undefined
@@ -79,7 +80,7 @@ func (r *render) missing(owner, key any) (any, error) {
 	return &value.Undefined{Name: key, Owner: owner, Member: true, Lenient: r.AllowUndefined}, nil
 }
 
-// Undefined makes one as strict as this render's.
+// Undefined makes an undefined value that is as strict as this render's options say.
 func (r *render) Undefined(hint string) *value.Undefined {
 	return &value.Undefined{Hint: hint, Lenient: r.AllowUndefined}
 }

@@ -7,31 +7,35 @@ import (
 	"time"
 )
 
-// maxMemory is how far the heap may grow during one render. It stops a loop that keeps many values, each within its own limit.
+// maxMemory is how far the heap may grow during one render.
+// It stops a loop that keeps many values, each within its own limit.
 const maxMemory = 1 << 30
 
-// memoryInterval is longer than most renders, which so never measure the heap.
+// memoryInterval is the time between measurements. Most renders end before the first.
 const memoryInterval = 10 * time.Millisecond
 
-// memoryWatch has a render look at the heap now and then.
+// memoryWatch tells a render when it is time to measure the heap.
 type memoryWatch struct {
-	due   atomic.Bool
-	timer *time.Timer
-	first uint64 // the heap at the first look
+	due      atomic.Bool
+	timer    *time.Timer
+	baseline uint64 // the size of the heap at the first measurement
 }
 
-func (w *memoryWatch) start() { w.timer = time.AfterFunc(memoryInterval, func() { w.due.Store(true) }) }
+func (w *memoryWatch) start() {
+	w.timer = time.AfterFunc(memoryInterval, func() { w.due.Store(true) })
+}
 
 func (w *memoryWatch) stop() { w.timer.Stop() }
 
-// look aborts if the render holds too much.
-func (w *memoryWatch) look() {
+// measure aborts if the render holds too much.
+func (w *memoryWatch) measure() {
 	w.due.Store(false)
-	if heap := heapBytes(); w.first == 0 {
-		w.first = heap
-	} else if heap > w.first+maxMemory {
-		runtime.GC()
-		if heapBytes() > w.first+maxMemory {
+	heap := heapBytes()
+	if w.baseline == 0 {
+		w.baseline = heap
+	} else if heap > w.baseline+maxMemory {
+		runtime.GC() // garbage does not count
+		if heapBytes() > w.baseline+maxMemory {
 			fail("the template holds more than the limit of %d MB in memory", maxMemory>>20)
 		}
 	}

@@ -34,8 +34,8 @@ type sourceLine struct {
 	line     int
 }
 
-// mostMarks bounds the memory of a line map. Later lines are put down to the last mark.
-const mostMarks = 1 << 20
+// maxMarks bounds the memory of a line map. Later lines are put down to the last mark.
+const maxMarks = 1 << 20
 
 // Verbatim is the text of a file that no template engine has touched.
 func Verbatim(file, text string) *Output {
@@ -57,13 +57,14 @@ func (o *Output) write(text string, from mark) {
 	if from.offset+len(text) > value.MaxBytes {
 		value.Abort(value.ErrTooLong)
 	}
-	if o.mapped && len(o.marks) < mostMarks {
+	if o.mapped && len(o.marks) < maxMarks {
 		if len(o.marks) == cap(o.marks) {
 			o.marks = slices.Grow(o.marks, len(o.marks))
 		}
 		o.marks = append(o.marks, from)
 	}
-	o.text.Grow(len(text)) // Both double. Appending alone adds a quarter at a time, and so copies a long output five times over.
+	// Grow doubles the buffer. WriteString alone adds a quarter at a time, and so copies a long output five times over.
+	o.text.Grow(len(text))
 	o.text.WriteString(text)
 }
 
@@ -89,13 +90,15 @@ func (o *Output) source(line int) sourceLine {
 	return o.lines[min(max(line, 1), len(o.lines))-1]
 }
 
+// mapLines finds, for each line of the output, the source of its first word.
 func (o *Output) mapLines() (lines []sourceLine) {
 	text := o.String()
-	current := 0
-	start := 0
-	newlines := 0 // newlines counts those between the current mark and the line
+	current := 0  // the index of the mark that covers the line
+	start := 0    // the offset of the line
+	newlines := 0 // how many lie between that mark and the line
 	for line := range strings.Lines(text) {
-		word := start + min(len(line)-len(strings.TrimLeft(line, " \t")), len(line)-1)
+		indent := len(line) - len(strings.TrimLeft(line, " \t"))
+		word := start + min(indent, len(line)-1)
 		for current+1 < len(o.marks) && o.marks[current+1].offset <= word {
 			current++
 			newlines = strings.Count(text[o.marks[current].offset:word], "\n")
@@ -107,6 +110,7 @@ func (o *Output) mapLines() (lines []sourceLine) {
 	return lines
 }
 
+// after returns the source of the line that comes that many newlines after the mark.
 func (m *mark) after(newlines int) sourceLine {
 	switch {
 	case m.nested != nil && len(m.nested.marks) > 0:
@@ -118,14 +122,14 @@ func (m *mark) after(newlines int) sourceLine {
 }
 
 // Locate turns an error whose line is of the output into one that names the source, and quotes both.
-func (o *Output) Locate(fault *diag.Error) *diag.Error {
-	located := &diag.Error{Position: o.Position(fault.Line), Err: fault.Err}
+func (o *Output) Locate(err *diag.Error) *diag.Error {
+	located := &diag.Error{Position: o.Position(err.Line), Err: err.Err}
 	if located.File == "" {
-		return fault
+		return err
 	}
-	located.Source = diag.LineOf(o.source(fault.Line).template.source, located.Line)
-	if rendered := diag.LineOf(o.String(), fault.Line); rendered != located.Source {
-		located.Rendered = []diag.Line{{Number: fault.Line, Text: rendered}}
+	located.Source = diag.LineOf(o.source(err.Line).template.source, located.Line)
+	if rendered := diag.LineOf(o.String(), err.Line); rendered != located.Source {
+		located.Rendered = []diag.Line{{Number: err.Line, Text: rendered}}
 	}
 	return located
 }

@@ -20,8 +20,10 @@ func (f *frame) print(v any) {
 	if f.captured == nil && f.assigned != nil {
 		from.nested = f.assigned[text]
 	}
-	if nested := f.captured; nested != nil && nested.mapped && strings.Count(text, "\n") == strings.Count(nested.String(), "\n") {
-		from.nested = nested
+	if captured := f.captured; captured != nil && captured.mapped {
+		if strings.Count(text, "\n") == strings.Count(captured.String(), "\n") {
+			from.nested = captured
+		}
 	}
 	if f.Tracer != nil {
 		f.notePasted(v, from.nested)

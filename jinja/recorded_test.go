@@ -66,7 +66,10 @@ func TestRendersAsJinja2Does(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for _, c := range cases {
 				got, err := renderSource(c.Template, modes[c.Mode], Options{
-					Variables: value.NewDict("given", "G"), Loader: recorded.Imports, AllowUndefined: c.Mode == "lenient", YAML: &YAMLCache{},
+					Variables:      value.NewDict("given", "G"),
+					Loader:         recorded.Imports,
+					AllowUndefined: c.Mode == "lenient",
+					YAML:           &YAMLCache{},
 				})
 				switch {
 				case c.Want == nil && err == nil:

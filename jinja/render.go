@@ -46,10 +46,10 @@ type frame struct {
 
 // surroundings are what a frame shares with the macros and loops that it defines.
 type surroundings struct {
-	template *Template
-	context  *layer
-	family   *family
-	super    []*block // the definitions that the running block replaced
+	template    *Template
+	context     *layer
+	inheritance *inheritance
+	super       []*block // the definitions that the running block replaced
 }
 
 func newRender(options Options) *render {
@@ -92,14 +92,14 @@ func (f *frame) leave() {
 	f.current = f.caller
 }
 
-// step counts a loop pass or a call, and notices now and then that the run was interrupted.
+// step counts a loop pass or a call. It aborts a render that was interrupted, or is past its limits.
 func (r *render) step() {
 	r.steps++
 	if r.steps%64 == 0 {
 		check(r.Context.Err())
 	}
 	if r.memory.due.Load() {
-		r.memory.look()
+		r.memory.measure()
 	}
 	if r.steps > maxSteps {
 		fail("the template makes more than the limit of %d loop passes and calls", maxSteps)
@@ -133,7 +133,8 @@ func (r *render) locate(err error) error {
 	located, ok := err.(*diag.Error) //nolint:errorlint // Unwrapping would drop what the wrapper says.
 	if ok && located.File != "" {
 		copied := *located
-		copied.Chain, located = slices.Clip(copied.Chain), &copied
+		copied.Chain = slices.Clip(copied.Chain)
+		located = &copied
 	} else {
 		located = &diag.Error{Position: f.position(), Err: err, Source: diag.LineOf(f.template.source, f.line)}
 		f = f.caller

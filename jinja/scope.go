@@ -41,6 +41,7 @@ type layer struct {
 	outer     *layer
 }
 
+// variable returns the current scope's variable of that name. The first assignment gives it a slot.
 func (c *compiler) variable(name string, assigning bool) *variable {
 	s := c.scope
 	v := s.variables[name]
@@ -60,6 +61,7 @@ func (c *compiler) variable(name string, assigning bool) *variable {
 	return v
 }
 
+// resolve links v to the variables of the same name in the scopes around it.
 func (v *variable) resolve() {
 	for s := v.scope.outer; s != nil; s = s.outer {
 		if enclosing := s.variables[v.name]; enclosing != nil {
@@ -135,10 +137,12 @@ func (v *variable) store(f *frame, held any) {
 	}
 }
 
+// load looks for the variable's value in its own scope, then in those around it, then in the context.
 func (v *variable) load(f *frame) any {
 	for candidate := v; candidate != nil; candidate = candidate.outer {
 		if candidate.slot >= 0 {
-			if held := candidate.scope.home(f, v.scope.function).slots[candidate.slot]; held != nil {
+			home := candidate.scope.home(f, v.scope.function)
+			if held := home.slots[candidate.slot]; held != nil {
 				return fromSlot(held)
 			}
 		}
@@ -163,7 +167,8 @@ func (f *frame) fromContext(name string) (any, bool) {
 	case "super":
 		return f.superBlock(), true
 	case "show_full_context":
-		return value.Func(func(value.Args) (any, error) { return globals.SimpleTypes(f.blockContext().flatten()), nil }), true
+		show := func(value.Args) (any, error) { return globals.SimpleTypes(f.blockContext().flatten()), nil }
+		return value.Func(show), true
 	}
 	return globals.Find(name)
 }

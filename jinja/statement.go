@@ -49,7 +49,8 @@ func (c *compiler) unpack(node *parser.Tuple) target {
 func (c *compiler) ifStatement(node *parser.If) statement {
 	lines := make([]int, len(node.Branches))
 	conditions := make([]expression, len(node.Branches))
-	template, first := c.template, len(c.template.branches)
+	template := c.template
+	first := len(template.branches)
 	for i, branch := range node.Branches {
 		template.branches = append(template.branches, Branch{Line: branch.Line, Arm: i})
 	}
@@ -103,6 +104,7 @@ func (c *compiler) with(node *parser.With) statement {
 	}
 }
 
+// captureStatement compiles a set block or a filter block, which both work on the text that their body prints.
 func (c *compiler) captureStatement(node *parser.Capture) statement {
 	line := c.line
 	var filtered expression
@@ -116,10 +118,12 @@ func (c *compiler) captureStatement(node *parser.Capture) statement {
 	}
 	return func(f *frame, bodies []body) (jumped jump) {
 		inner.reset(f)
-		f.blockText = f.asValue(f.capture(func() { jumped = f.run(bodies[0]) }))
+		output := f.capture(func() { jumped = f.run(bodies[0]) })
+		f.blockText = f.asValue(output)
 		f.line = line
 		switch {
 		case jumped != nil:
+			// After a break or a continue, the text is dropped.
 		case assign != nil:
 			f.noteAssigned()
 			assign(f, filtered(f))
@@ -135,7 +139,8 @@ func (c *compiler) autoescape(node *parser.Autoescape) statement {
 	enabled := c.expression(node.Enabled)
 	inner := c.within(func() { c.body(node.Body) })
 	return func(f *frame, bodies []body) jump {
-		defer func(saved bool) { f.autoescape = saved }(f.autoescape)
+		saved := f.autoescape
+		defer func() { f.autoescape = saved }()
 		f.line = line
 		f.autoescape = truth(enabled(f))
 		inner.reset(f)

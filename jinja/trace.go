@@ -42,12 +42,12 @@ func isMapping(v any) bool {
 	return ok
 }
 
-// mostAssigned bounds the set blocks whose lines are remembered, since a loop may make any number.
-const mostAssigned = 256
+// maxAssigned bounds the set blocks whose lines are remembered, since a loop may make any number.
+const maxAssigned = 256
 
 // noteAssigned lets the text of the set block that just ended keep its source lines when it is printed.
 func (r *render) noteAssigned() {
-	if r.Tracer == nil || len(r.assigned) >= mostAssigned || !strings.Contains(r.captured.String(), "\n") {
+	if r.Tracer == nil || len(r.assigned) >= maxAssigned || !strings.Contains(r.captured.String(), "\n") {
 		return
 	}
 	if r.assigned == nil {

@@ -13,7 +13,8 @@ import (
 // body is the part of pongo2's tree between two tags.
 type body = *pongo2.NodeWrapper
 
-// jump is break or continue on its way up pongo2's tree, which has no other way out of a body. Errors unwind by value.Abort.
+// jump is break or continue on its way up pongo2's tree, which has no other way out of a body.
+// Errors unwind by value.Abort.
 type jump = *pongo2.Error
 
 var (
@@ -48,16 +49,21 @@ func (s *skeleton) Get(string) (io.Reader, error) { return strings.NewReader(s.S
 
 var registerTags = sync.OnceValue(func() error {
 	return errors.Join(
-		pongo2.RegisterTag(leafTag, parseNode), pongo2.RegisterTag(blockTag, parseNode), pongo2.RegisterTag(rootTag, parseRoot))
+		pongo2.RegisterTag(leafTag, parseNode),
+		pongo2.RegisterTag(blockTag, parseNode),
+		pongo2.RegisterTag(rootTag, parseRoot),
+	)
 })
 
-// smallTrees holds the tree of each short skeleton. A tree has none of its template's content, so plain files all share one.
+// smallTrees holds the tree of each short skeleton.
+// A tree has none of its template's content, so plain files all share one.
 var smallTrees sync.Map
 
-const longestShared = 256
+// maxSharedLength is the length of the longest skeleton that smallTrees keeps.
+const maxSharedLength = 256
 
 func (s *skeleton) build() (body, error) {
-	if s.Len() > longestShared {
+	if s.Len() > maxSharedLength {
 		return s.parse()
 	}
 	build, _ := smallTrees.LoadOrStore(s.String(), sync.OnceValues(s.parse))
@@ -96,7 +102,9 @@ type node struct {
 	bodies []body
 }
 
-func parseNode(document *pongo2.Parser, start *pongo2.Token, arguments *pongo2.Parser) (pongo2.INodeTag, *pongo2.Error) {
+func parseNode(
+	document *pongo2.Parser, start *pongo2.Token, arguments *pongo2.Parser,
+) (pongo2.INodeTag, *pongo2.Error) {
 	index, err := strconv.Atoi(arguments.Current().Val)
 	if err != nil {
 		return nil, arguments.Error(err.Error(), start)

@@ -38,6 +38,9 @@ func Argument(text string) any {
 
 func staysText(text string) bool {
 	trimmed := strings.TrimSpace(text)
-	return trimmed == "" || trimmed == "---" || trimmed == "..." || text == "|" || text == "!" ||
-		strings.Contains(text, "_") && only(trimmed, decimalDigits) || strings.ContainsAny(text, "\t\r\n")
+	if trimmed == "" || trimmed == "---" || trimmed == "..." || text == "|" || text == "!" {
+		return true
+	}
+	isGroupedNumber := strings.Contains(text, "_") && only(trimmed, decimalDigits) // such as 1_000
+	return isGroupedNumber || strings.ContainsAny(text, "\t\r\n")
 }

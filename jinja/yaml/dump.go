@@ -41,7 +41,7 @@ func Dump(v any, o DumpOptions) (text string, err error) {
 	return emit(r.represent(v), o), nil
 }
 
-// node is a value on its way out.
+// node is a value that is ready to be written.
 type node struct {
 	text     string  // of a scalar
 	children []*node // for a mapping, keys and values in turn
@@ -62,10 +62,11 @@ const (
 	mappingShape
 )
 
+// representer turns values into nodes.
 type representer struct {
 	DumpOptions
 	walk    value.Walk
-	seen    map[any]*node
+	seen    map[any]*node // by the collection's identity, so that one that appears twice gets an anchor
 	anchors int32
 }
 
@@ -93,11 +94,14 @@ func (r *representer) represent(v any) *node {
 		}
 		return r.collection(v, node{shape: mappingShape}, func() []any { return r.pairs(v, true) })
 	case *value.Set:
-		return r.collection(v, node{shape: mappingShape, set: true}, func() []any { return r.pairs(&v.Members, false) })
+		return r.collection(v, node{shape: mappingShape, set: true}, func() []any {
+			return r.pairs(&v.Members, false)
+		})
 	}
 	return &node{text: word(v)}
 }
 
+// collection makes the node of a list or a mapping, or returns the one that it already has.
 func (r *representer) collection(identity any, n node, contents func() []any) *node {
 	if known := r.seen[identity]; known != nil {
 		if known.anchor == 0 {
@@ -127,8 +131,10 @@ func (r *representer) collection(identity any, n node, contents func() []any) *n
 func (r *representer) pairs(dict *value.Dict, withValues bool) []any {
 	dict = dict.ForDump()
 	keys := dict.Keys()
-	if !r.Unsorted && (!dict.Ordered || r.SortOrdered) && value.Sort(keys) != nil {
-		keys = dict.Keys()
+	if !r.Unsorted && (!dict.Ordered || r.SortOrdered) {
+		if err := value.Sort(keys); err != nil {
+			keys = dict.Keys()
+		}
 	}
 	pairs := make([]any, 2*len(keys))
 	for i, key := range keys {
@@ -140,6 +146,7 @@ func (r *representer) pairs(dict *value.Dict, withValues bool) []any {
 	return pairs
 }
 
+// word spells a null, a boolean or a number.
 func word(v any) string {
 	switch v := v.(type) {
 	case nil:
@@ -167,7 +174,8 @@ func base64Lines(data value.Bytes) string {
 	const bytesPerLine = 57
 	var text []byte
 	for line := range slices.Chunk([]byte(data), bytesPerLine) {
-		text = append(base64.StdEncoding.AppendEncode(text, line), '\n')
+		text = base64.StdEncoding.AppendEncode(text, line)
+		text = append(text, '\n')
 	}
 	return string(text)
 }

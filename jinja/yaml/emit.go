@@ -27,7 +27,7 @@ type place struct {
 	simpleKey bool // a key on one line with its colon
 }
 
-const longestSimpleKey = 128
+const maxSimpleKeyLength = 128
 
 func emit(root *node, o DumpOptions) string {
 	e := emitter{step: o.Indent, width: o.Width, ascii: o.ASCII, separated: true, inMargin: true}
@@ -180,7 +180,7 @@ func (e *emitter) blockCollection(n *node, indent int) {
 
 // simpleKey writes key and its colon if they fit the usual form, and says whether they did.
 func (e *emitter) simpleKey(key *node, at place) bool {
-	if !key.written && (len(key.children) > 0 || len(key.text) > longestSimpleKey || hasBreak(key.text)) {
+	if !key.written && (len(key.children) > 0 || len(key.text) > maxSimpleKeyLength || hasBreak(key.text)) {
 		return false
 	}
 	at.simpleKey = true

@@ -57,10 +57,13 @@ func Validate(text string) error {
 }
 
 func validate(text string) error {
-	for decoder := syntax.NewDecoder(strings.NewReader(text)); ; {
-		if err := decoder.Decode(new(syntax.Node)); errors.Is(err, io.EOF) {
+	decoder := syntax.NewDecoder(strings.NewReader(text))
+	for {
+		err := decoder.Decode(new(syntax.Node))
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return syntaxError(text, err)
 		}
 	}

@@ -13,10 +13,14 @@ import (
 
 // LoadOptions adjust Load. The zero value reads as Salt reads an SLS file.
 type LoadOptions struct {
-	File      string                       // named in errors
-	Origin    func(line int) diag.Position // if set, gives each dict key its origin
-	Unordered bool                         // make plain dicts, as the load_yaml filter does
-	Plain     bool                         // standard YAML 1.1: plain dicts, 010 is octal, and the last of two equal keys wins
+	// File is named in errors.
+	File string
+	// Origin, if set, gives each dict key its origin.
+	Origin func(line int) diag.Position
+	// Unordered makes plain dicts, as the load_yaml filter does.
+	Unordered bool
+	// Plain reads standard YAML 1.1: dicts are plain, 010 is octal, and the last of two equal keys wins.
+	Plain bool
 }
 
 // maxExpansion bounds the values that a document's aliases stand for, since a few lines can name billions.
@@ -32,13 +36,14 @@ func Load(text string, o LoadOptions) (any, error) {
 		}
 	}
 	data, err := (&loader{LoadOptions: o}).document(body)
-	if fault, ok := errors.AsType[*diag.Error](err); ok {
-		fault.File = o.File
-		fault.Source = diag.LineOf(text, fault.Line)
+	if located, ok := errors.AsType[*diag.Error](err); ok {
+		located.File = o.File
+		located.Source = diag.LineOf(text, located.Line)
 	}
 	return data, err
 }
 
+// loader builds values from yaml.v3's nodes.
 type loader struct {
 	LoadOptions
 	anchors  map[string]*anchor
@@ -118,6 +123,7 @@ func (l *loader) anchored(n *syntax.Node, usedAt int) (_ any, err error) {
 	return known.value, l.expand(known.size, usedAt)
 }
 
+// expand counts the values that an alias stands for against the limit.
 func (l *loader) expand(values, line int) error {
 	l.expanded += values
 	if l.expanded > maxExpansion {

@@ -85,7 +85,8 @@ func TestErrorsNameTheLineAtFault(t *testing.T) {
 	} {
 		_, err := Load(c.text, LoadOptions{File: "a.sls"})
 		fault, ok := errors.AsType[*diag.Error](err)
-		if !ok || fault.Position != (diag.Position{File: "a.sls", Line: c.line}) || !strings.Contains(fault.Err.Error(), c.message) {
+		want := diag.Position{File: "a.sls", Line: c.line}
+		if !ok || fault.Position != want || !strings.Contains(fault.Err.Error(), c.message) {
 			t.Errorf("%.40q: got %v; want line %d and %q", c.text, err, c.line, c.message)
 		}
 	}
@@ -104,8 +105,10 @@ func TestKeysKnowTheirOrigin(t *testing.T) {
 
 func TestArgumentsKeepWhatYAMLWouldLose(t *testing.T) {
 	for text, want := range map[string]string{
-		"None": "None", "True": "True", "010": "10", "1_0": "'1_0'", "": "''", "|": "'|'", "a #b": "'a #b'", "1 #b": "1",
-		"a: b": "'a: b'", "{a: b}": "{'a': 'b'}", "- a": "'- a'", "[a]": "['a']", "'1'": "'1'", "{a": "'{a'", "1\n": `'1\n'`,
+		"None": "None", "True": "True", "010": "10", "1_0": "'1_0'", "": "''", "|": "'|'",
+		"a #b": "'a #b'", "1 #b": "1",
+		"a: b": "'a: b'", "{a: b}": "{'a': 'b'}", "- a": "'- a'", "[a]": "['a']",
+		"'1'": "'1'", "{a": "'{a'", "1\n": `'1\n'`,
 	} {
 		if got := value.Repr(Argument(text)); got != want {
 			t.Errorf("%q: got %s, want %s", text, got, want)
@@ -114,7 +117,13 @@ func TestArgumentsKeepWhatYAMLWouldLose(t *testing.T) {
 }
 
 func FuzzLoad(f *testing.F) {
-	for _, seed := range []string{"a: [1, {b: 0644}]\nc: |\n  text\n", "- &a {x: 1}\n- {<<: *a, y: !}\n", `[a?b, "\/", 1:30.5, !!binary aGk=]`, "&a {k: 1, k: 2}", "&a [{k:}]"} {
+	for _, seed := range []string{
+		"a: [1, {b: 0644}]\nc: |\n  text\n",
+		"- &a {x: 1}\n- {<<: *a, y: !}\n",
+		`[a?b, "\/", 1:30.5, !!binary aGk=]`,
+		"&a {k: 1, k: 2}",
+		"&a [{k:}]",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -136,9 +145,19 @@ func FuzzLoad(f *testing.F) {
 }
 
 func BenchmarkLoad(b *testing.B) {
+	const state = `
+
+/etc/app/%d.conf:
+  file.managed:
+    - source: salt://app/files/app.conf
+    - mode: 0644
+    - makedirs: true
+    - require:
+      - pkg: app
+`
 	var text strings.Builder
 	for i := range 200 {
-		fmt.Fprintf(&text, "\n\n/etc/app/%d.conf:\n  file.managed:\n    - source: salt://app/files/app.conf\n    - mode: 0644\n    - makedirs: true\n    - require:\n      - pkg: app\n", i)
+		fmt.Fprintf(&text, state, i)
 	}
 	b.SetBytes(int64(text.Len()))
 	for b.Loop() {

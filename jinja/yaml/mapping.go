@@ -92,7 +92,8 @@ func (l *loader) mergeSources(n *syntax.Node) ([]*value.Dict, error) {
 	for _, item := range slices.Backward(items) {
 		source, ok := item.(*value.Dict)
 		if !ok {
-			return nil, errorAt(n.Line, "expected a mapping or a list of mappings after '<<', but found %s", value.TypeName(item))
+			return nil, errorAt(n.Line, "expected a mapping or a list of mappings after '<<', but found %s",
+				value.TypeName(item))
 		}
 		sources = append(sources, source)
 	}

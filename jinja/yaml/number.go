@@ -13,9 +13,10 @@ import (
 
 const (
 	decimalDigits = "0123456789_"
-	longestInt    = 4300 // digits, as in Python: reading more takes quadratic time
+	maxDigits     = 4300 // digits, as in Python: reading more takes quadratic time
 )
 
+// only says whether every character of text is one of allowed.
 func only(text, allowed string) bool { return strings.TrimLeft(text, allowed) == "" }
 
 func startsWithDigit(text string) bool { return text != "" && text[0] >= '0' && text[0] <= '9' }
@@ -77,13 +78,23 @@ func isBase60(body string) bool {
 	return true
 }
 
+// isFloat is given what comes before the point, and what comes after it.
 func isFloat(whole, fraction string) bool {
-	if whole == "" && !startsWithDigit(fraction) || whole != "" && (!startsWithDigit(whole) || !isBase60(whole)) {
+	if whole == "" && !startsWithDigit(fraction) {
+		return false
+	}
+	if whole != "" && (!startsWithDigit(whole) || !isBase60(whole)) {
 		return false
 	}
 	exponent := strings.TrimLeft(fraction, decimalDigits)
-	return exponent == "" || !strings.Contains(whole, ":") && len(exponent) > 2 &&
-		only(exponent[:1], "eE") && only(exponent[1:2], "+-") && only(exponent[2:], "0123456789")
+	if exponent == "" {
+		return true
+	}
+	if strings.Contains(whole, ":") || len(exponent) < 3 {
+		return false
+	}
+	// In YAML 1.1 an exponent needs its sign, so 1.0e3 is text.
+	return only(exponent[:1], "eE") && only(exponent[1:2], "+-") && only(exponent[2:], "0123456789")
 }
 
 // parseInt reads an integer. Salt keeps a mode such as 0644 decimal, though a sign makes it octal again.
@@ -91,7 +102,7 @@ func parseInt(text string, octal bool) (any, bool) {
 	digits, negative := cutSign(strings.ReplaceAll(strings.TrimSpace(text), "_", ""))
 	base := 10
 	switch {
-	case len(digits) > longestInt:
+	case len(digits) > maxDigits:
 		return nil, false
 	case strings.HasPrefix(digits, "0x"):
 		base = 16
@@ -105,13 +116,15 @@ func parseInt(text string, octal bool) (any, bool) {
 	if n, err := strconv.ParseInt(digits, base, 0); err == nil && !negative {
 		return int(n), true
 	}
+	// What is left is negative, too large for an int, or in base 60, as 22:22 is.
 	total := new(big.Int)
 	for part := range strings.SplitSeq(digits, ":") {
 		n, ok := new(big.Int).SetString(part, base)
 		if !ok {
 			return nil, false
 		}
-		total.Add(total.Mul(total, big.NewInt(60)), n)
+		total.Mul(total, big.NewInt(60))
+		total.Add(total, n)
 	}
 	if negative {
 		total.Neg(total)
@@ -120,7 +133,8 @@ func parseInt(text string, octal bool) (any, bool) {
 }
 
 func parseFloat(text string) (any, bool) {
-	digits, negative := cutSign(strings.ToLower(strings.ReplaceAll(strings.TrimSpace(text), "_", "")))
+	text = strings.ReplaceAll(strings.TrimSpace(text), "_", "")
+	digits, negative := cutSign(strings.ToLower(text))
 	if digits == ".inf" || digits == ".nan" {
 		digits = digits[1:]
 	}

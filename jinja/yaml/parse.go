@@ -22,13 +22,14 @@ func parse(text string) (*syntax.Node, error) {
 	return root, err
 }
 
-// parserError is yaml.v3's own error, with the text that it was given. Finding its line is costly, and is done apart.
+// parserError is yaml.v3's own error, with the text that it was given.
+// Finding the right line is costly, so that is left to syntaxError.
 type parserError struct {
 	error
 	text string
 }
 
-// parseDocument tries again, if need be, with what only Salt's parser takes hidden.
+// parseDocument parses text. If that fails, it masks the syntax that only Salt accepts, and tries again.
 func parseDocument(text string) (*syntax.Node, error) {
 	root, err := parseStrictly(text)
 	if err == nil {

@@ -50,7 +50,8 @@ type piece struct {
 	body string              // the value of the large entry
 }
 
-// cutPieces puts as many entries in each piece as fit in size. A longer one is cut after a key that is alone on its line.
+// cutPieces puts as many entries in each piece as fit in size.
+// A longer entry is cut after its key, if that is alone on its line.
 func cutPieces(text string, size int) (pieces []piece, ok bool) {
 	starts, ok := entryStarts(text)
 	starts = append(starts, len(text))
@@ -139,6 +140,7 @@ func entryStarts(text string) (starts []int, ok bool) {
 		isItem := rest == "-" || strings.HasPrefix(rest, "- ")
 		switch {
 		case rest == "", starts == nil && indent == 0 && rest == "---":
+			// A blank line, a comment or the start of the document belongs to no entry.
 		case indent == 0 && (strings.HasPrefix(rest, "---") || strings.HasPrefix(rest, "...") || rest[0] == '%'):
 			return nil, false
 		case starts == nil:

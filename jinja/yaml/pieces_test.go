@@ -13,9 +13,9 @@ import (
 func TestPiecesAgreeWithTheWhole(t *testing.T) {
 	lines := []string{
 		"k%d:", "k%d:", "k%d:", "k%d: v", "k%d: v", "k%d: v", "- v%d", "- v%d", "- k%d:", "- k%d: v", "-", "same: %d",
-		"k%d: |", "k%d: |+", "k%d: >2", "k%d: 'open", "close%d'", "k%d: [a,", "b%d]", "k%d: &a", "k%d: *a", "<<: {m%d: 1}",
-		"# note %d", "", "text%d", "? k%d", ": v%d", "---", "...", "k%d: !", "!!set", "&b", "{f%d: 1}", "'q%d':", "k%d: #c:",
-		"\tk%d: v", "|", "&c%d:", "*a:",
+		"k%d: |", "k%d: |+", "k%d: >2", "k%d: 'open", "close%d'", "k%d: [a,", "b%d]", "k%d: &a", "k%d: *a",
+		"<<: {m%d: 1}", "# note %d", "", "text%d", "? k%d", ": v%d", "---", "...", "k%d: !", "!!set", "&b",
+		"{f%d: 1}", "'q%d':", "k%d: #c:", "\tk%d: v", "|", "&c%d:", "*a:",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	loaded := 0
@@ -52,7 +52,8 @@ func TestLargeDocumentKeepsItsErrorsAndAliases(t *testing.T) {
 		fmt.Fprintf(&hosts, "  host%d:\n    rack: r%d\n", i, i)
 	}
 	data, err := Load("first: &a {x: 1}\nhosts:\n"+hosts.String()+"last: *a\n", LoadOptions{})
-	if all, _ := data.(*value.Dict); err != nil || all.Child("hosts").Len() != 12000 || all.Child("last").Get("x") != 1 {
+	all, _ := data.(*value.Dict)
+	if err != nil || all.Child("hosts").Len() != 12000 || all.Child("last").Get("x") != 1 {
 		t.Errorf("an alias across pieces: %v", err)
 	}
 	_, err = Load("hosts:\n"+hosts.String()+"  host7: again\n", LoadOptions{})

@@ -60,12 +60,19 @@ func (e *emitter) needsEscapes(text string) bool {
 }
 
 var timestamp = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\d{4}-(\d\d-\d\d|\d\d?-\d\d?([Tt]| +)\d\d?:\d\d:\d\d(\.\d*)?( *(Z|[-+]\d\d?(:\d\d)?))?)$`)
+	const time = `\d\d?:\d\d:\d\d(\.\d*)?`
+	const zone = ` *(Z|[-+]\d\d?(:\d\d)?)`
+	return regexp.MustCompile(`^\d{4}-(\d\d-\d\d|\d\d?-\d\d?([Tt]| +)` + time + `(` + zone + `)?)$`)
 })
+
+// isTimestamp spares most text the regular expression.
+func isTimestamp(text string) bool {
+	return len(text) > 9 && text[4] == '-' && startsWithDigit(text) && timestamp().MatchString(text)
+}
 
 // canBePlain says whether printable text reads back as itself without quotes.
 func canBePlain(text string, flow bool) bool {
-	if kindOf(text) != textKind || len(text) > 9 && text[4] == '-' && startsWithDigit(text) && timestamp().MatchString(text) {
+	if kindOf(text) != textKind || isTimestamp(text) {
 		return false
 	}
 	first, last := text[0], text[len(text)-1]
@@ -133,8 +140,8 @@ func (e *emitter) doubleQuoted(text string, at place, indent int) {
 	e.token(`"`)
 	for i, r := range text {
 		switch {
-		case !e.printable(r) || isBreak(r) || r == '"' || r == '\\' || r == utf8.RuneError && !strings.HasPrefix(text[i:], "\uFFFD"):
-			e.write(escape(r))
+		case !e.printable(r), isBreak(r), r == '"', r == '\\', isInvalidByte(r, text[i:]):
+			e.write(Escape(r))
 		case r == ' ' && e.foldsAt(text, i, at):
 			e.startLine(indent)
 			if text[i+1] == ' ' {
@@ -147,8 +154,18 @@ func (e *emitter) doubleQuoted(text string, at place, indent int) {
 	e.write(`"`)
 }
 
-func escape(r rune) string {
-	const characters, letters = "\x00\a\b\t\n\v\f\r\x1b\"\\\u0085\u00a0\u2028\u2029", `0abtnvfre"\N_LP`
+// isInvalidByte says whether r, the first character of text, stands for a byte that is not UTF-8.
+func isInvalidByte(r rune, text string) bool {
+	return r == utf8.RuneError && !strings.HasPrefix(text, "\uFFFD")
+}
+
+// Escape writes a character as an escape sequence, for use in double quotes.
+func Escape(r rune) string {
+	// Each of these characters is escaped by the letter at the same index.
+	const (
+		characters = "\x00\a\b\t\n\v\f\r\x1b\"\\\u0085\u00a0\u2028\u2029"
+		letters    = `0abtnvfre"\N_LP`
+	)
 	if before, _, found := strings.Cut(characters, string(r)); found {
 		i := utf8.RuneCountInString(before)
 		return `\` + letters[i:i+1]

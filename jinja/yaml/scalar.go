@@ -94,5 +94,6 @@ func (l *loader) taggedScalar(n *syntax.Node) (any, error) {
 		}
 		return value.Bytes(data), nil
 	}
-	return nil, errorAt(n.Line, "could not determine a constructor for the tag '%s'; quote text that begins with '!'", n.Tag)
+	return nil, errorAt(n.Line,
+		"could not determine a constructor for the tag '%s'; quote text that begins with '!'", n.Tag)
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"sort"
 	"strings"
-	"unicode/utf8"
 
 	syntax "gopkg.in/yaml.v3"
 
@@ -20,7 +19,7 @@ func syntaxError(text string, err error) error {
 	if fault := unreadableCharacter(text, problem); fault != nil {
 		return fault
 	}
-	message, read := firstFault(text)
+	message, read := firstError(text)
 	start, _ := splitMessage(message)
 	switch problem {
 	case "could not find expected ':'":
@@ -44,7 +43,8 @@ func syntaxError(text string, err error) error {
 	return errorAt(line, "%s", problem)
 }
 
-// splitMessage reads "yaml: line N: PROBLEM". N counts from 1 for a fault in a token, and from 0 for one in their order.
+// splitMessage reads "yaml: line N: PROBLEM".
+// N counts from 1 for an error inside a token, and from 0 for a token that is out of place.
 func splitMessage(message string) (line int, problem string) {
 	problem = strings.TrimPrefix(message, "yaml: ")
 	if _, err := fmt.Sscanf(problem, "line %d:", &line); err == nil {
@@ -53,9 +53,9 @@ func splitMessage(message string) (line int, problem string) {
 	return line, problem
 }
 
-// firstFault returns the parser's message, or "", and as much of text as it had read by then.
+// firstError returns the parser's message, or "", and as much of text as it had read by then.
 // It puts a blank line first, since yaml.v3 takes a position on its line 0 for none.
-func firstFault(text string) (message, read string) {
+func firstError(text string) (message, read string) {
 	lines := &lineReader{rest: text}
 	decoder := syntax.NewDecoder(io.MultiReader(strings.NewReader("\n"), lines))
 	for {
@@ -99,12 +99,12 @@ func lineAtFault(text, message string) int {
 	}
 	fails := func(lines int) bool {
 		prefix := text[:ends[lines-1]]
-		alone, _ := firstFault(prefix)
+		alone, _ := firstError(prefix)
 		if alone != message || !strings.Contains(message, "','") {
 			return alone == message
 		}
 		// Text that is merely cut off inside brackets also lacks a comma. Adding one tells the two apart.
-		continued, _ := firstFault(prefix + ",")
+		continued, _ := firstError(prefix + ",")
 		return continued == message
 	}
 	failing := len(ends)
@@ -122,7 +122,7 @@ func unreadableCharacter(text, problem string) error {
 	isAboutBytes := strings.Contains(problem, "control char") || strings.Contains(problem, "UTF-8")
 	for i, r := range text {
 		isControl := r < ' ' && !strings.ContainsRune("\t\n\r", r) || r >= 0x7f && r < 0xa0 && r != 0x85
-		isBroken := r == utf8.RuneError && !strings.HasPrefix(text[i:], "\uFFFD")
+		isBroken := isInvalidByte(r, text[i:])
 		switch {
 		case isBroken && (isAboutBytes || strings.Contains(problem, "Unicode char")):
 			return errorAt(strings.Count(text[:i], "\n")+1, "the text is not UTF-8")

@@ -1,15 +1,14 @@
 package filters
 
 import (
-	"fmt"
 	"math/big"
 	"path"
-	"slices"
 	"strings"
 
 	"formula/jinja/bind"
 	"formula/jinja/internal/ops"
 	"formula/jinja/value"
+	"formula/jinja/yaml"
 )
 
 func init() {
@@ -21,22 +20,12 @@ func init() {
 }
 
 func doubleQuote(text string) string {
-	// Each of these characters is escaped by the letter at the same index.
-	named := []rune("\x00\a\b\t\n\v\f\r\x1b\"\\\u0085\u00a0\u2028\u2029")
-	letters := `0abtnvfre"\N_LP`
 	var out strings.Builder
 	for _, r := range text {
-		switch i := slices.Index(named, r); {
-		case i >= 0:
-			out.Write([]byte{'\\', letters[i]})
-		case r >= ' ' && r <= '~':
+		if r >= ' ' && r <= '~' && r != '"' && r != '\\' {
 			out.WriteRune(r)
-		case r <= 0xff:
-			fmt.Fprintf(&out, `\x%02X`, r)
-		case r <= 0xffff:
-			fmt.Fprintf(&out, `\u%04X`, r)
-		default:
-			fmt.Fprintf(&out, `\U%08X`, r)
+		} else {
+			out.WriteString(yaml.Escape(r))
 		}
 	}
 	return `"` + out.String() + `"`
