@@ -14,6 +14,7 @@ import (
 
 type key struct{}
 
+// fixed is a stopped clock and a seeded source of random numbers.
 type fixed struct {
 	now    time.Time
 	mutex  sync.Mutex
@@ -26,9 +27,10 @@ func (f *fixed) Uint64() uint64 {
 	return f.source.Uint64()
 }
 
-type unguessable struct{}
+// secureSource draws from the operating system's generator.
+type secureSource struct{}
 
-func (unguessable) Uint64() uint64 {
+func (secureSource) Uint64() uint64 {
 	var drawn [8]byte
 	_, _ = cryptorand.Read(drawn[:]) // it does not fail
 	return binary.LittleEndian.Uint64(drawn[:])
@@ -38,10 +40,12 @@ func (unguessable) Uint64() uint64 {
 func Fix(ctx context.Context, now time.Time) context.Context { return fix(ctx, now, "") }
 
 func fix(ctx context.Context, now time.Time, seed string) context.Context {
-	return context.WithValue(ctx, key{}, &fixed{now: now, source: rand.NewChaCha8(sha256.Sum256([]byte(seed)))})
+	source := rand.NewChaCha8(sha256.Sum256([]byte(seed)))
+	return context.WithValue(ctx, key{}, &fixed{now: now, source: source})
 }
 
-// Reseed gives a part of a fixed run draws that owe nothing to the other parts. It leaves any other context as it is.
+// Reseed gives one part of a fixed run its own random numbers, whatever the other parts draw.
+// It leaves a context that is not fixed as it is.
 func Reseed(ctx context.Context, seed string) context.Context {
 	if f, ok := ctx.Value(key{}).(*fixed); ok {
 		return fix(ctx, f.now, seed)
@@ -62,5 +66,5 @@ func Random(ctx context.Context) *rand.Rand {
 	if f, ok := ctx.Value(key{}).(*fixed); ok {
 		return rand.New(f)
 	}
-	return rand.New(unguessable{})
+	return rand.New(secureSource{})
 }

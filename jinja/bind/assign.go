@@ -78,6 +78,7 @@ func convert(field, v any) (wanted string) {
 	return wanted
 }
 
+// unlessNone converts v into field. None leaves the field at its default.
 func unlessNone[T any](field *T, v any, to func(any) (T, bool)) (ok bool) {
 	if v == nil {
 		return true
@@ -86,6 +87,7 @@ func unlessNone[T any](field *T, v any, to func(any) (T, bool)) (ok bool) {
 	return ok
 }
 
+// pointerTo converts v into a new T that field points to. None makes the field nil.
 func pointerTo[T any](field **T, v any, to func(any) (T, bool)) bool {
 	if v == nil {
 		*field = nil

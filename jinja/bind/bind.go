@@ -61,7 +61,7 @@ func To[P any](args value.Args) (pointer P, err error) {
 }
 
 func (s *Signature) fill(target reflect.Value, args value.Args) error {
-	var few [64]bool
+	var few [64]bool // on the stack, and enough for nearly every signature
 	given := few[:]
 	if len(s.Parameters) > len(few) {
 		given = make([]bool, len(s.Parameters))

@@ -27,9 +27,9 @@ type Signature struct {
 	Parameters []Parameter
 
 	byName      map[string]int
-	positional  int
-	rest, extra []int
-	defaults    reflect.Value
+	positional  int           // how many parameters may be given by position
+	rest, extra []int         // the indexes of the fields for *args and **kwargs, or nil
+	defaults    reflect.Value // a struct that holds every default
 }
 
 // signatures are worked out at first use, so that start-up pays for none.
@@ -84,7 +84,8 @@ func describe(structType reflect.Type) *Signature {
 		if field.Anonymous || !field.IsExported() {
 			continue
 		}
-		switch name, option, _ := strings.Cut(field.Tag.Get("arg"), ","); option {
+		name, option, _ := strings.Cut(field.Tag.Get("arg"), ",")
+		switch option {
 		case "rest":
 			s.rest = field.Index
 		case "extra":
@@ -101,8 +102,12 @@ func (s *Signature) add(field reflect.StructField, name string, required bool) {
 		name = snakeCase(field.Name)
 	}
 	p := Parameter{
-		Name: name, Default: field.Tag.Get("default"), Required: required, field: slices.Clone(field.Index),
-		Unsupported: field.Type == reflect.TypeFor[Unsupported](), Ignored: field.Type == reflect.TypeFor[Ignored](),
+		Name:        name,
+		Default:     field.Tag.Get("default"),
+		Required:    required,
+		field:       slices.Clone(field.Index),
+		Unsupported: field.Type == reflect.TypeFor[Unsupported](),
+		Ignored:     field.Type == reflect.TypeFor[Ignored](),
 	}
 	if text, ok := field.Tag.Lookup("default"); ok {
 		var fallback any = text
@@ -120,6 +125,7 @@ func (s *Signature) add(field reflect.StructField, name string, required bool) {
 	}
 }
 
+// literal reads a default tag as a bool or a number, if it is one.
 func literal(tag string) any {
 	if tag == "true" || tag == "false" {
 		return tag == "true"
@@ -138,7 +144,8 @@ func snakeCase(name string) string {
 	var out []rune
 	runes := []rune(name)
 	for i, r := range runes {
-		if i > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(runes[i-1]) || i+1 < len(runes) && unicode.IsLower(runes[i+1])) {
+		beforeLower := i+1 < len(runes) && unicode.IsLower(runes[i+1])
+		if i > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(runes[i-1]) || beforeLower) {
 			out = append(out, '_')
 		}
 		out = append(out, unicode.ToLower(r))

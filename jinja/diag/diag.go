@@ -63,7 +63,7 @@ func (e *Error) Error() string {
 		text.WriteString("\n  the line has a no-break space (U+00A0), which looks like a space and is not one")
 	}
 	for i, from := range e.Chain {
-		if i == longestChain {
+		if i == maxChainLength {
 			fmt.Fprintf(&text, "\n  and %d more", len(e.Chain)-i)
 			break
 		}
@@ -72,16 +72,17 @@ func (e *Error) Error() string {
 	return text.String()
 }
 
+// Limits on how much an Error prints.
 const (
-	longestChain = 12
-	widestLine   = 200
+	maxChainLength = 12
+	maxLineLength  = 200
 )
 
 func clip(line string) string {
-	if len(line) <= widestLine {
+	if len(line) <= maxLineLength {
 		return line
 	}
-	return strings.ToValidUTF8(line[:widestLine], "") + "..."
+	return strings.ToValidUTF8(line[:maxLineLength], "") + "..."
 }
 
 // LineOf returns line number of text without its ending, or "" if there is none.

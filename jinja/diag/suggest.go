@@ -9,6 +9,7 @@ import (
 // Nearest returns the candidate that name is most likely a misspelling of, or "".
 func Nearest(name string, candidates []string) string {
 	best := ""
+	// Allow one edit, and one more for every three letters, up to three.
 	bestDistance := min(len(name)/3+1, 3) + 1
 	if len(name) <= 2 {
 		bestDistance = 1
@@ -17,7 +18,8 @@ func Nearest(name string, candidates []string) string {
 		if candidate == name || max(len(candidate)-len(name), len(name)-len(candidate)) >= bestDistance {
 			continue
 		}
-		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < bestDistance {
+		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
+		if distance < bestDistance {
 			best = candidate
 			bestDistance = distance
 		}

@@ -39,7 +39,8 @@ func Dump(v any, o Options) (text string, err error) {
 	if w.multiline {
 		w.ItemSeparator = cmp.Or(o.ItemSeparator, ",")
 	}
-	w.ItemSeparator, w.KeySeparator = cmp.Or(w.ItemSeparator, ", "), cmp.Or(o.KeySeparator, ": ")
+	w.ItemSeparator = cmp.Or(w.ItemSeparator, ", ")
+	w.KeySeparator = cmp.Or(o.KeySeparator, ": ")
 	w.value(v)
 	return w.out.String(), nil
 }
@@ -165,7 +166,8 @@ const (
 )
 
 func (w *writer) text(text string) {
-	w.out.Grow(len(text) + 256) // doubles the buffer before the small writes that follow, which would add only a quarter
+	// Grow doubles the buffer, where the small writes that follow would add only a quarter.
+	w.out.Grow(len(text) + 256)
 	w.out.WriteByte('"')
 	written := 0
 	for i := 0; i < len(text); {

@@ -14,14 +14,19 @@ import (
 )
 
 func TestLoadReadsAsPythonDoes(t *testing.T) {
-	got, err := Load("\uFEFF" + `{"z": [1, 1e3, -0.0, NaN, -Infinity, 18446744073709551616],` + "\r\n" + `"a": "\ud83d\ude00\/\n", "z2": null}`)
-	if want := `{'z': [1, 1000.0, -0.0, nan, -inf, 18446744073709551616], 'a': '😀/\n', 'z2': None}`; err != nil || value.Repr(got) != want {
+	got, err := Load("\uFEFF" + `{"z": [1, 1e3, -0.0, NaN, -Infinity, 18446744073709551616],` + "\r\n" +
+		`"a": "\ud83d\ude00\/\n", "z2": null}`)
+	want := `{'z': [1, 1000.0, -0.0, nan, -inf, 18446744073709551616], 'a': '😀/\n', 'z2': None}`
+	if err != nil || value.Repr(got) != want {
 		t.Errorf("got %s, %v; want %s", value.Repr(got), err, want)
 	}
 }
 
 func TestBadJSONIsAnErrorWithItsLine(t *testing.T) {
-	for _, text := range []string{"", "[1,]", `{"a" 1}`, "{'a': 1}", "01", "1.", `"open`, `"\x"`, `"\u12"`, `"\`, "\"a\nb\"", "1 2", strings.Repeat("[", 10000)} {
+	for _, text := range []string{
+		"", "[1,]", `{"a" 1}`, "{'a': 1}", "01", "1.", `"open`, `"\x"`, `"\u12"`, `"\`, "\"a\nb\"", "1 2",
+		strings.Repeat("[", 10000),
+	} {
 		_, err := Load("\n" + text)
 		if fault, ok := errors.AsType[*diag.Error](err); !ok || fault.Line != 2 {
 			t.Errorf("%.20q: got %v", text, err)
@@ -48,7 +53,13 @@ func TestDumpWritesAsPythonDoes(t *testing.T) {
 func TestDumpRefusesWhatJSONCannotHold(t *testing.T) {
 	loop := value.NewList()
 	loop.Append(loop)
-	for _, data := range []any{loop, value.Bytes("x"), &value.Undefined{Name: "x"}, value.NewDict("a", 1, 2, 3), value.NewDict(value.Tuple{}, 1)} {
+	for _, data := range []any{
+		loop,
+		value.Bytes("x"),
+		&value.Undefined{Name: "x"},
+		value.NewDict("a", 1, 2, 3),
+		value.NewDict(value.Tuple{}, 1),
+	} {
 		if got, err := Dump(data, Options{SortKeys: true}); err == nil {
 			t.Errorf("%s gave %s", value.Repr(data), got)
 		}
@@ -58,7 +69,10 @@ func TestDumpRefusesWhatJSONCannotHold(t *testing.T) {
 func TestWhatIsWrittenReadsBackEqual(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		data := valuetest.Data(3).Draw(t, "data")
-		text, err := Dump(data, Options{Indent: rapid.Ptr(rapid.IntRange(0, 4), true).Draw(t, "indent"), ASCII: rapid.Bool().Draw(t, "ascii")})
+		text, err := Dump(data, Options{
+			Indent: rapid.Ptr(rapid.IntRange(0, 4), true).Draw(t, "indent"),
+			ASCII:  rapid.Bool().Draw(t, "ascii"),
+		})
 		if err != nil {
 			t.Fatal(err)
 		}

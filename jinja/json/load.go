@@ -12,8 +12,8 @@ import (
 	"formula/jinja/value"
 )
 
-// longestInt is Python's limit on digits: reading more takes quadratic time.
-const longestInt = 4300
+// maxDigits is Python's limit on digits: reading more takes quadratic time.
+const maxDigits = 4300
 
 // Load reads the JSON value in text, making plain dicts. A syntax error is a *diag.Error with a line of text.
 func Load(text string) (data any, err error) {
@@ -35,7 +35,8 @@ type reader struct {
 func (r *reader) fail(problem string) {
 	before := r.text[:r.at]
 	column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
-	value.Abort(diag.Errorf(diag.Position{Line: strings.Count(before, "\n") + 1}, "%s, at column %d", problem, column))
+	at := diag.Position{Line: strings.Count(before, "\n") + 1}
+	value.Abort(diag.Errorf(at, "%s, at column %d", problem, column))
 }
 
 func (r *reader) skipSpace() { r.skip(" \t\r\n") }
@@ -125,7 +126,9 @@ func (r *reader) number() any {
 		r.fail("expected a digit")
 	}
 	if r.take("e") || r.take("E") {
-		_ = r.take("+") || r.take("-")
+		if !r.take("+") {
+			r.take("-")
+		}
 		if !r.skip(digits) {
 			r.fail("expected a digit")
 		}
@@ -138,7 +141,7 @@ func (r *reader) number() any {
 	if n, err := strconv.Atoi(text); err == nil {
 		return n
 	}
-	if len(text) > longestInt {
+	if len(text) > maxDigits {
 		r.fail("the number is too long")
 	}
 	n, _ := new(big.Int).SetString(text, 10)
@@ -181,7 +184,8 @@ func (r *reader) escape() rune {
 		r.fail("invalid escape")
 	}
 	first := r.codeUnit()
-	if after := r.at; utf16.IsSurrogate(first) && r.take(`\u`) {
+	after := r.at
+	if utf16.IsSurrogate(first) && r.take(`\u`) {
 		if pair := utf16.DecodeRune(first, r.codeUnit()); pair != utf8.RuneError {
 			return pair
 		}

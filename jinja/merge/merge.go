@@ -97,7 +97,8 @@ func Merge(a, b *value.Dict, strategy string, mergeLists bool) (merged *value.Di
 	case "list":
 		return paired(a, b), nil
 	}
-	return nil, fmt.Errorf("unknown merge strategy '%s': use smart, recurse, overwrite, aggregate, list or none", strategy)
+	return nil, fmt.Errorf(
+		"unknown merge strategy '%s': use smart, recurse, overwrite, aggregate, list or none", strategy)
 }
 
 func recurse(a, b *value.Dict, mergeLists bool) *value.Dict {

@@ -35,6 +35,7 @@ func New(seed any) (*Source, error) {
 	return fromKey(key), nil
 }
 
+// fromKey seeds the state as MT19937's init_by_array does.
 func fromKey(key []uint32) *Source {
 	t := &Source{}
 	s := &t.state
@@ -74,7 +75,8 @@ func (t *Source) next() uint32 {
 
 // Below draws a number from 0 up to, but not including, n, which must be above 0.
 func (t *Source) Below(n int) int {
-	for size := bits.Len(uint(n)); ; {
+	size := bits.Len(uint(n))
+	for {
 		drawn := uint64(t.next() >> max(0, 32-size))
 		if size > 32 {
 			drawn |= uint64(t.next()>>(64-size)) << 32

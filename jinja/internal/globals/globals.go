@@ -12,8 +12,8 @@ import (
 	"formula/jinja/value"
 )
 
-// longestRange is the limit of Jinja's sandbox, which Salt uses.
-const longestRange = 100_000
+// maxRangeLength is the limit of Jinja's sandbox, which Salt uses.
+const maxRangeLength = 100_000
 
 var functions = map[string]any{
 	"range":     value.Func(newRange),
@@ -58,8 +58,8 @@ func newRange(args value.Args) (any, error) {
 	if r.Step == 0 {
 		return nil, errors.New("the step of a range cannot be zero")
 	}
-	if r.Len() > longestRange {
-		return nil, fmt.Errorf("the range is longer than the limit of %d items", longestRange)
+	if r.Len() > maxRangeLength {
+		return nil, fmt.Errorf("the range is longer than the limit of %d items", maxRangeLength)
 	}
 	return r, nil
 }

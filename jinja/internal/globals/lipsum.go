@@ -9,7 +9,8 @@ import (
 	"formula/jinja/value"
 )
 
-const fillerWords = "lorem ipsum dolor sit amet consectetur adipiscing elit sed do eiusmod tempor incididunt ut labore et dolore magna aliqua"
+const fillerWords = "lorem ipsum dolor sit amet consectetur adipiscing elit " +
+	"sed do eiusmod tempor incididunt ut labore et dolore magna aliqua"
 
 // lipsum makes n paragraphs of random filler, each of min to max words.
 func lipsum(args value.Args) (any, error) {

@@ -74,13 +74,14 @@ type Lexer struct {
 	line    int
 	openers []opener
 	tag     openTag // its opener is nil outside a tag
-	pending []Token
-	taken   int
+	pending []Token // read from the source
+	taken   int     // how many of those Next has returned
 }
 
 // Normalize ends every line of source with "\n".
 func Normalize(source string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(source, "\r\n", "\n"), "\r", "\n")
+	source = strings.ReplaceAll(source, "\r\n", "\n")
+	return strings.ReplaceAll(source, "\r", "\n")
 }
 
 // New starts on source, which is normalized.
@@ -88,13 +89,15 @@ func New(source string, syntax Syntax) *Lexer {
 	if !syntax.KeepTrailingNewline {
 		source = strings.TrimSuffix(source, "\n")
 	}
-	openers := slices.DeleteFunc([]opener{
+	openers := []opener{
 		{printTag, cmp.Or(syntax.VariableStartString, "{{"), cmp.Or(syntax.VariableEndString, "}}"), -1, 0},
 		{lineStatement, syntax.LineStatementPrefix, "", -1, 0},
 		{lineComment, syntax.LineCommentPrefix, "", -1, 0},
 		{commentTag, cmp.Or(syntax.CommentStartString, "{#"), cmp.Or(syntax.CommentEndString, "#}"), -1, 0},
 		{blockTag, cmp.Or(syntax.BlockStartString, "{%"), cmp.Or(syntax.BlockEndString, "%}"), -1, 0},
-	}, func(o opener) bool { return o.start == "" })
+	}
+	openers = slices.DeleteFunc(openers, func(o opener) bool { return o.start == "" })
+	// Of two delimiters that match at one place, the longer wins.
 	slices.SortStableFunc(openers, func(a, b opener) int { return len(b.start) - len(a.start) })
 	l := &Lexer{Syntax: syntax, source: source, line: 1, openers: openers}
 	for l.line <= syntax.SkippedLine {
@@ -159,6 +162,7 @@ func (l *Lexer) signAt(pos int) string {
 	return ""
 }
 
+// search finds o's next match. That of a line statement or a line comment takes in the blanks before it.
 func (l *Lexer) search(o *opener) {
 	for pos := l.pos; ; pos = o.to {
 		i := strings.Index(l.source[pos:], o.start)
@@ -166,7 +170,8 @@ func (l *Lexer) search(o *opener) {
 			o.from = len(l.source)
 			return
 		}
-		o.from, o.to = pos+i, pos+i+len(o.start)
+		o.from = pos + i
+		o.to = o.from + len(o.start)
 		if o.kind >= lineStatement {
 			o.from = l.pos + len(strings.TrimRight(l.source[l.pos:o.from], " \t\v"))
 		}
@@ -176,6 +181,7 @@ func (l *Lexer) search(o *opener) {
 	}
 }
 
+// nextOpener returns the delimiter that matches first. With no match, its from is the end of the source.
 func (l *Lexer) nextOpener() *opener {
 	first := &l.openers[0]
 	for i := range l.openers {
@@ -190,6 +196,7 @@ func (l *Lexer) nextOpener() *opener {
 	return first
 }
 
+// textAndTag reads the text up to the next tag, and that tag's opening delimiter.
 func (l *Lexer) textAndTag() {
 	o := l.nextOpener()
 	if o.from == len(l.source) {

@@ -1,7 +1,6 @@
 package lexer
 
 import (
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -25,7 +24,8 @@ func (l *Lexer) beginTag(o *opener, begin, end Kind) {
 // insideTag reads one token, or white space. The closing delimiter counts only outside brackets.
 func (l *Lexer) insideTag() {
 	if len(l.tag.awaited) == 0 {
-		if resume := l.closing(l.tag.opener, l.pos, l.TrimBlocks && l.tag.kind == blockTag); resume >= 0 {
+		trimNewline := l.TrimBlocks && l.tag.kind == blockTag
+		if resume := l.closing(l.tag.opener, l.pos, trimNewline); resume >= 0 {
 			l.emit(l.tag.endKind, l.tag.end)
 			l.advanceTo(resume)
 			l.tag.opener = nil
@@ -38,7 +38,8 @@ func (l *Lexer) insideTag() {
 	case IsSpace(r):
 		l.advanceTo(l.afterSpace(l.pos))
 	case r == '_' || unicode.IsLetter(r):
-		l.take(Name, len(l.rest())-len(strings.TrimLeftFunc(l.rest(), isInName)))
+		after := strings.TrimLeftFunc(l.rest(), isInName)
+		l.take(Name, len(l.rest())-len(after))
 	case r >= '0' && r <= '9':
 		l.number()
 	case r == '"' || r == '\'':
@@ -59,7 +60,8 @@ func (l *Lexer) take(kind Kind, size int) {
 
 // operator emits one, and returns the closing brackets that are now awaited.
 func (l *Lexer) operator(r rune, awaited []byte) []byte {
-	switch rest := l.rest(); rest[:min(2, len(rest))] {
+	rest := l.rest()
+	switch rest[:min(2, len(rest))] {
 	case "//", "**", "==", "!=", "<=", ">=":
 		l.take(Operator, 2)
 		return awaited
@@ -114,80 +116,19 @@ func afterMark(text string, from int, marks string, signed bool) int {
 func (l *Lexer) number() {
 	text := l.rest()
 	whole := digitsEnd(text, 0, decimalDigits)
-	if end := afterMark(text, afterMark(text, whole, ".", false), "eE", true); end > whole && l.source[l.pos-1] != '.' {
+	end := afterMark(text, whole, ".", false)
+	end = afterMark(text, end, "eE", true)
+	if end > whole && l.source[l.pos-1] != '.' { // in a.0.1, the numbers are two indexes
 		l.take(Float, end)
 		return
 	}
 	if text[0] == '0' {
 		whole = digitsEnd(text, 0, "0")
-		if i := strings.Index("0b 0o 0x", strings.ToLower(text[:min(2, len(text))])); i%3 == 0 && len(text) > 2 {
-			if end := digitsEnd(text, 2, [...]string{"01", "01234567", decimalDigits + "abcdefABCDEF"}[i/3]); end > 2 {
+		if digits := digitsForPrefix(text); digits != "" {
+			if end := digitsEnd(text, 2, digits); end > 2 {
 				whole = end
 			}
 		}
 	}
 	l.take(Integer, whole)
-}
-
-func (l *Lexer) quoted() {
-	text := l.rest()
-	end := 1
-	for ; end < len(text) && text[end] != text[0]; end++ {
-		if text[end] == '\\' {
-			end++
-		}
-	}
-	if end >= len(text) {
-		Fail(l.line, "the string is not closed with %c", text[0])
-	}
-	l.emit(String, l.unescape(l.withNewlines(text[1:end])))
-	l.advanceTo(l.pos + end + 1)
-}
-
-// unescape decodes Python's escapes, and keeps the backslash of an unknown one.
-func (l *Lexer) unescape(text string) string {
-	var out strings.Builder
-	for {
-		before, after, found := strings.Cut(text, `\`)
-		if !found && out.Len() == 0 {
-			return text
-		}
-		out.WriteString(before)
-		if !found {
-			return out.String()
-		}
-		decoded, size := l.escape(after)
-		out.WriteString(decoded)
-		text = after[size:]
-	}
-}
-
-func (l *Lexer) escape(text string) (decoded string, size int) {
-	if i := strings.IndexByte(`\'"abfnrtv`, text[0]); i >= 0 {
-		return "\\'\"\a\b\f\n\r\t\v"[i : i+1], 1
-	}
-	var digits string
-	base := 16
-	switch text[0] {
-	case '\n':
-		return "", 1
-	case 'x', 'u', 'U':
-		size = 1 + 2<<strings.IndexByte("xuU", text[0])
-		if size <= len(text) {
-			digits = text[1:size]
-		}
-	case '0', '1', '2', '3', '4', '5', '6', '7':
-		size = min(len(text)-len(strings.TrimLeft(text, "01234567")), 3)
-		digits = text[:size]
-		base = 8
-	case 'N':
-		Fail(l.line, `formula does not support \N{name} escapes; write the character itself`)
-	default:
-		return `\`, 0
-	}
-	code, err := strconv.ParseUint(digits, base, 32)
-	if err != nil || code > unicode.MaxRune {
-		Fail(l.line, `the string has a malformed \%c escape`, text[0])
-	}
-	return string(rune(code)), size
 }

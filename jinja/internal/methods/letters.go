@@ -15,7 +15,7 @@ func isASCII(text string) bool {
 
 func isCased(r rune) bool { return unicode.IsLower(r) || unicode.IsUpper(r) || unicode.IsTitle(r) }
 
-// Beyond ASCII one letter may become two, as ß does, which package strings does not know.
+// Outside ASCII one letter may become two, as ß does. Package strings does not know that, so x/text is used there.
 
 func lower(text string) string {
 	if isASCII(text) {
@@ -44,7 +44,9 @@ func capitalize(text string) string {
 func title(text string) string {
 	var out strings.Builder
 	for text != "" {
-		rest := strings.TrimLeftFunc(strings.TrimLeftFunc(text, isCased), func(r rune) bool { return !isCased(r) })
+		// Take one word, and what separates it from the next.
+		rest := strings.TrimLeftFunc(text, isCased)
+		rest = strings.TrimLeftFunc(rest, func(r rune) bool { return !isCased(r) })
 		out.WriteString(capitalize(text[:len(text)-len(rest)]))
 		text = rest
 	}
@@ -67,12 +69,21 @@ func converter(convert func(string) string) *Method {
 	return &Method{0, "", func(c call) any { return c.like(convert(c.text())) }}
 }
 
+// casedAs makes a test such as islower: the text has letters, and convert leaves it as it is.
 func casedAs(convert func(string) string) *Method {
-	return &Method{0, "", func(c call) any { return strings.ContainsFunc(c.text(), isCased) && convert(c.text()) == c.text() }}
+	return &Method{0, "", func(c call) any {
+		return strings.ContainsFunc(c.text(), isCased) && convert(c.text()) == c.text()
+	}}
 }
 
+// everyRune makes a test such as isalpha.
 func everyRune(holds func(rune) bool, whenEmpty bool) *Method {
-	return &Method{0, "", func(c call) any { return strings.TrimLeftFunc(c.text(), holds) == "" && (whenEmpty || c.text() != "") }}
+	return &Method{0, "", func(c call) any {
+		if c.text() == "" {
+			return whenEmpty
+		}
+		return strings.TrimLeftFunc(c.text(), holds) == ""
+	}}
 }
 
 func isIdentifier(c call) any {

@@ -7,9 +7,9 @@ import (
 )
 
 var listMethods = table{
-	"append":  {1, "object", procedure(func(c call) { c.insert(len(c.list().Items), c.Positional) })},
-	"extend":  {1, "iterable", procedure(func(c call) { c.insert(len(c.list().Items), must(value.Iterate(c.arg(0)))) })},
-	"insert":  {2, "index object", procedure(func(c call) { c.insert(c.position(0, 0, len(c.list().Items)), c.Positional[1:]) })},
+	"append":  {1, "object", procedure(appendItem)},
+	"extend":  {1, "iterable", procedure(extendList)},
+	"insert":  {2, "index object", procedure(insertItem)},
 	"pop":     {0, "index", popIndex},
 	"remove":  {1, "value", procedure(func(c call) { c.removeAt(indexOf(c).(int)) })},
 	"index":   {1, "value start stop", indexOf},
@@ -42,6 +42,18 @@ func (c call) insert(at int, items []any) {
 	list.Items = slices.Insert(list.Items, at, items...)
 }
 
+func appendItem(c call) { c.insert(len(c.list().Items), c.Positional) }
+
+func extendList(c call) {
+	end := len(c.list().Items)
+	c.insert(end, must(value.Iterate(c.arg(0))))
+}
+
+func insertItem(c call) {
+	at := c.position(0, 0, len(c.list().Items))
+	c.insert(at, c.Positional[1:])
+}
+
 func (c call) removeAt(i int) any {
 	list := c.list()
 	item := list.Items[i]
@@ -65,7 +77,8 @@ func popIndex(c call) any {
 func indexOf(c call) any {
 	items := must(value.Iterate(c.self))
 	start := c.position(1, 0, len(items))
-	i := value.Index(items[start:max(start, c.position(2, len(items), len(items)))], c.arg(0))
+	stop := max(start, c.position(2, len(items), len(items)))
+	i := value.Index(items[start:stop], c.arg(0))
 	if i < 0 {
 		c.fail("the value is not in the %s", value.TypeName(c.self))
 	}

@@ -13,7 +13,7 @@ import (
 
 // Method is a method that is not yet bound to a value.
 type Method struct {
-	required   int
+	required   int    // how many of the parameters must be given
 	parameters string // their names, or "*" for a method that reads its own arguments
 	run        func(c call) any
 }
@@ -98,7 +98,8 @@ func (m *Method) Call(name string, receiver any, args value.Args) any {
 	if m.parameters == "*" {
 		return m.run(c)
 	}
-	if most := min(len(m.parameters), 1) + strings.Count(m.parameters, " "); len(args.Positional) > most {
+	most := min(len(m.parameters), 1) + strings.Count(m.parameters, " ") // counts the names without allocating
+	if len(args.Positional) > most {
 		c.fail("takes at most %d arguments, and was given %d", most, len(args.Positional))
 	}
 	if args.Keywords.Len() > 0 {
@@ -112,6 +113,7 @@ func (m *Method) Call(name string, receiver any, args value.Args) any {
 	return m.run(c)
 }
 
+// placeKeywords turns keyword arguments into positional ones.
 func (c *call) placeKeywords(parameters []string) {
 	given := len(c.Positional)
 	c.Positional = slices.Concat(c.Positional, slices.Repeat([]any{absent{}}, len(parameters)-given))
@@ -135,7 +137,7 @@ func (c call) wrongType(wanted string, v any) {
 
 func (c call) has(i int) bool { return i < len(c.Positional) && c.Positional[i] != absent{} }
 
-// arg is None if it was left out.
+// arg returns argument i, or None if it was left out.
 func (c call) arg(i int) any {
 	if c.has(i) {
 		return c.Positional[i]

@@ -14,6 +14,7 @@ func (c call) missing() int {
 	return max(width-must(ops.Len(c.self)), 0)
 }
 
+// padder makes ljust, rjust or center. onLeft says how much of the padding goes before the text.
 func padder(onLeft func(missing, width int) int) *Method {
 	return &Method{1, "width fillchar", func(c call) any {
 		fill := " "

@@ -18,7 +18,7 @@ func (c call) separator() string {
 	return separator
 }
 
-// split is also rsplit, which splits the mirror image.
+// split also serves as rsplit, by splitting the text reversed and reversing the result.
 func split(c call) any {
 	text := c.text()
 	separator := ""
@@ -29,25 +29,26 @@ func split(c call) any {
 	if c.name == "split" {
 		return c.texts(splitText(text, separator, limit))
 	}
-	parts := splitText(mirror(text), mirror(separator), limit)
+	parts := splitText(reverseText(text), reverseText(separator), limit)
 	for i, part := range parts {
-		parts[i] = mirror(part)
+		parts[i] = reverseText(part)
 	}
 	slices.Reverse(parts)
 	return c.texts(parts)
 }
 
-// mirror reverses text by characters, keeping bytes that are not UTF-8.
-func mirror(text string) string {
-	mirrored := make([]byte, len(text))
+// reverseText reverses text by characters, keeping bytes that are not UTF-8.
+func reverseText(text string) string {
+	reversed := make([]byte, len(text))
 	for text != "" {
 		_, size := utf8.DecodeRuneInString(text)
-		copy(mirrored[len(text)-size:], text[:size])
+		copy(reversed[len(text)-size:], text[:size])
 		text = text[size:]
 	}
-	return string(mirrored)
+	return string(reversed)
 }
 
+// splitText splits at most limit times. An empty separator stands for any run of white space.
 func splitText(text, separator string, limit int) (parts []string) {
 	if limit < 0 || limit > value.MaxItems {
 		limit = value.MaxItems
@@ -100,6 +101,7 @@ func (c call) window() (text string, start int, ok bool) {
 	return text, start, max(start, asked) <= c.position(2, length, length)
 }
 
+// affixTest makes startswith or endswith.
 func affixTest(has func(text, affix string) bool) *Method {
 	return &Method{1, "affix start end", func(c call) any {
 		text, _, ok := c.window()
@@ -111,6 +113,7 @@ func affixTest(has func(text, affix string) bool) *Method {
 	}}
 }
 
+// finder makes find or rfind, or with mustFind index or rindex.
 func finder(index func(text, part string) int, mustFind bool) *Method {
 	return &Method{1, "sub start end", func(c call) any {
 		text, start, ok := c.window()

@@ -62,6 +62,7 @@ func combinedInPlace(keep membership) *Method {
 	return &Method{0, "*", procedure(func(c call) { *c.members() = keep.combine(c).Members })}
 }
 
+// noneAre makes a test that holds when keep accepts no member of either set.
 func noneAre(keep membership) *Method {
 	return &Method{1, "other", func(c call) any { return keep.combine(c).Members.Len() == 0 }}
 }

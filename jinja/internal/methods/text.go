@@ -14,7 +14,7 @@ import (
 var textMethods = table{
 	"split":      {0, "sep maxsplit", split},
 	"rsplit":     {0, "sep maxsplit", split},
-	"splitlines": {0, "keepends", func(c call) any { return c.texts(value.SplitLines(c.text(), value.Truth(c.arg(0)))) }},
+	"splitlines": {0, "keepends", splitLines},
 	"partition":  {1, "sep", partition},
 	"rpartition": {1, "sep", partition},
 	"join":       {1, "iterable", join},
@@ -76,6 +76,7 @@ func (c call) text() string {
 	return text
 }
 
+// like gives text the type of the receiver.
 func (c call) like(text string) any { return ops.TextLike(c.self, text) }
 
 func (c call) texts(parts []string) *value.List {
@@ -98,7 +99,7 @@ func (c call) asText(v any) string {
 
 func (c call) textArg(i int) string { return c.asText(c.arg(i)) }
 
-// inserted is text on its way into the receiver, which escapes it if it is Markup.
+// inserted returns v as text to put into the receiver. A receiver that is Markup has it escaped.
 func (c call) inserted(v any) string {
 	if _, ok := c.self.(value.Markup); ok {
 		return string(ops.Escape(v))
@@ -110,6 +111,11 @@ func checkSize(size int) {
 	if size > value.MaxBytes {
 		value.Abort(value.ErrTooLong)
 	}
+}
+
+func splitLines(c call) any {
+	keepEnds := value.Truth(c.arg(0))
+	return c.texts(value.SplitLines(c.text(), keepEnds))
 }
 
 func join(c call) any {

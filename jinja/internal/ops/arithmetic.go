@@ -12,12 +12,12 @@ import (
 	"formula/jinja/value"
 )
 
-// largestInteger bounds the bits of a product or a power.
-const largestInteger = 1 << 20
+// maxIntegerBits bounds the bits of a product or a power.
+const maxIntegerBits = 1 << 20
 
 var (
 	errZeroDivision = errors.New("division by zero")
-	errHugeInteger  = fmt.Errorf("the number is larger than the limit of %d bits", largestInteger)
+	errHugeInteger  = fmt.Errorf("the number is larger than the limit of %d bits", maxIntegerBits)
 )
 
 // numeric is one operator on each kind of number. Small reports false when the result overflows.
@@ -42,18 +42,20 @@ func (n *numeric) apply(a, b any) (any, error) {
 		return nil, errZeroDivision
 	}
 	_, aIsFloat := a.(float64)
-	if _, bIsFloat := b.(float64); aIsFloat || bIsFloat || n.small == nil {
+	_, bIsFloat := b.(float64)
+	if aIsFloat || bIsFloat || n.small == nil {
 		return n.float(f, g), nil
 	}
 	x, aIsSmall := value.AsInt(a)
-	if y, bIsSmall := value.AsInt(b); aIsSmall && bIsSmall {
+	y, bIsSmall := value.AsInt(b)
+	if aIsSmall && bIsSmall {
 		if result, fits := n.small(x, y); fits {
 			return result, nil
 		}
 	}
 	p, _ := value.AsBig(a)
 	q, _ := value.AsBig(b)
-	if p.BitLen()+q.BitLen() > largestInteger {
+	if p.BitLen()+q.BitLen() > maxIntegerBits {
 		return nil, errHugeInteger
 	}
 	return value.Integer(n.large(new(big.Int), p, q)), nil
@@ -65,28 +67,33 @@ func unsupported(symbol string, a, b any) error {
 			return undefined
 		}
 	}
-	return fmt.Errorf("unsupported operand type(s) for %s: '%s' and '%s'", symbol, value.TypeName(a), value.TypeName(b))
+	return fmt.Errorf("unsupported operand type(s) for %s: '%s' and '%s'",
+		symbol, value.TypeName(a), value.TypeName(b))
 }
 
 var (
 	addition = numeric{
-		symbol: "+", large: (*big.Int).Add,
-		small: func(a, b int) (int, bool) { return a + b, (a+b > a) == (b > 0) },
-		float: func(a, b float64) float64 { return a + b },
+		symbol: "+",
+		large:  (*big.Int).Add,
+		small:  func(a, b int) (int, bool) { return a + b, (a+b > a) == (b > 0) },
+		float:  func(a, b float64) float64 { return a + b },
 	}
 	subtraction = numeric{
-		symbol: "-", large: (*big.Int).Sub,
-		small: func(a, b int) (int, bool) { return a - b, (a-b < a) == (b > 0) },
-		float: func(a, b float64) float64 { return a - b },
+		symbol: "-",
+		large:  (*big.Int).Sub,
+		small:  func(a, b int) (int, bool) { return a - b, (a-b < a) == (b > 0) },
+		float:  func(a, b float64) float64 { return a - b },
 	}
 	multiplication = numeric{
-		symbol: "*", large: (*big.Int).Mul,
-		small: func(a, b int) (int, bool) { return a * b, math.Abs(float64(a)*float64(b)) < 1<<62 },
-		float: func(a, b float64) float64 { return a * b },
+		symbol: "*",
+		large:  (*big.Int).Mul,
+		small:  func(a, b int) (int, bool) { return a * b, math.Abs(float64(a)*float64(b)) < 1<<62 },
+		float:  func(a, b float64) float64 { return a * b },
 	}
 	division      = numeric{symbol: "/", divides: true, float: func(a, b float64) float64 { return a / b }}
 	floorDivision = numeric{
-		symbol: "//", divides: true,
+		symbol:  "//",
+		divides: true,
 		small: func(a, b int) (int, bool) {
 			return (a - floorMod(a, b)) / b, math.Abs(float64(a))+math.Abs(float64(b)) < 1<<62
 		},
@@ -96,8 +103,11 @@ var (
 		float: func(a, b float64) float64 { return math.Round((a - floatMod(a, b)) / b) },
 	}
 	modulo = numeric{
-		symbol: "%", divides: true, large: bigFloorMod, float: floatMod,
-		small: func(a, b int) (int, bool) { return floorMod(a, b), true },
+		symbol:  "%",
+		divides: true,
+		large:   bigFloorMod,
+		float:   floatMod,
+		small:   func(a, b int) (int, bool) { return floorMod(a, b), true },
 	}
 )
 
@@ -227,8 +237,10 @@ func Mod(a, b any) (any, error) {
 // Pow is a ** b.
 func Pow(a, b any) (any, error) {
 	base, aIsWhole := value.AsBig(a)
-	if exponent, bIsWhole := value.AsBig(b); aIsWhole && bIsWhole && exponent.Sign() >= 0 {
-		if bits := base.BitLen(); bits > 1 && (!exponent.IsInt64() || exponent.Int64() > int64(largestInteger/bits)) {
+	exponent, bIsWhole := value.AsBig(b)
+	if aIsWhole && bIsWhole && exponent.Sign() >= 0 {
+		bits := base.BitLen()
+		if bits > 1 && (!exponent.IsInt64() || exponent.Int64() > int64(maxIntegerBits/bits)) {
 			return nil, errHugeInteger
 		}
 		return value.Integer(new(big.Int).Exp(base, exponent, nil)), nil

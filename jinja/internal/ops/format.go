@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"formula/jinja/value"
 )
@@ -17,10 +16,11 @@ func Format(format any, args value.Args) (any, error) {
 	return TextLike(format, text), err
 }
 
+// braceFormatter fills in the fields of str.format.
 type braceFormatter struct {
 	args      value.Args
-	automatic int // how many {} were seen
-	numbered  bool
+	automatic int  // how many {} were seen
+	numbered  bool // a field such as {0} was seen
 	escape    bool
 }
 
@@ -55,6 +55,7 @@ func (f *braceFormatter) expand(format string, depth int) (string, error) {
 	}
 }
 
+// closingBrace returns the index of the } that matches format's opening {, or -1.
 func closingBrace(format string) int {
 	open := 0
 	for i := 0; i < len(format) && format[0] == '{'; i++ {
@@ -71,7 +72,9 @@ func closingBrace(format string) int {
 	return -1
 }
 
+// field formats what is inside one pair of braces: name!conversion:layout.
 func (f *braceFormatter) field(field string, depth int) (string, error) {
+	// The name ends at the first : or ! that is outside square brackets.
 	end := 0
 	inKey := false
 	for ; end < len(field) && (inKey || field[end] != ':' && field[end] != '!'); end++ {
@@ -161,69 +164,4 @@ func (f *braceFormatter) argument(name string) (any, error) {
 		return nil, fmt.Errorf("the format needs argument %d, and was given %d", index, len(f.args.Positional))
 	}
 	return f.args.Positional[index], nil
-}
-
-// FormatValue is Python's format(v, layout).
-func FormatValue(v any, layout string) (string, error) {
-	if layout == "" {
-		return value.Str(v), nil
-	}
-	text, isText := value.AsText(v)
-	s, err := parseSpec(layout, isText)
-	if err != nil {
-		return "", err
-	}
-	if isText && (s.kind == 0 || s.kind == 's') && s.sign == 0 && s.grouping == 0 && s.align != '=' {
-		return s.text(text, '<'), nil
-	}
-	n, isWhole := value.AsBig(v)
-	if isWhole && strings.IndexByte("\x00bcdnoxX", s.kind) >= 0 {
-		if s.precision < 0 {
-			return s.integer(n)
-		}
-	} else if f, ok := value.AsFloat(v); ok && strings.IndexByte("\x00eEfFgGn%", s.kind) >= 0 {
-		return s.float(f), nil
-	}
-	return "", fmt.Errorf("the format '%s' does not apply to a value of type '%s'", layout, value.TypeName(v))
-}
-
-func parseSpec(layout string, forText bool) (s spec, err error) {
-	s = spec{precision: -1}
-	rest := layout
-	take := func(choices string) (c byte) {
-		if rest != "" && strings.IndexByte(choices, rest[0]) >= 0 {
-			c = rest[0]
-			rest = rest[1:]
-		}
-		return c
-	}
-	if fill, size := utf8.DecodeRuneInString(rest); size < len(rest) && strings.IndexByte("<>^=", rest[size]) >= 0 {
-		s.fill = fill
-		rest = rest[size:]
-	}
-	s.align = take("<>^=")
-	s.sign = take("+- ")
-	if s.sign == '-' {
-		s.sign = 0
-	}
-	s.alternate = take("#") != 0
-	if s.fill == 0 {
-		s.fill = ' '
-		if take("0") != 0 {
-			s.fill = '0'
-			if s.align == 0 && !forText {
-				s.align = '='
-			}
-		}
-	}
-	s.width, rest, err = cutNumber(rest, 0)
-	s.grouping = take(",_")
-	if err == nil && take(".") != 0 {
-		s.precision, rest, err = cutNumber(rest, -1)
-	}
-	s.kind = take("bcdeEfFgGnosxX%")
-	if err == nil && rest != "" {
-		err = fmt.Errorf("invalid format specifier '%s'", layout)
-	}
-	return s, err
 }

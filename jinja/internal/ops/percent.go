@@ -70,6 +70,7 @@ func (f *percentFormatter) next() (any, error) {
 	return arg, nil
 }
 
+// field formats one directive, whose % has been read.
 func (f *percentFormatter) field() (string, error) {
 	if f.skip('%') {
 		return "%", nil
@@ -105,6 +106,7 @@ func (f *percentFormatter) selectKey() error {
 	return nil
 }
 
+// spec reads a directive's flags, width, precision and type.
 func (f *percentFormatter) spec() (s spec, err error) {
 	rest := strings.TrimLeft(f.rest, "-+ #0")
 	flags := f.rest[:len(f.rest)-len(rest)]
@@ -129,7 +131,8 @@ func (f *percentFormatter) spec() (s spec, err error) {
 		s.sign = ' '
 	}
 	if strings.Contains(flags, "-") || s.width < 0 {
-		s.align, s.width = '<', max(s.width, -s.width)
+		s.align = '<'
+		s.width = max(s.width, -s.width)
 	} else if strings.Contains(flags, "0") && strings.IndexByte("srac", s.kind) < 0 {
 		s.align = '='
 		s.fill = '0'
@@ -137,6 +140,7 @@ func (f *percentFormatter) spec() (s spec, err error) {
 	return s, nil
 }
 
+// size reads a width or a precision. For * it is the next argument.
 func (f *percentFormatter) size() (n int, err error) {
 	if !f.skip('*') {
 		n, f.rest, err = cutNumber(f.rest, 0)
@@ -147,7 +151,7 @@ func (f *percentFormatter) size() (n int, err error) {
 	if !ok {
 		return 0, errors.New("* wants int")
 	}
-	if n > widestField || n < -widestField {
+	if n > maxFieldWidth || n < -maxFieldWidth {
 		return 0, errWideField
 	}
 	return n, nil

@@ -10,6 +10,7 @@ import (
 	"formula/jinja/value"
 )
 
+// sequenceLike makes a tuple of items if model is one, and otherwise a list.
 func sequenceLike(model any, items []any) any {
 	if _, ok := model.(value.Tuple); ok {
 		return value.Tuple(items)
@@ -159,7 +160,8 @@ func pick[T any](items []T, start, stop, step any) ([]T, error) {
 func sliceRange(length int, start, stop, step any) (Range, error) {
 	for _, bound := range [...]any{start, stop, step} {
 		if _, ok := value.AsInt(bound); !ok && bound != nil {
-			return Range{Step: 1}, cmp.Or(value.Defined(bound), errors.New("a slice's bounds must be whole numbers of at most 64 bits, or None"))
+			err := errors.New("a slice's bounds must be whole numbers of at most 64 bits, or None")
+			return Range{Step: 1}, cmp.Or(value.Defined(bound), err)
 		}
 	}
 	stride, given := value.AsInt(step)

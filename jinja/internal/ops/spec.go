@@ -12,10 +12,10 @@ import (
 	"formula/jinja/value"
 )
 
-// widestField bounds a format's width and precision.
-const widestField = 1 << 20
+// maxFieldWidth bounds a format's width and precision.
+const maxFieldWidth = 1 << 20
 
-var errWideField = fmt.Errorf("a format's width or precision is above the limit of %d", widestField)
+var errWideField = fmt.Errorf("a format's width or precision is above the limit of %d", maxFieldWidth)
 
 // spec says how to lay one value out. Both % and str.format reduce to it.
 type spec struct {
@@ -68,7 +68,8 @@ func (s *spec) number(negative bool, prefix, digits, rest string, groupSize int)
 	if s.grouping != 0 && digits != "" {
 		if s.fill == '0' && s.align == '=' {
 			room := s.width - len(prefix) - len(rest)
-			digits = strings.Repeat("0", max(room-(room-1)/(groupSize+1)-len(digits), 0)) + digits
+			separators := (room - 1) / (groupSize + 1)
+			digits = strings.Repeat("0", max(room-separators-len(digits), 0)) + digits
 		}
 		var grouped strings.Builder
 		for i := range len(digits) {
@@ -164,7 +165,7 @@ func cutNumber(text string, fallback int) (n int, rest string, err error) {
 		return fallback, rest, nil
 	}
 	n, err = strconv.Atoi(text[:len(text)-len(rest)])
-	if err != nil || n > widestField {
+	if err != nil || n > maxFieldWidth {
 		return 0, rest, errWideField
 	}
 	return n, rest, nil

@@ -78,7 +78,7 @@ func (v *View) Contains(item any) (bool, error) {
 	return value.Index(v.Elements(), item) >= 0, nil
 }
 
-// TypeName is dict_keys or one of its kin.
+// TypeName is dict_keys, dict_values or dict_items, with an o in front for an ordered dict.
 func (v *View) TypeName() string {
 	if v.Dict.Ordered {
 		return "odict_" + v.Part

@@ -22,6 +22,8 @@ func (p *parser) tuple(item func() Expr) Expr {
 	return tuple
 }
 
+// expression reads any expression. The functions below each read one level of precedence, from the loosest:
+// or, and, not, comparison, sum, concat, product, power, filtered, unary, primary.
 func (p *parser) expression() Expr {
 	p.enter()
 	e := p.or()
@@ -40,7 +42,8 @@ func (p *parser) expression() Expr {
 func (p *parser) chain(operand func(*parser) Expr, operators ...string) Expr {
 	e := operand(p)
 	for p.atAny(operators...) {
-		e = &Binary{Left: e, Operator: p.advance().Text, Right: operand(p)}
+		operator := p.advance().Text
+		e = &Binary{Left: e, Operator: operator, Right: operand(p)}
 	}
 	return e
 }
@@ -118,11 +121,12 @@ func (p *parser) unary() Expr {
 	}
 	p.enter()
 	defer p.leave()
-	return &Unary{p.advance().Text, p.unary()}
+	operator := p.advance().Text
+	return &Unary{operator, p.unary()}
 }
 
 func (p *parser) primary() Expr {
-	switch token := p.token; token.Kind {
+	switch p.token.Kind {
 	case lexer.Name:
 		return word(p.advance())
 	case lexer.String:
@@ -137,7 +141,8 @@ func (p *parser) primary() Expr {
 	case lexer.Integer:
 		return p.integer()
 	case lexer.Float:
-		f, _ := strconv.ParseFloat(strings.ReplaceAll(p.advance().Text, "_", ""), 64) // Too large a one is infinite.
+		digits := strings.ReplaceAll(p.advance().Text, "_", "")
+		f, _ := strconv.ParseFloat(digits, 64) // out of range gives an infinity, as in Python
 		return &Const{f}
 	}
 	return p.bracketed()
@@ -155,12 +160,12 @@ func word(token lexer.Token) Expr {
 	return &Name{token.Text, token.Line}
 }
 
-// longestInteger is Python's own bound on the digits of one.
-const longestInteger = 4300
+// maxDigits is Python's limit on the digits of an integer.
+const maxDigits = 4300
 
 func (p *parser) integer() Expr {
-	if len(p.token.Text) > longestInteger {
-		p.fail("the number has more than %d digits", longestInteger)
+	if len(p.token.Text) > maxDigits {
+		p.fail("the number has more than %d digits", maxDigits)
 	}
 	n, _ := new(big.Int).SetString(p.advance().Text, 0)
 	return &Const{value.Integer(n)}
@@ -192,9 +197,11 @@ func (p *parser) bracketed() Expr {
 	return nil
 }
 
+// postfix reads the attributes, subscripts and calls that follow e.
 func (p *parser) postfix(e Expr) Expr {
 	for {
-		switch line := p.token.Line; {
+		line := p.token.Line
+		switch {
 		case p.at(".") && p.next.Kind == lexer.Integer:
 			p.advance()
 			e = &Item{e, p.integer(), line}
@@ -264,7 +271,9 @@ func (p *parser) arguments() (args Args) {
 
 func (p *parser) filter(subject Expr) *Filter {
 	line := p.token.Line
-	return &Filter{Subject: subject, Name: p.name(), Args: p.arguments(), Line: line}
+	name := p.name()
+	args := p.arguments()
+	return &Filter{Subject: subject, Name: name, Args: args, Line: line}
 }
 
 func (p *parser) test(subject Expr) Expr {

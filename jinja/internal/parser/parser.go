@@ -22,14 +22,17 @@ type parser struct {
 func Parse(source string, syntax lexer.Syntax) (body Body, err error) {
 	defer value.Catch(&err)
 	p := &parser{lexer: lexer.New(source, syntax)}
+	// Fill both token and next.
 	p.advance()
 	p.advance()
 	return p.statements(nil), nil
 }
 
+// advance returns the current token, and moves on to the next.
 func (p *parser) advance() lexer.Token {
 	taken := p.token
-	p.token, p.next = p.next, p.lexer.Next()
+	p.token = p.next
+	p.next = p.lexer.Next()
 	return taken
 }
 
@@ -66,6 +69,7 @@ func (p *parser) at(word string) bool { return isWord(p.token, word) }
 
 func (p *parser) atAny(words ...string) bool { return slices.ContainsFunc(words, p.at) }
 
+// skip moves past word if it is the current token, and says whether it was.
 func (p *parser) skip(word string) bool {
 	found := p.at(word)
 	if found {
@@ -74,6 +78,7 @@ func (p *parser) skip(word string) bool {
 	return found
 }
 
+// skipPair is skip for two tokens in a row. It takes both or neither.
 func (p *parser) skipPair(first, second string) bool {
 	return isWord(p.next, second) && p.skip(first) && p.skip(second)
 }

@@ -8,13 +8,16 @@ import (
 	"formula/jinja/internal/lexer"
 )
 
-const tagNames = "if for set do macro call filter with autoescape block extends include import from print break continue raw " +
-	"import_yaml import_json import_text load_yaml load_json load_text profile"
+// tagNames are suggested in place of a misspelled tag.
+const tagNames = "if for set do macro call filter with autoescape block extends include import from " +
+	"print break continue raw import_yaml import_json import_text load_yaml load_json load_text profile"
 
-// statement reads from a tag's name to just before the end of its last tag. Ends are the tags that could close the open block.
+// statement reads from a tag's name to just before the end of its last tag.
+// Ends are the tags that could close the open block.
 func (p *parser) statement(ends []string) any {
 	line := p.token.Line
-	switch tag := p.expectKind(lexer.Name, "the name of a tag"); tag {
+	tag := p.expectKind(lexer.Name, "the name of a tag")
+	switch tag {
 	case "if":
 		return p.ifBlock(line)
 	case "for":
@@ -28,11 +31,14 @@ func (p *parser) statement(ends []string) any {
 	case "break", "continue":
 		return &Jump{Break: tag == "break"}
 	case "macro":
-		return &Macro{p.variable(), p.parameters(), p.bodyUntil("endmacro")}
+		name := p.variable()
+		parameters := p.parameters()
+		return &Macro{Name: name, Parameters: parameters, Body: p.bodyUntil("endmacro")}
 	case "call":
 		return p.callBlock()
 	case "filter":
-		return &Capture{Filters: p.filters(p.filter(&Captured{})), Body: p.bodyUntil("endfilter")}
+		filters := p.filters(p.filter(&Captured{}))
+		return &Capture{Filters: filters, Body: p.bodyUntil("endfilter")}
 	case "with":
 		return p.with()
 	case "autoescape":
@@ -42,7 +48,10 @@ func (p *parser) statement(ends []string) any {
 	case "extends":
 		return &Extends{p.expression()}
 	case "include":
-		return &Include{Template: p.expression(), IgnoreMissing: p.skipPair("ignore", "missing"), WithContext: p.context(true)}
+		node := &Include{Template: p.expression()}
+		node.IgnoreMissing = p.skipPair("ignore", "missing")
+		node.WithContext = p.context(true)
+		return node
 	case "import", "import_yaml", "import_json", "import_text":
 		_, format, _ := strings.Cut(tag, "_")
 		template := p.expression()
@@ -186,7 +195,10 @@ func (p *parser) with() *With {
 }
 
 func (p *parser) block() *Block {
-	node := &Block{p.name(), p.skip("scoped"), p.skip("required"), p.bodyUntil("endblock")}
+	node := &Block{Name: p.name()}
+	node.Scoped = p.skip("scoped")
+	node.Required = p.skip("required")
+	node.Body = p.bodyUntil("endblock")
 	for _, statement := range node.Body {
 		if text, ok := statement.Node.(*Text); node.Required && (!ok || strings.TrimSpace(text.Text) != "") {
 			p.fail("a required block may hold only comments and white space")
@@ -196,14 +208,25 @@ func (p *parser) block() *Block {
 	return node
 }
 
-func (p *parser) context(usual bool) bool {
-	return p.skipPair("with", "context") || !p.skipPair("without", "context") && usual
+// context reads "with context" or "without context", and gives the default if neither is there.
+func (p *parser) context(byDefault bool) bool {
+	switch {
+	case p.skipPair("with", "context"):
+		return true
+	case p.skipPair("without", "context"):
+		return false
+	}
+	return byDefault
+}
+
+func (p *parser) atContext() bool {
+	return p.atAny("with", "without") && isWord(p.next, "context")
 }
 
 func (p *parser) fromImport() *Import {
 	node := &Import{Template: p.expression()}
 	p.expect("import")
-	for more := true; more && (!p.atAny("with", "without") || !isWord(p.next, "context")); more = p.skip(",") {
+	for more := true; more && !p.atContext(); more = p.skip(",") {
 		name := p.variable()
 		if name[0] == '_' {
 			p.fail("'%s' starts with an underscore, so it cannot be imported", name)

@@ -37,13 +37,23 @@ func init() {
 	})
 	addPlain("lower", "Holds for text in lower case.", textIs("islower"))
 	addPlain("upper", "Holds for text in upper case.", textIs("isupper"))
-	addPlain("filter", "Holds for the name of a filter.", func(v any) bool { return library.Filters[value.Str(v)] != nil })
+	addPlain("filter", "Holds for the name of a filter.", func(v any) bool {
+		return library.Filters[value.Str(v)] != nil
+	})
 	addPlain("test", "Holds for the name of a test.", func(v any) bool { return library.Tests[value.Str(v)] != nil })
-	add("odd", "Holds for an odd number.", func(v any, _ *library.None) (bool, error) { return leaves(v, 2, 1) })
-	add("even", "Holds for an even number.", func(v any, _ *library.None) (bool, error) { return leaves(v, 2, 0) })
-	add("divisibleby", "Holds for a multiple of num.", func(v any, a *divisor) (bool, error) { return leaves(v, a.Num, 0) })
+	add("odd", "Holds for an odd number.", func(v any, _ *library.None) (bool, error) {
+		return hasRemainder(v, 2, 1)
+	})
+	add("even", "Holds for an even number.", func(v any, _ *library.None) (bool, error) {
+		return hasRemainder(v, 2, 0)
+	})
+	add("divisibleby", "Holds for a multiple of num.", func(v any, a *divisor) (bool, error) {
+		return hasRemainder(v, a.Num, 0)
+	})
 	add("in", "Holds for an item of seq.", func(v any, a *container) (bool, error) { return ops.Contains(a.Seq, v) })
-	add("sameas", "Holds for the very same object.", func(v any, a *other) (bool, error) { return same(v, a.Other), nil })
+	add("sameas", "Holds for the very same object.", func(v any, a *other) (bool, error) {
+		return same(v, a.Other), nil
+	})
 	add("match", "Holds for text whose start matches a regular expression.", match)
 	addComparison("==", "eq", "equalto")
 	addComparison("!=", "ne")
@@ -70,7 +80,10 @@ type (
 )
 
 func add[P any](name, doc string, test func(v any, args P) (bool, error)) {
-	library.Add(library.Tests, name, doc, func(_ library.Runtime, v any, args P) (any, error) { return test(v, args) }).TakesUndefined = true
+	entry := library.Add(library.Tests, name, doc, func(_ library.Runtime, v any, args P) (any, error) {
+		return test(v, args)
+	})
+	entry.TakesUndefined = true
 }
 
 // addPlain registers a test with no arguments. These are the commonest, and skip the binder.
@@ -91,7 +104,9 @@ func addType(name, doc string, types ...string) {
 }
 
 func addComparison(operator, name string, aliases ...string) {
-	add(name, "Holds when the value is "+operator+" other.", func(v any, a *other) (bool, error) { return ops.Holds(operator, v, a.Other) })
+	add(name, "Holds when the value is "+operator+" other.", func(v any, a *other) (bool, error) {
+		return ops.Holds(operator, v, a.Other)
+	})
 	for _, alias := range append(aliases, operator) {
 		library.Tests.Alias(alias, name)
 	}
@@ -114,7 +129,8 @@ func isSequence(v any) bool {
 
 func isIterable(v any) bool {
 	switch v.(type) {
-	case string, value.Markup, value.Bytes, *value.List, value.Tuple, *value.Dict, *value.Set, value.Sequence, *value.Generator, *value.Undefined:
+	case string, value.Markup, value.Bytes, *value.List, value.Tuple, *value.Dict,
+		*value.Set, value.Sequence, *value.Generator, *value.Undefined:
 		return true
 	}
 	return false
@@ -124,7 +140,7 @@ func textIs(method string) func(v any) bool {
 	return func(v any) bool { return methods.Find("", method).Call(method, value.Str(v), value.Args{}) == true }
 }
 
-func leaves(v, divisor any, remainder int) (bool, error) {
+func hasRemainder(v, divisor any, remainder int) (bool, error) {
 	rest, err := ops.Mod(v, divisor)
 	return err == nil && value.Equal(rest, remainder), err
 }
@@ -135,7 +151,10 @@ func same(a, b any) bool {
 	case value.Tuple, *big.Int:
 		return value.TypeName(a) == value.TypeName(b) && value.Equal(a, b)
 	}
-	return a == nil && b == nil || a != nil && reflect.TypeOf(a).Comparable() && a == b
+	if a == nil {
+		return b == nil
+	}
+	return reflect.TypeOf(a).Comparable() && a == b
 }
 
 func match(v any, a *pattern) (bool, error) {

@@ -12,8 +12,13 @@ import (
 
 // text favours what YAML and JSON treat specially.
 func text() *rapid.Generator[string] {
-	pieces := strings.Split("a|some long words | | |\n|\r|\t|:|: | #|-|- |?|,|[|]|{|}|'|\"|\\|/|é|😀|\u0085|\u2028|\uFEFF|\x00|0|1|.|_|e+1|0x|yes|~|=|<<|!|*|&|%|---|2020-01-02", "|")
-	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 30), func(parts []string) string { return strings.Join(parts, "") })
+	pieces := []string{
+		"a", "some long words ", " ", " ", "\n", "\r", "\t", ":", ": ", " #", "-", "- ", "?", ",", "[", "]", "{", "}",
+		"'", `"`, `\`, "/", "é", "😀", "\u0085", "\u2028", "\uFEFF", "\x00", "0", "1", ".", "_", "e+1", "0x",
+		"yes", "~", "=", "<<", "!", "*", "&", "%", "---", "2020-01-02",
+	}
+	join := func(parts []string) string { return strings.Join(parts, "") }
+	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 30), join)
 }
 
 // Data generates scalars, lists and dicts with text keys, nested up to depth.
