@@ -14,7 +14,7 @@ const (
 	lastRune    = string(unicode.MaxRune)
 )
 
-// category gives the members of \d and its kin, as written inside brackets.
+// category gives the members of \d, \s, \w or their negations, as written inside brackets.
 func (t *translator) category(letter rune) (string, bool) {
 	i := strings.IndexRune("dswDSW", letter)
 	if i < 0 {
@@ -101,6 +101,7 @@ func (t *translator) character(r rune) (rune, error) {
 	return r, nil
 }
 
+// class translates a character class, whose [ has been read.
 func (t *translator) class() error {
 	t.out.WriteByte('[')
 	if t.accept("^") {

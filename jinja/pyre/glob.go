@@ -7,6 +7,7 @@ import (
 
 // Glob is Python's fnmatch: * and ? match any character, slashes too, and [a-z] and [!a-z] match a set.
 func Glob(pattern, name string) bool {
+	// On a mismatch, the last * takes one more character: the pattern resumes at afterStar, and the name at retry.
 	var afterStar, retry string
 	starred := false
 	for {
@@ -46,6 +47,7 @@ func globOne(pattern, char string) (string, bool) {
 	}
 	if set, ok := strings.CutPrefix(pattern, "["); ok {
 		set, negated := strings.CutPrefix(set, "!")
+		// A ] that comes first is a member of the set.
 		if end := strings.IndexByte(set[min(1, len(set)):], ']') + 1; end > 0 {
 			return set[end+1:], inSet([]rune(set[:end]), []rune(char)[0]) != negated
 		}

@@ -101,7 +101,8 @@ func (re *Regexp) FindAllValues(text string) ([]any, error) {
 func (re *Regexp) Split(text string, limit int) (parts []any, err error) {
 	done := 0
 	err = re.each(text, limit, func(m *Match) error {
-		parts = append(append(parts, text[done:m.Start]), m.Groups()...)
+		parts = append(parts, text[done:m.Start])
+		parts = append(parts, m.Groups()...)
 		done = m.End
 		if len(parts) > value.MaxItems {
 			return value.ErrTooMany

@@ -15,8 +15,9 @@ const (
 	timePerByte = 10 * time.Microsecond
 	// Reading the processor's clock ties a goroutine to its thread, so only a search that lasts this long is metered.
 	unmetered = 500 * time.Millisecond
-	// leastShare keeps a moment of suspension from giving a runaway search hours.
-	leastShare = 0.1
+	// minShare is the least share of the processor that we assume. Without it, a process that was suspended for a
+	// moment would let a runaway search go on for hours.
+	minShare = 0.1
 )
 
 func allowance(size int) time.Duration { return baseTime + time.Duration(size)*timePerByte }
@@ -81,7 +82,7 @@ func (m *meter) run(engine *regexp2.Regexp, flags Flags, runes []rune, from int)
 			return nil, false
 		}
 		m.deadline += used // the next try starts over
-		share := max(float64(used)/float64(wait), leastShare)
+		share := max(float64(used)/float64(wait), minShare)
 		wait = max(time.Duration(1.25*float64(allowed)/min(share, 1)), wait*5/4)
 	}
 	return found, threadTime() < m.deadline

@@ -32,7 +32,7 @@ type cacheKey struct {
 	flags   Flags
 }
 
-const mostCached = 1024
+const maxCached = 1024
 
 // cache holds only immutable values, so runs may share it.
 var cache struct {
@@ -52,7 +52,7 @@ func Compile(pattern string, flags Flags) (*Regexp, error) {
 	if err != nil {
 		return nil, fmt.Errorf("bad regular expression '%s': %w", pattern, err)
 	}
-	if cache.compiled == nil || len(cache.compiled) >= mostCached {
+	if cache.compiled == nil || len(cache.compiled) >= maxCached {
 		cache.compiled = map[cacheKey]*Regexp{}
 	}
 	cache.compiled[key] = re
@@ -96,9 +96,9 @@ func build(source string, flags Flags) (*regexp2.Regexp, error) {
 		}
 	}
 	compiled, err := regexp2.Compile(source, options)
-	if fault, ok := errors.AsType[*syntax.Error](err); ok {
+	if syntaxErr, ok := errors.AsType[*syntax.Error](err); ok {
 		// The engine's own message quotes the translated pattern, which the user never wrote.
-		return nil, fmt.Errorf(string(fault.Code), fault.Args...)
+		return nil, fmt.Errorf(string(syntaxErr.Code), syntaxErr.Args...)
 	} else if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,9 @@ func TestSub(t *testing.T) {
 }
 
 func TestBadPatterns(t *testing.T) {
-	for _, pattern := range []string{`(`, `)`, `[a`, `\q`, `\`, `*`, `a**`, `\1`, `(?<n>a)`, `[z-a]`, `(?P<1>a)`, `\x1`} {
+	for _, pattern := range []string{
+		`(`, `)`, `[a`, `\q`, `\`, `*`, `a**`, `\1`, `(?<n>a)`, `[z-a]`, `(?P<1>a)`, `\x1`,
+	} {
 		if _, err := Compile(pattern, 0); err == nil || !strings.Contains(err.Error(), pattern) {
 			t.Errorf("%s: got %v", pattern, err)
 		}

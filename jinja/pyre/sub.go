@@ -101,7 +101,8 @@ func (re *Regexp) parseTemplate(template string) ([]piece, error) {
 
 // templateEscape returns the group that an escape names, or writes its text and returns -1.
 func (re *Regexp) templateEscape(t *translator) (int, error) {
-	switch r := t.next(); {
+	r := t.next()
+	switch {
 	case r == 'g':
 		if !t.accept("<") {
 			return 0, errors.New(`missing < after \g`)

@@ -36,7 +36,7 @@ func translate(pattern string, flags Flags) (*translator, error) {
 		if t.out.Len() > start {
 			t.tokens = append(t.tokens, token{t.out.String()[start:], t.flags})
 		}
-		if t.global != flags { // (?i) and its kin also govern what came before them
+		if t.global != flags { // a flag such as (?i) also governs what came before it
 			return translate(pattern, t.global)
 		}
 	}
@@ -86,9 +86,12 @@ func (t *translator) until(end rune) (string, error) {
 	return taken, nil
 }
 
+// item translates the next element of the pattern.
 func (t *translator) item() error {
-	switch r := t.next(); {
+	r := t.next()
+	switch {
 	case t.flags&Verbose != 0 && strings.ContainsRune(" \t\n\r\v\f", r):
+		// A verbose pattern ignores white space.
 	case t.flags&Verbose != 0 && r == '#':
 		_, _ = t.until('\n') // a comment may run to the end
 	case r == '\\':
@@ -124,6 +127,7 @@ func (t *translator) literal(r rune) {
 
 const digits = "0123456789"
 
+// repeat translates {m,n}, whose { has been read. A { that begins no repeat is a plain character.
 func (t *translator) repeat() {
 	start := t.rest
 	bounds := t.span(digits, len(t.rest))
@@ -138,6 +142,7 @@ func (t *translator) repeat() {
 	t.literal('{')
 }
 
+// open translates the start of a group, whose ( has been read.
 func (t *translator) open() error {
 	if t.accept("?#") {
 		_, err := t.until(')')

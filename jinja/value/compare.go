@@ -57,56 +57,20 @@ func hashKey(key any) any {
 	return nil
 }
 
-func boolToInt(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
-
-// AsInt returns an int, or a bool as 0 or 1.
-func AsInt(v any) (int, bool) {
-	if b, ok := v.(bool); ok {
-		return boolToInt(b), true
-	}
-	n, ok := v.(int)
-	return n, ok
-}
-
-// AsFloat returns any number, or a bool, as a float.
-func AsFloat(v any) (float64, bool) {
-	switch v := v.(type) {
-	case float64:
-		return v, true
-	case *big.Int:
-		f, _ := v.Float64()
-		return f, true
-	}
-	n, ok := AsInt(v)
-	return float64(n), ok
-}
-
-// AsBig returns any integer, or a bool, as a big one, which must not be changed.
-func AsBig(v any) (*big.Int, bool) {
-	if n, ok := AsInt(v); ok {
-		return big.NewInt(int64(n)), true
-	}
-	n, ok := v.(*big.Int)
-	return n, ok
-}
-
 func compareNumbers(a, b any) (order int, ok bool) {
-	x, isInt := AsInt(a)
-	if y, bothInts := AsInt(b); isInt && bothInts {
+	x, aIsInt := AsInt(a)
+	y, bIsInt := AsInt(b)
+	if aIsInt && bIsInt {
 		return cmp.Compare(x, y), true
 	}
-	f, isNumber := AsFloat(a)
-	g, bothNumbers := AsFloat(b)
-	if !isNumber || !bothNumbers {
+	f, aIsNumber := AsFloat(a)
+	g, bIsNumber := AsFloat(b)
+	if !aIsNumber || !bIsNumber {
 		return 0, false
 	}
-	m, isWhole := AsBig(a)
-	if n, bothWhole := AsBig(b); isWhole && bothWhole {
+	m, aIsWhole := AsBig(a)
+	n, bIsWhole := AsBig(b)
+	if aIsWhole && bIsWhole {
 		return m.Cmp(n), true
 	}
 	return cmp.Compare(f, g), true
@@ -192,8 +156,9 @@ func Compare(a, b any) (int, error) {
 			return 0, u
 		}
 	}
-	x, isText := AsText(a)
-	if y, bothText := AsText(b); isText && bothText {
+	x, aIsText := AsText(a)
+	y, bIsText := AsText(b)
+	if aIsText && bIsText {
 		return cmp.Compare(x, y), nil
 	}
 	if object, ok := EitherForeign(a, b); ok {

@@ -12,7 +12,8 @@ func (d *Dict) DeepCopy() *Dict { return new(copier).dict(d) }
 // Unaliased is a DeepCopy in which each use of an anchor has a copy of its own.
 func Unaliased(v any) any { return (&copier{expand: true}).copy(v) }
 
-// Anchor marks a dict or list that a YAML document may hold more than once. Marking these spares every other copy a lookup.
+// Anchor marks a dict or list that a YAML document may hold more than once.
+// A deep copy keeps track of only these, which spares it a lookup for all the others.
 func Anchor(v any) {
 	switch v := v.(type) {
 	case *Dict:
@@ -44,6 +45,7 @@ func (c *copier) copy(v any) any {
 	return v
 }
 
+// once builds the copy of an anchored value only the first time that it is met.
 func (c *copier) once(original any, anchored bool, build func() any) any {
 	if !anchored || c.expand {
 		return build()

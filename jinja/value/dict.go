@@ -11,8 +11,8 @@ type Dict struct {
 	// Ordered marks Salt's OrderedDict, whose keys the YAML emitter leaves unsorted.
 	Ordered bool
 
-	anchored bool
-	holes    int32
+	anchored bool  // see Anchor
+	holes    int32 // how many of the entries are deleted
 	entries  []entry
 	index    index              // nil while a scan is faster
 	origins  map[any]provenance // by hashKey; nil unless the run traces sources
@@ -26,7 +26,8 @@ type hole struct{}
 // lazy is a value that is worked out when it is first read.
 type lazy func() any
 
-const longestScan = 12
+// maxScan is the most entries that a dict holds without an index.
+const maxScan = 12
 
 // NewDict makes a dict from alternating keys and values.
 func NewDict(pairs ...any) *Dict {
@@ -148,7 +149,7 @@ func (d *Dict) Set(key, v any) {
 	d.entries = append(d.entries, entry{key, v})
 	if d.index != nil {
 		d.index = d.index.with(key, len(d.entries))
-	} else if len(d.entries) > longestScan {
+	} else if len(d.entries) > maxScan {
 		d.reindex()
 	}
 }
@@ -158,7 +159,7 @@ func (d *Dict) SetLazy(key string, compute func() any) { d.Set(key, lazy(sync.On
 
 func (d *Dict) reindex() {
 	d.index = nil
-	if len(d.entries) <= longestScan {
+	if len(d.entries) <= maxScan {
 		return
 	}
 	d.index = newIndex(cap(d.entries))
@@ -179,7 +180,7 @@ func (d *Dict) Delete(key any) (any, bool) {
 	delete(d.origins, hashKey(key))
 	d.entries[i] = entry{key: hole{}}
 	d.holes++
-	if d.holes > longestScan && int(d.holes) > d.Len() {
+	if d.holes > maxScan && int(d.holes) > d.Len() {
 		d.entries = d.liveEntries()
 		d.holes = 0
 		d.reindex()
@@ -202,10 +203,13 @@ func (d *Dict) Clear() { *d = Dict{Ordered: d.Ordered} }
 func (d *Dict) All() iter.Seq2[any, any] {
 	return func(yield func(key, v any) bool) {
 		for i := 0; d != nil && i < len(d.entries); i++ {
-			if key := d.entries[i].key; key != (hole{}) {
-				if v, _ := d.valueAt(d.noteRead(i)); !yield(key, v) {
-					return
-				}
+			key := d.entries[i].key
+			if key == (hole{}) {
+				continue
+			}
+			v, _ := d.valueAt(d.noteRead(i))
+			if !yield(key, v) {
+				return
 			}
 		}
 	}

@@ -42,10 +42,10 @@ func (d *Dict) addProvenance(key any, more provenance) {
 	}
 }
 
-// longestProvenance bounds what one key remembers, since a loop may merge any number of dicts into one.
-const longestProvenance = 256
+// maxProvenance bounds what one key remembers, since a loop may merge any number of dicts into one.
+const maxProvenance = 256
 
-// followedBy is earlier without what later repeats, then later.
+// followedBy joins two lists, and drops from the earlier whatever the later repeats.
 func followedBy[T any](earlier, later []T, same func(a, b T) bool) []T {
 	if len(earlier) == 0 {
 		return later
@@ -54,7 +54,7 @@ func followedBy[T any](earlier, later []T, same func(a, b T) bool) []T {
 		return slices.ContainsFunc(later, func(item T) bool { return same(old, item) })
 	})
 	kept = append(kept, later...)
-	return kept[max(len(kept)-longestProvenance, 0):]
+	return kept[max(len(kept)-maxProvenance, 0):]
 }
 
 // History returns each place that set key, the earliest first. It is empty unless the run traces sources.

@@ -94,8 +94,8 @@ func (p *prettyPrinter) items(opening, closing string, items []any, values *Dict
 // text writes a long string as adjacent literals, in parentheses if nothing else encloses them.
 func (p *prettyPrinter) text(text string, column, room int) {
 	if p.level == 0 {
-		column = column + 1
-		room = room + 1
+		column++
+		room++
 	}
 	var pieces []string
 	lines := SplitLines(text, true)
@@ -120,7 +120,9 @@ func (p *prettyPrinter) text(text string, column, room int) {
 func literals(line string, width, room int) (pieces []string) {
 	current := ""
 	for line != "" {
-		rest := strings.TrimLeftFunc(strings.TrimLeftFunc(line, func(r rune) bool { return !unicode.IsSpace(r) }), unicode.IsSpace)
+		// Take one word, and the spaces after it.
+		rest := strings.TrimLeftFunc(line, func(r rune) bool { return !unicode.IsSpace(r) })
+		rest = strings.TrimLeftFunc(rest, unicode.IsSpace)
 		word := line[:len(line)-len(rest)]
 		line = rest
 		if line == "" {

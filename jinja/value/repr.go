@@ -123,12 +123,15 @@ func pairs(dict *Dict) []any {
 
 // sortedKeys leaves keys that cannot be compared in their order.
 func sortedKeys(dict *Dict) []any {
-	if keys := dict.Keys(); Sort(keys) == nil {
-		return keys
+	keys := dict.Keys()
+	if err := Sort(keys); err != nil {
+		return dict.Keys()
 	}
-	return dict.Keys()
+	return keys
 }
 
+// container prints items between brackets. With values, the items are its keys.
+// The identity is the list or dict being printed, or nil for a type that cannot contain itself.
 func (p *printer) container(identity any, opening, closing string, items []any, values *Dict) {
 	p.WriteString(opening)
 	defer p.WriteString(closing)

@@ -36,7 +36,7 @@ func (d *Dict) ForDump() *Dict {
 	return view
 }
 
-// noteRead gives back i, the index of an entry or -1.
+// noteRead tells the watchers of entry i that it was read, and returns i. An i of -1 is no entry.
 func (d *Dict) noteRead(i int) int {
 	if i >= 0 && d.origins != nil {
 		d.tellWatchers(i)

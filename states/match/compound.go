@@ -53,15 +53,16 @@ func (s Subject) term(word string) (bool, error) {
 }
 
 func (s Subject) compound(words []string, expression string) (bool, error) {
-	p := parser{words: s.withNodegroups(words), term: func(word string, _ bool) (bool, error) { return s.term(word) }}
+	term := func(word string, _ bool) (bool, error) { return s.term(word) }
+	p := parser{words: s.withNodegroups(words), term: term}
 	matched := p.or()
 	if p.malformed || len(p.words) > 0 {
-		return s.malformed(expression, syntaxFault), nil
+		return s.malformed(expression, syntaxError), nil
 	}
 	return matched, nil
 }
 
-const syntaxFault = "an operator, operand or bracket is missing; brackets need spaces around them"
+const syntaxError = "an operator, operand or bracket is missing; brackets need spaces around them"
 
 // parser evaluates a compound expression as it reads it. Errors of its terms abort.
 type parser struct {
@@ -113,7 +114,9 @@ func (p *parser) operand() bool {
 		p.walk.Enter(0)
 		defer p.walk.Leave()
 		matched := !p.next(")") && p.or()
-		p.malformed = !p.take(")") || p.malformed
+		if !p.take(")") {
+			p.malformed = true
+		}
 		return matched
 	}
 	if len(p.words) == 0 || isOperator(p.words[0]) {

@@ -7,7 +7,7 @@ import (
 	"formula/jinja/value"
 )
 
-// Expression is a compound target that picks hosts to change. Unlike in a top file, a fault in it is an error,
+// Expression is a compound target that picks hosts to change. Unlike in a top file, a mistake in it is an error,
 // and it can be evaluated while some facts about a host are still unknown.
 type Expression struct {
 	// Terms are all of its terms, those of its nodegroups included.
@@ -40,7 +40,7 @@ func Parse(text string, nodegroups *value.Dict) (expression *Expression, err err
 	}}
 	p.or()
 	if p.malformed || len(p.words) > 0 {
-		reader.malformed(text, syntaxFault)
+		reader.malformed(text, syntaxError)
 	}
 	return expression, nil
 }
@@ -51,13 +51,13 @@ func Single(term Term) (*Expression, error) {
 	return expression, term.check(Subject{strict: true})
 }
 
-// check finds the faults that would make a term match nothing, and so make its negation match every host.
+// check finds the mistakes that would make a term match nothing, and so make its negation match every host.
 func (t Term) check(reader Subject) (err error) {
 	defer value.Catch(&err)
 	switch t.Kind {
 	case "glob":
 		if strings.ContainsAny(t.Pattern, "()") { // it would be taken for a part of an ID
-			reader.malformed(t.Pattern, syntaxFault)
+			reader.malformed(t.Pattern, syntaxError)
 		}
 	case "grain", "grain_pcre", "pillar", "pillar_pcre", "pillar_exact":
 		_, pattern, found := strings.Cut(t.Pattern, t.delimiter())
@@ -87,15 +87,16 @@ func (t Term) Key() string {
 	return key
 }
 
-// Evaluate says whether a host matches. judge answers for each term, or says that it does not know.
+// Evaluate says whether a host matches. test answers for each term, or says that it does not know.
 // The result is decided only if the unknown terms cannot change it.
-func (e *Expression) Evaluate(judge func(Term) (matched, known bool, err error)) (matched, decided bool, err error) {
+func (e *Expression) Evaluate(test func(Term) (matched, known bool, err error)) (matched, decided bool, err error) {
 	defer value.Catch(&err)
-	assuming := func(hope bool) bool {
+	// Evaluate twice: with every unknown term going against a match, and with every one going for it.
+	assuming := func(optimistic bool) bool {
 		p := parser{words: e.words, term: func(word string, negated bool) (bool, error) {
-			matched, known, err := judge(e.terms[word])
+			matched, known, err := test(e.terms[word])
 			if !known {
-				matched = hope != negated
+				matched = optimistic != negated
 			}
 			return matched, err
 		}}

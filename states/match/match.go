@@ -58,7 +58,10 @@ func Target(s Subject, kind, expression string) (matched bool, err error) {
 	case "data":
 		return s.stored(expression), nil
 	}
-	kinds := strings.Fields("glob pcre list grain grain_pcre pillar pillar_pcre pillar_exact ipcidr nodegroup compound data")
+	kinds := []string{
+		"glob", "pcre", "list", "grain", "grain_pcre", "pillar", "pillar_pcre", "pillar_exact",
+		"ipcidr", "nodegroup", "compound", "data",
+	}
 	return false, fmt.Errorf("unknown matcher '%s'%s", kind, diag.DidYouMean(kind, kinds))
 }
 
@@ -73,7 +76,7 @@ func byRegexp(pattern, text string) (bool, error) {
 
 func (s Subject) hasAddress(expression string) (bool, error) {
 	network, err := netip.ParsePrefix(expression)
-	if address, single := netip.ParseAddr(expression); single == nil {
+	if address, addressErr := netip.ParseAddr(expression); addressErr == nil {
 		network, err = address.Prefix(address.BitLen())
 	}
 	if err != nil || network != network.Masked() {
@@ -89,6 +92,7 @@ func (s Subject) hasAddress(expression string) (bool, error) {
 	}), nil
 }
 
+// malformed reports an expression that cannot be read, and gives false, since it matches nothing.
 func (s Subject) malformed(expression, why string) bool {
 	if s.strict {
 		value.Abort(fmt.Errorf("cannot read the target '%s': %s", expression, why))
@@ -99,6 +103,7 @@ func (s Subject) malformed(expression, why string) bool {
 	return false
 }
 
+// stored matches key:pattern against the data store.
 func (s Subject) stored(expression string) bool {
 	parts := strings.Split(expression, ":")
 	if len(parts) < 2 {

@@ -42,7 +42,12 @@ func (s Subject) nested(data *value.Dict, expression string, compare comparison)
 func (s *search) below(data *value.Dict, expression, delimiter string) bool {
 	s.walk.Enter(len(expression))
 	defer s.walk.Leave()
-	for end := strings.LastIndex(expression, delimiter); end >= 0; end = strings.LastIndex(expression[:end], delimiter) {
+	end := len(expression)
+	for {
+		end = strings.LastIndex(expression[:end], delimiter)
+		if end < 0 {
+			return false
+		}
 		path := expression[:end]
 		pattern := expression[end+len(delimiter):]
 		if path == "*" {
@@ -52,7 +57,6 @@ func (s *search) below(data *value.Dict, expression, delimiter string) bool {
 			return true
 		}
 	}
-	return false
 }
 
 func (s *search) inValue(found any, pattern string) bool {

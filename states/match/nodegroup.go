@@ -63,9 +63,10 @@ func (s Subject) group(walk *value.Walk, name string, within []string) []string 
 
 // asOneTerm reads a group of bare names as a list, or as a regular expression if it looks like one.
 func asOneTerm(words []string) (string, bool) {
-	if slices.ContainsFunc(words, func(word string) bool {
+	isCompound := func(word string) bool {
 		return isOperator(word) || strings.Contains(word, "*") || len(word) > 1 && word[1] == '@'
-	}) {
+	}
+	if slices.ContainsFunc(words, isCompound) {
 		return "", false
 	}
 	joined := strings.Join(words, ",")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,7 +25,8 @@ type node struct {
 	reading []string // the classes that led here
 }
 
-// lineage is what an entity and its classes list. An application can be taken back only within one.
+// lineage is the classes and applications that an entity lists or inherits.
+// An application written as ~name removes name, but only from the same lineage.
 type lineage struct{ classes, applications []string }
 
 func appendNew(names []string, more ...string) []string {
@@ -74,8 +74,10 @@ func readNode(env *states.Env, given any) (*node, error) {
 	if s.AutomaticParameters {
 		n.addLayer(automaticParameters(n.name, n.environment))
 	}
-	if key := value.Str(s.ScalarParameters); value.Truth(s.ScalarParameters) {
-		n.addLayer(value.NewDict(key, own.data.Child("parameters").Child(key).Copy()))
+	if value.Truth(s.ScalarParameters) {
+		key := value.Str(s.ScalarParameters)
+		scalars := own.data.Child("parameters").Child(key)
+		n.addLayer(value.NewDict(key, scalars.Copy()))
 	}
 	return n, n.inherit(own, n.name, &n.lineage)
 }
@@ -140,7 +142,9 @@ func absoluteName(name, from string) string {
 		return name
 	}
 	parts := strings.Split(from, ".")
-	return strings.Join(append(parts[:max(len(parts)-(len(name)-len(rest)), 0)], rest), ".")
+	dots := len(name) - len(rest)
+	parts = parts[:max(len(parts)-dots, 0)]
+	return strings.Join(append(parts, rest), ".")
 }
 
 // locate resolves a class's name and finds its file. The path is "" for a class to skip.
@@ -150,7 +154,8 @@ func (n *node) locate(written string) (path, class string, err error) {
 		return "", class, err
 	}
 	if i := slices.Index(n.reading, class); i >= 0 {
-		return "", "", fmt.Errorf("the classes include each other: %s -> %s", strings.Join(n.reading[i:], " -> "), class)
+		cycle := strings.Join(n.reading[i:], " -> ")
+		return "", "", fmt.Errorf("the classes include each other: %s -> %s", cycle, class)
 	}
 	paths := classFiles(n.ClassesURI, class)
 	if len(paths) == 0 && n.IgnoreClassNotfound {
@@ -165,47 +170,4 @@ func (n *node) locate(written string) (path, class string, err error) {
 	}
 	path, err = onlyFile("class", class, n.ClassesURI, paths)
 	return path, class, err
-}
-
-// mappedClasses applies class_mappings: each is a glob or a /regular expression/, then classes.
-func (n *node) mappedClasses(path string) (classes []string, err error) {
-	subject := n.name
-	if n.ClassMappingsMatchPath {
-		subject, _ = filepath.Rel(n.NodesURI, strings.TrimSuffix(path, filepath.Ext(path)))
-	}
-	for _, mapping := range n.ClassMappings {
-		words := strings.Fields(mapping)
-		if len(words) < 2 {
-			return nil, fmt.Errorf("the class mapping '%s' needs a pattern and a class", mapping)
-		}
-		matched, err := mapClasses(strings.Trim(words[0], `'"`), words[1:], subject)
-		if err != nil {
-			return nil, err
-		}
-		classes = appendNew(classes, matched...)
-	}
-	return classes, nil
-}
-
-func mapClasses(pattern string, classes []string, subject string) ([]string, error) {
-	expression, isRegexp := strings.CutPrefix(pattern, "/")
-	if !isRegexp {
-		if pyre.Glob(strings.ReplaceAll(pattern, `\`, ""), subject) {
-			return classes, nil
-		}
-		return nil, nil
-	}
-	// Taking in the whole subject turns a substitution into an expansion of the first match.
-	re, err := pyre.Compile(`\A.*?(?:`+strings.TrimSuffix(expression, "/")+`).*`, 0)
-	if err != nil {
-		return nil, err
-	}
-	for i, class := range classes {
-		var matches int
-		classes[i], matches, err = re.Subn(strings.ReplaceAll(class, `\\`, `\`), subject, 1)
-		if matches == 0 {
-			return nil, err
-		}
-	}
-	return classes, nil
 }

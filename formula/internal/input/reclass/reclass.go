@@ -80,7 +80,10 @@ func Pillar(env *states.Env, given any) (_ *value.Dict, err error) {
 	}
 	pillar := resolved.(*value.Dict)
 	pillar.Set("__reclass__", value.NewDict(
-		"nodename", n.name, "applications", value.ListOf(n.applications), "classes", value.ListOf(n.classes), "environment", n.environment,
+		"nodename", n.name,
+		"applications", value.ListOf(n.applications),
+		"classes", value.ListOf(n.classes),
+		"environment", n.environment,
 	))
 	return pillar, nil
 }
@@ -95,7 +98,9 @@ func Top(env *states.Env, given any) (saltenv string, applications []string, err
 	return n.environment, n.applications, nil
 }
 
+// automaticParameters are what reclass tells a node about itself, under _reclass_.
 func automaticParameters(name, environment string) *value.Dict {
 	short, _, _ := strings.Cut(name, ".")
-	return value.NewDict("_reclass_", value.NewDict("name", value.NewDict("full", name, "short", short), "environment", environment))
+	names := value.NewDict("full", name, "short", short)
+	return value.NewDict("_reclass_", value.NewDict("name", names, "environment", environment))
 }

@@ -29,7 +29,10 @@ func inventory(t *testing.T, files ...string) *states.Env {
 }
 
 func parameters(t *testing.T, class, own string) (*value.Dict, error) {
-	env := inventory(t, "classes/c.yml", "parameters:\n  "+class, "nodes/web.example.yml", "classes: [c]\nparameters:\n  "+own)
+	env := inventory(t,
+		"classes/c.yml", "parameters:\n  "+class,
+		"nodes/web.example.yml", "classes: [c]\nparameters:\n  "+own,
+	)
 	return Pillar(env, nil)
 }
 
@@ -80,20 +83,23 @@ func TestFaultsNameTheirLine(t *testing.T) {
 
 func TestClassesAndApplications(t *testing.T) {
 	env := inventory(t,
-		"nodes/site/web.example.yaml", "\uFEFFclasses: [role.web, 'os.${os}', gone]\r\napplications: [~ntp, own]\r\nenvironment: prod",
+		"nodes/site/web.example.yaml",
+		"\uFEFFclasses: [role.web, 'os.${os}', gone]\r\napplications: [~ntp, own]\r\nenvironment: prod",
 		"classes/role/web/init.yml", "classes: [.base, ..top]\napplications: [nginx]\nparameters: {order: [web]}",
 		"classes/role/base.yml", "classes: [top]\napplications: [ntp, ssh]\nparameters: {order: [base], os: v1.2}",
 		"classes/top.yml", "parameters:\n  order: [top]",
 		"classes/os/v1.2.yml", "parameters:\n  order: [os]",
 		"classes/example.yml", "applications: [mapped]",
 	)
-	settings := value.NewDict("ignore_class_notfound", true, "class_mappings", value.NewList(`/\.(\w+)$/ \\1`, `db* none`))
+	mappings := value.NewList(`/\.(\w+)$/ \\1`, `db* none`)
+	settings := value.NewDict("ignore_class_notfound", true, "class_mappings", mappings)
 	pillar, err := Pillar(env, settings)
 	if err != nil {
 		t.Fatal(err)
 	}
 	got := value.Repr(value.Tuple{pillar.Get("order"), pillar.Get("__reclass__")})
-	want := `(['top', 'base', 'web', 'os'], {'nodename': 'web.example', 'applications': ['mapped', 'ssh', 'nginx', 'own'], ` +
+	want := `(['top', 'base', 'web', 'os'], ` +
+		`{'nodename': 'web.example', 'applications': ['mapped', 'ssh', 'nginx', 'own'], ` +
 		`'classes': ['example', 'top', 'role.base', 'role.web', 'os.${os}', 'gone'], 'environment': 'prod'})`
 	if got != want {
 		t.Errorf("got %s", got)
@@ -105,10 +111,12 @@ func TestClassesAndApplications(t *testing.T) {
 
 func TestFaultsInClasses(t *testing.T) {
 	for want, files := range map[string][]string{
-		"web.example.yml:3: the class 'b' is not in":           {"classes/a.yml", ""},
-		"b.yml:1: the classes include each other: a -> b -> a": {"classes/a.yml", "classes: [b]", "classes/b.yml", "classes: [a]"},
-		"the class 'a' is defined twice":                       {"classes/a.yml", "", "classes/a/init.yml", ""},
-		"a.yml:1: classes must be a list of names":             {"classes/a.yml", "classes: b"},
+		"web.example.yml:3: the class 'b' is not in": {"classes/a.yml", ""},
+		"b.yml:1: the classes include each other: a -> b -> a": {
+			"classes/a.yml", "classes: [b]", "classes/b.yml", "classes: [a]",
+		},
+		"the class 'a' is defined twice":           {"classes/a.yml", "", "classes/a/init.yml", ""},
+		"a.yml:1: classes must be a list of names": {"classes/a.yml", "classes: b"},
 	} {
 		env := inventory(t, append(files, "nodes/web.example.yml", "classes:\n- a\n- b # comment")...)
 		if _, _, err := Top(env, nil); !strings.Contains(fmt.Sprint(err), want) {

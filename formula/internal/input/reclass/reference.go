@@ -12,6 +12,7 @@ import (
 
 var errUndefined = errors.New("is not defined")
 
+// lookup finds the parameter at a path such as a:b:0.
 func (t *tree) lookup(reference string) (*parameter, error) {
 	p := t.root
 	for name := range strings.SplitSeq(reference, ":") {
@@ -59,7 +60,8 @@ func (t *tree) className(written string) (string, error) {
 func (t *tree) scan(text string, depth int) (pieces []any, rest string, err error) {
 	for text != "" {
 		var piece any
-		switch escaped, after := cutEscape(text, depth > 0); {
+		escaped, after := cutEscape(text, depth > 0)
+		switch {
 		case escaped != "":
 			piece = escaped
 			text = after
@@ -104,6 +106,7 @@ func cutEscape(text string, inReference bool) (escaped, rest string) {
 	return "", text
 }
 
+// reference reads what follows ${, and finds the parameter that it names.
 func (t *tree) reference(text string, depth int) (target *parameter, rest string, err error) {
 	if depth > value.MaxDepth {
 		return nil, "", value.ErrTooDeep
@@ -124,6 +127,7 @@ func (t *tree) reference(text string, depth int) (target *parameter, rest string
 	return target, rest, err
 }
 
+// join makes one text of pieces, with each parameter among them resolved.
 func (t *tree) join(pieces []any) (_ string, err error) {
 	var out strings.Builder
 	for _, piece := range pieces {

@@ -55,7 +55,10 @@ func readEntity(path string) (*entity, error) {
 
 func (e *entity) names(key string) ([]string, error) {
 	items, isList := value.AsItems(e.data.Get(key))
-	notName := func(item any) bool { text, _ := item.(string); return text == "" }
+	notName := func(item any) bool {
+		text, _ := item.(string)
+		return text == ""
+	}
 	if e.data.Flag(key) && !isList || slices.ContainsFunc(items, notName) {
 		return nil, diag.Errorf(e.data.Origin(key), "%s must be a list of names", key)
 	}
@@ -87,7 +90,10 @@ func classFiles(folder, name string) (paths []string) {
 		return nil
 	}
 	for _, extension := range extensions {
-		for _, path := range []string{filepath.Join(folder, name+extension), filepath.Join(folder, name, "init"+extension)} {
+		for _, path := range []string{
+			filepath.Join(folder, name+extension),
+			filepath.Join(folder, name, "init"+extension),
+		} {
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 				paths = append(paths, path)
 			}
@@ -107,7 +113,8 @@ func (s *settings) listNodes(below string, found map[string][]string) error {
 	for i := 0; i < len(entries) && err == nil; i++ {
 		file := entries[i].Name()
 		path := filepath.Join(s.NodesURI, below, file)
-		if extension := filepath.Ext(file); slices.Contains(extensions, extension) && !entries[i].IsDir() {
+		extension := filepath.Ext(file)
+		if slices.Contains(extensions, extension) && !entries[i].IsDir() {
 			name := strings.TrimSuffix(file, extension)
 			if s.ComposeNodeName && !strings.HasPrefix(below, "_") {
 				name = strings.ReplaceAll(filepath.Join(below, name), "/", ".")

@@ -10,21 +10,23 @@ import (
 	"formula/jinja/value"
 )
 
-// mostParameters stops references that multiply without end.
-const mostParameters = 2_000_000
+// maxParameters stops references that multiply without end.
+const maxParameters = 2_000_000
 
 // layer is what one file says about a parameter.
 type layer struct {
-	content             any // as read, or the *parameter that a reference led to
-	at                  diag.Position
-	referredAt          diag.Position // for a parameter, the reference that brought it in
-	references          []string      // those in content, if origins are traced
-	overrides, constant bool
+	content    any // as read, or the *parameter that a reference led to
+	at         diag.Position
+	referredAt diag.Position // for a parameter, the reference that brought it in
+	references []string      // those in content, if origins are traced
+	overrides  bool          // the key began with ~, so this replaces the layers before it
+	constant   bool          // the key began with =, so no later layer may change it
 }
 
 func (l layer) setting() value.Setting {
 	if target, ok := l.content.(*parameter); ok {
-		return value.Setting{At: cmp.Or(l.referredAt, l.at), Value: "${" + target.path() + "}", References: []string{target.path()}}
+		path := target.path()
+		return value.Setting{At: cmp.Or(l.referredAt, l.at), Value: "${" + path + "}", References: []string{path}}
 	}
 	return value.Setting{At: l.at, Value: l.content, References: l.references}
 }
@@ -49,6 +51,7 @@ type parameter struct {
 	shape
 }
 
+// shape is the top level of a value: a scalar, or the children of a list or a mapping.
 type shape struct {
 	kind     kind
 	scalar   any
@@ -66,23 +69,26 @@ func (p *parameter) path() string {
 
 func (p *parameter) origin() diag.Position { return p.layers[len(p.layers)-1].at }
 
+// tree is a node's parameters, which are merged and resolved on demand.
 type tree struct {
 	*settings
 	root         *parameter
 	traceOrigins bool
 
 	active            []*parameter // being merged or resolved, outermost first
-	parameters, bytes int
+	parameters, bytes int          // made so far, counted against the limits
 }
 
 func newTree(s *settings, layers []layer) *tree {
-	return &tree{settings: s, root: &parameter{layers: append([]layer{{content: value.NewDict()}}, layers...)}}
+	empty := layer{content: value.NewDict()}
+	return &tree{settings: s, root: &parameter{layers: append([]layer{empty}, layers...)}}
 }
 
 func (t *tree) enter(p *parameter) error {
 	t.active = append(t.active, p)
 	if len(t.active) > value.MaxDepth {
-		return diag.Errorf(p.origin(), "references are nested more than %d deep, or a parameter contains itself", value.MaxDepth)
+		return diag.Errorf(p.origin(),
+			"references are nested more than %d deep, or a parameter contains itself", value.MaxDepth)
 	}
 	return nil
 }
@@ -107,7 +113,10 @@ func (t *tree) resolve(p *parameter) (any, error) {
 		}
 		if p.kind == list {
 			items.Append(resolved)
-		} else if mapping.Set(key, resolved); t.traceOrigins {
+			continue
+		}
+		mapping.Set(key, resolved)
+		if t.traceOrigins {
 			for _, l := range child.(*parameter).layers {
 				mapping.AddSetting(key, l.setting())
 			}
@@ -119,16 +128,18 @@ func (t *tree) resolve(p *parameter) (any, error) {
 	return mapping, nil
 }
 
+// merge gives p its shape, from all its layers.
 func (t *tree) merge(p *parameter) error {
 	if p.merged {
 		return nil
 	}
 	if p.merging {
-		var circle []string
+		var cycle []string
 		for _, step := range t.active[slices.Index(t.active, p):] {
-			circle = append(circle, step.path())
+			cycle = append(cycle, step.path())
 		}
-		return diag.Errorf(p.origin(), "the references form a circle: %s -> %s", strings.Join(circle, " -> "), p.path())
+		return diag.Errorf(p.origin(), "the references form a circle: %s -> %s",
+			strings.Join(cycle, " -> "), p.path())
 	}
 	defer t.leave()
 	if err := t.enter(p); err != nil {
@@ -143,7 +154,7 @@ func (t *tree) merge(p *parameter) error {
 }
 
 func (t *tree) mergeLayers(p *parameter) error {
-	var overwritten error
+	var overwritten error // a missing reference, which does no harm if a later scalar replaces it
 	for i, l := range p.layers {
 		if i > 0 && p.layers[i-1].constant {
 			if t.StrictConstantParameters {
@@ -154,7 +165,8 @@ func (t *tree) mergeLayers(p *parameter) error {
 		next, err := t.evaluate(p, l)
 		p.layers[i].references = p.followed
 		p.followed = nil
-		if errors.Is(err, errUndefined) && t.IgnoreOverwrittenMissingReferences && p.children == nil && i < len(p.layers)-1 {
+		isLast := i == len(p.layers)-1
+		if errors.Is(err, errUndefined) && t.IgnoreOverwrittenMissingReferences && p.children == nil && !isLast {
 			overwritten = err
 			err = nil
 		}
@@ -182,6 +194,7 @@ func describe(k kind) kind {
 	return k
 }
 
+// accepts says whether the settings let a value of the kind next be merged over p.
 func (t *tree) accepts(p *parameter, l layer, next kind) bool {
 	switch {
 	case l.overrides || p.kind == null || p.kind == next:
@@ -190,14 +203,17 @@ func (t *tree) accepts(p *parameter, l layer, next kind) bool {
 		return next == null || next == list && t.AllowListOverScalar || next == dict && t.AllowDictOverScalar
 	case next == list || next == dict:
 		return false
+	case next == null && t.AllowNoneOverride:
+		return true
 	}
-	return next == null && t.AllowNoneOverride || p.kind == list && t.AllowScalarOverList || p.kind == dict && t.AllowScalarOverDict
+	return p.kind == list && t.AllowScalarOverList || p.kind == dict && t.AllowScalarOverDict
 }
 
 // apply lays next, whose children are as read or are parameters, over what p has so far.
 func (t *tree) apply(p *parameter, l layer, next shape) error {
-	if before := p.shape; l.overrides || before.kind != next.kind || next.children == nil {
-		p.shape = (shape{kind: next.kind, scalar: next.scalar})
+	before := p.shape
+	if l.overrides || before.kind != next.kind || next.children == nil {
+		p.shape = shape{kind: next.kind, scalar: next.scalar}
 		if next.children != nil {
 			p.children = value.NewDict()
 		}
@@ -206,13 +222,14 @@ func (t *tree) apply(p *parameter, l layer, next shape) error {
 		}
 	}
 	t.parameters += next.children.Len()
-	if t.parameters > mostParameters {
-		return diag.Errorf(l.at, "the references give more than the limit of %d parameters", mostParameters)
+	if t.parameters > maxParameters {
+		return diag.Errorf(l.at, "the references give more than the limit of %d parameters", maxParameters)
 	}
 	for key, content := range next.children.All() {
 		child := layer{content: content, at: next.children.Origin(key)}
 		if target, ok := content.(*parameter); ok && len(target.layers) > 0 {
-			child.at, child.referredAt = target.origin(), cmp.Or(l.referredAt, l.at)
+			child.at = target.origin()
+			child.referredAt = cmp.Or(l.referredAt, l.at)
 		} else if child.at.File == "" {
 			child.at = l.at
 		}
@@ -226,13 +243,15 @@ func (t *tree) apply(p *parameter, l layer, next shape) error {
 	return nil
 }
 
-// insideList marks the mappings whose keys reclass leaves alone. Elsewhere keys become text.
+// insideList says whether p lies below a list. Reclass leaves the keys there alone; elsewhere they become text.
 func (p *parameter) insideList() bool {
 	return p.parent != nil && (p.parent.kind == list || p.parent.insideList())
 }
 
+// readPrefix takes note of a key's leading ~ or =, and returns the key without it.
 func (l *layer) readPrefix(key string) string {
-	l.overrides, l.constant = strings.HasPrefix(key, "~"), strings.HasPrefix(key, "=")
+	l.overrides = strings.HasPrefix(key, "~")
+	l.constant = strings.HasPrefix(key, "=")
 	if l.overrides || l.constant {
 		return key[1:]
 	}

@@ -41,6 +41,7 @@ func External(env *states.Env) (*value.Dict, error) {
 	return given, nil
 }
 
+// addExternal adds the states of master_tops to those that the top files chose.
 func addExternal(env *states.Env, chosen *value.Dict) error {
 	given, err := External(env)
 	for _, saltenv := range given.Names() {

@@ -33,7 +33,7 @@ func Pillar(env *states.Env, pillarenv string) ([]Choice, error) {
 		sections = append(sections, more...)
 	}
 	if pillarenv != "" {
-		sections = about(pillarenv, sections)
+		sections = sectionsFor(pillarenv, sections)
 	}
 	var choices []Choice
 	for _, s := range combine(sections, keepLater) {
@@ -62,7 +62,8 @@ func choosePillar(env *states.Env, s section) (Choice, error) {
 				choice.Optional[name] = true
 			}
 			if isName && matched && !seen[name] {
-				seen[name], choice.Names = true, append(choice.Names, name)
+				seen[name] = true
+				choice.Names = append(choice.Names, name)
 			}
 		}
 	}

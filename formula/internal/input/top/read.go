@@ -66,13 +66,15 @@ func readFile(env *states.Env, file states.File) (sections []section, includes [
 	}
 	inEnvironment := *env
 	inEnvironment.Saltenv = file.Saltenv
-	data, err := env.Renderer.Data(&inEnvironment, "", states.Document{Content: content, Path: file.Path, Name: file.Name, Saltenv: file.Saltenv})
+	document := states.Document{Content: content, Path: file.Path, Name: file.Name, Saltenv: file.Saltenv}
+	data, err := env.Renderer.Data(&inEnvironment, "", document)
 	if err != nil || !value.Truth(data) {
 		return nil, nil, err
 	}
 	body, ok := data.(*value.Dict)
 	if !ok {
-		return nil, nil, diag.Errorf(diag.Position{File: file.Path}, "a top file maps environments to targets, and this one is a %s", value.TypeName(data))
+		return nil, nil, diag.Errorf(diag.Position{File: file.Path},
+			"a top file maps environments to targets, and this one is a %s", value.TypeName(data))
 	}
 	for saltenv, targets := range body.All() {
 		if saltenv == "include" {
@@ -92,7 +94,8 @@ func parseSection(saltenv string, body any, path string) (section, error) {
 	parsed := section{saltenv: saltenv}
 	targets, ok := body.(*value.Dict)
 	if !ok {
-		return parsed, diag.Errorf(diag.Position{File: path}, "the environment '%s' must map targets, such as '*', to lists of SLS names", saltenv)
+		return parsed, diag.Errorf(diag.Position{File: path},
+			"the environment '%s' must map targets, such as '*', to lists of SLS names", saltenv)
 	}
 	for expression, items := range targets.All() {
 		at := targets.Origin(expression)
@@ -122,7 +125,12 @@ func (t target) matches(env *states.Env) (bool, error) {
 	if named := t.option("match"); named != nil {
 		kind = value.Str(named)
 	}
-	subject := match.Subject{ID: env.Opts.Text("id"), Grains: env.Grains, Pillar: env.Pillar, Nodegroups: env.Opts.Child("nodegroups")}
+	subject := match.Subject{
+		ID:         env.Opts.Text("id"),
+		Grains:     env.Grains,
+		Pillar:     env.Pillar,
+		Nodegroups: env.Opts.Child("nodegroups"),
+	}
 	matched, err := match.Target(subject, kind, t.expression)
 	if err != nil {
 		return false, &diag.Error{Position: t.at, Err: fmt.Errorf("the target '%s': %w", t.expression, err)}
@@ -146,7 +154,8 @@ func combine(sections []section, join func(earlier, later target) target) []sect
 			if place, seen := places[key]; seen {
 				into.targets[place] = join(into.targets[place], t)
 			} else {
-				places[key], into.targets = len(into.targets), append(into.targets, t)
+				places[key] = len(into.targets)
+				into.targets = append(into.targets, t)
 			}
 		}
 	}
@@ -157,7 +166,8 @@ func keepLater(_, later target) target { return later }
 
 // environments lists base, and then the others as configured.
 func environments(env *states.Env) []string {
-	others := slices.DeleteFunc(slices.Clone(env.Files.Environments()), func(name string) bool { return name == "base" })
+	others := slices.Clone(env.Files.Environments())
+	others = slices.DeleteFunc(others, func(name string) bool { return name == "base" })
 	return append([]string{"base"}, others...)
 }
 

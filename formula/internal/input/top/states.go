@@ -39,6 +39,7 @@ func stateTopEnvironments(env *states.Env) []string {
 	return environments(env)
 }
 
+// mergeStateTops reads each environment's top file, and combines them as top_file_merging_strategy says.
 func mergeStateTops(env *states.Env, file string) ([]section, error) {
 	saltenvs := stateTopEnvironments(env)
 	tops := map[string][]section{}
@@ -52,9 +53,11 @@ func mergeStateTops(env *states.Env, file string) ([]section, error) {
 	var kept []section
 	switch strategy := env.Opts.Text("top_file_merging_strategy"); strategy {
 	case "merge":
+		// Base's file is kept whole. Another's counts only for its own environment, and only if base's is silent on it.
 		kept = tops["base"]
 		for _, saltenv := range saltenvs {
-			if own := about(saltenv, tops[saltenv]); len(own) > 0 && len(about(saltenv, kept)) == 0 {
+			own := sectionsFor(saltenv, tops[saltenv])
+			if len(own) > 0 && len(sectionsFor(saltenv, kept)) == 0 {
 				kept = append(kept, own[0])
 			}
 		}
@@ -64,7 +67,7 @@ func mergeStateTops(env *states.Env, file string) ([]section, error) {
 			if len(own) == 0 {
 				own = tops[env.Opts.Text("default_top")]
 			}
-			kept = append(kept, about(saltenv, own)...)
+			kept = append(kept, sectionsFor(saltenv, own)...)
 		}
 	case "merge_all":
 		for _, saltenv := range saltenvs {
@@ -77,7 +80,7 @@ func mergeStateTops(env *states.Env, file string) ([]section, error) {
 	return combine(kept, keepLater), nil
 }
 
-func about(saltenv string, sections []section) []section {
+func sectionsFor(saltenv string, sections []section) []section {
 	return slices.DeleteFunc(slices.Clone(sections), func(s section) bool { return s.saltenv != saltenv })
 }
 
@@ -94,9 +97,11 @@ func keepBoth(earlier, later target) target {
 // choose adds the items of the section's matching targets to chosen.
 func choose(env *states.Env, s section, chosen *value.Dict) error {
 	for _, t := range s.targets {
-		if matched, err := t.matches(env); err != nil {
+		matched, err := t.matches(env)
+		if err != nil {
 			return err
-		} else if !matched {
+		}
+		if !matched {
 			continue
 		}
 		add(chosen, s.saltenv)

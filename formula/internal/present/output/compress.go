@@ -43,9 +43,11 @@ func join(group []result) result {
 			changes.Set(s.Get("name"), s.Get("changes"))
 		}
 	}
-	first.Dict, first.count = first.Copy(), len(group)
+	first.Dict = first.Copy()
+	first.count = len(group)
 	first.id = fmt.Sprintf("%s (%d)", first.Text("__id__"), len(group))
-	first.name = fmt.Sprintf("state_compressed_%s_%s_%s", first.Text("__sls__"), first.Text("__id__"), value.Str(first.Get("result")))
+	first.name = fmt.Sprintf("state_compressed_%s_%s_%s",
+		first.Text("__sls__"), first.Text("__id__"), value.Str(first.Get("result")))
 	first.Set("duration", round(duration, 3))
 	if changes.Len() > 1 || changes.Len() == 1 && !first.changed() {
 		first.Set("changes", value.NewDict(compressedChanges, changes))

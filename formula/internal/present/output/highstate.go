@@ -27,7 +27,7 @@ func highstate(data any, o Options) (string, error) {
 		if !r.add(returned) {
 			return nested(data, o)
 		}
-		reports = append(reports, r.paint(r.hostColor, r.harmless(r.host)+":"))
+		reports = append(reports, r.paint(r.hostColor, r.sanitize(r.host)+":"))
 		reports = append(reports, r.lines...)
 	}
 	return strings.Join(reports, "\n"), nil
@@ -49,14 +49,14 @@ func (r *report) add(returned any) bool {
 	switch returned := returned.(type) {
 	case string, int, bool:
 		r.hostColor = cyan
-		for _, line := range value.SplitLines(r.harmless(value.Str(returned)), false) {
+		for _, line := range value.SplitLines(r.sanitize(value.Str(returned)), false) {
 			r.line(green, "    "+line)
 		}
 	case *value.List:
 		r.hostColor = lightRed
 		r.lines = append(r.lines, "    "+r.paint(lightRed, "Data failed to compile:"))
 		for _, problem := range returned.Items {
-			r.line(lightRed, "----------\n    "+r.harmless(value.Str(problem)))
+			r.line(lightRed, "----------\n    "+r.sanitize(value.Str(problem)))
 		}
 	case *value.Dict:
 		results, ok := inRunOrder(returned)
@@ -93,9 +93,18 @@ func inRunOrder(returned *value.Dict) (results []result, ok bool) {
 		if !fields.Has("result") || len(parts) < 4 {
 			return nil, false
 		}
-		results = append(results, result{fields, parts[0], parts[1], parts[2], parts[len(parts)-1], 1})
+		results = append(results, result{
+			Dict:     fields,
+			module:   parts[0],
+			id:       parts[1],
+			name:     parts[2],
+			function: parts[len(parts)-1],
+			count:    1,
+		})
 	}
-	slices.SortStableFunc(results, func(a, b result) int { return cmp.Compare(number(a.Get("__run_num__")), number(b.Get("__run_num__"))) })
+	slices.SortStableFunc(results, func(a, b result) int {
+		return cmp.Compare(number(a.Get("__run_num__")), number(b.Get("__run_num__")))
+	})
 	return results, true
 }
 
@@ -106,8 +115,8 @@ func number(v any) float64 {
 
 func (r *report) state(s result) {
 	r.tally.add(s)
-	s.id = r.harmless(s.id)
-	s.name = r.harmless(s.name)
+	s.id = r.sanitize(s.id)
+	s.name = r.sanitize(s.name)
 	if s.untouched() && (r.Opts.Flag("state_output_diff") || !r.onByDefault("state_verbose")) {
 		return
 	}
@@ -131,14 +140,18 @@ func (r *report) state(s result) {
 		s.name = s.id
 	}
 	switch {
-	case mode == "terse", mode == "mixed" && !s.failed(), mode == "changes" && s.untouched(), mode == "filter" && r.filtered("terse", s):
+	case mode == "terse",
+		mode == "mixed" && !s.failed(),
+		mode == "changes" && s.untouched(),
+		mode == "filter" && r.filtered("terse", s):
 		r.terse(s, c, verdict)
 	case mode != "filter" || !r.filtered("exclude", s):
 		r.full(s, c)
 	}
 }
 
-// filtered says whether the state's result is among those that terse= or exclude= lists, on the command line or as an option.
+// filtered says whether the state's result is among those that terse= or exclude= lists,
+// on the command line or as an option.
 func (r *report) filtered(kind string, s result) bool {
 	listed := r.Opts.Get("state_output_" + kind)
 	for _, argument := range value.OneOrMany(r.Opts.Get("arg")) {
@@ -146,7 +159,8 @@ func (r *report) filtered(kind string, s result) bool {
 			listed = keywords.Get(kind)
 		}
 	}
-	verdicts := strings.Split(strings.Join(value.Strs(value.OneOrMany(listed)), ","), ",")
+	joined := strings.Join(value.Strs(value.OneOrMany(listed)), ",")
+	verdicts := strings.Split(joined, ",")
 	return slices.Contains(verdicts, value.Str(s.Get("result")))
 }
 
@@ -177,7 +191,7 @@ func (r *report) terse(s result, c color, verdict string) {
 		}
 	}
 	if s.Has("warnings") {
-		before = r.paint(lightRed, "Warnings:\n"+r.harmless(warnings(s)))
+		before = r.paint(lightRed, "Warnings:\n"+r.sanitize(warnings(s)))
 		after = cmp.Or(after, "\n")
 	}
 	r.lines = append(r.lines, before+after+r.paint(c, text))
@@ -194,7 +208,7 @@ func (r *report) full(s result, c color) {
 		field("Name", s.name)
 	}
 	field("Result", value.Str(s.Get("result")))
-	field("Comment", r.harmless(comment(s)))
+	field("Comment", r.sanitize(comment(s)))
 	if r.showsTimes(s) {
 		duration := s.Text("duration")
 		if duration != "" {
@@ -206,7 +220,8 @@ func (r *report) full(s result, c color) {
 	r.line(c, "     Changes:   "+r.changes(s))
 	if s.Has("warnings") {
 		r.tally.warned++
-		r.lines = append(r.lines, "   "+r.paint(lightRed, " Warnings: "+strings.Join(wrap(r.harmless(warnings(s)), 80-len(margin)), "\n"+margin)))
+		lines := wrap(r.sanitize(warnings(s)), 80-len(margin))
+		r.lines = append(r.lines, "   "+r.paint(lightRed, " Warnings: "+strings.Join(lines, "\n"+margin)))
 	}
 }
 
@@ -224,13 +239,14 @@ func comment(s result) string {
 }
 
 func (r *report) changes(s result) string {
+	changes := s.Child("changes")
 	switch {
 	case !s.changed():
 		return ""
-	case s.Child("changes") == nil:
+	case changes == nil:
 		return "Invalid Changes data: " + s.Text("changes")
-	case s.Child("changes").Text("out") == "highstate" && s.Child("changes").Has("ret"): // a step of an orchestration
-		if hosts, err := highstate(s.Child("changes").Get("ret"), r.Options); err == nil {
+	case changes.Text("out") == "highstate" && changes.Has("ret"): // a step of an orchestration
+		if hosts, err := highstate(changes.Get("ret"), r.Options); err == nil {
 			return strings.ReplaceAll("\n"+hosts, "\n", "\n"+margin)
 		}
 	}

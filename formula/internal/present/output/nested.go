@@ -62,7 +62,7 @@ func (t *tree) add(v any, indent int, bullet string) {
 
 func (t *tree) text(text string, indent int, bullet string) {
 	for _, line := range value.SplitLines(text, false) {
-		t.line(indent, green, bullet+t.harmless(line), "")
+		t.line(indent, green, bullet+t.sanitize(line), "")
 		bullet = strings.Repeat(" ", len(bullet))
 	}
 }
@@ -88,11 +88,13 @@ func (t *tree) dict(dict *value.Dict, indent int) {
 		t.line(indent, t.unlessFailed(cyan), "----------", "")
 	}
 	keys := dict.Keys()
-	if len(keys) > 1 && !dict.Ordered && value.Sort(keys) != nil {
-		slices.SortFunc(keys, func(a, b any) int { return strings.Compare(value.Str(a), value.Str(b)) })
+	if len(keys) > 1 && !dict.Ordered {
+		if err := value.Sort(keys); err != nil { // keys of mixed types are sorted as text
+			slices.SortFunc(keys, func(a, b any) int { return strings.Compare(value.Str(a), value.Str(b)) })
+		}
 	}
 	for _, key := range keys {
-		t.line(indent, t.unlessFailed(cyan), t.harmless(value.Str(key)), ":")
+		t.line(indent, t.unlessFailed(cyan), t.sanitize(value.Str(key)), ":")
 		item, _ := dict.Lookup(key)
 		t.add(item, indent+4, "")
 	}

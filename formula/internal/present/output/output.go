@@ -13,7 +13,7 @@ import (
 
 // Options adjust Format.
 type Options struct {
-	Opts    *value.Dict // the configuration: output_indent, state_output, state_verbose and their kin
+	Opts    *value.Dict // the configuration: output_indent, state_output, state_verbose and so on
 	Color   bool
 	Retcode int // nested output is red unless it is 0
 }
@@ -60,7 +60,8 @@ func Format(name string, data any, o Options) (text string, err error) {
 			return trimEnd(text), err
 		}
 	}
-	return "", fmt.Errorf("there is no outputter '%s' (choose from %s)%s", name, strings.Join(Names(), ", "), diag.DidYouMean(name, Names()))
+	return "", fmt.Errorf("there is no outputter '%s' (choose from %s)%s",
+		name, strings.Join(Names(), ", "), diag.DidYouMean(name, Names()))
 }
 
 func trimEnd(text string) string { return strings.TrimRightFunc(text, unicode.IsSpace) }
@@ -68,8 +69,8 @@ func trimEnd(text string) string { return strings.TrimRightFunc(text, unicode.Is
 // onByDefault reads an option that is true unless the configuration says otherwise.
 func (o Options) onByDefault(name string) bool { return !o.Opts.Has(name) || o.Opts.Flag(name) }
 
-// harmless keeps a command's output from steering the terminal or a CI system, unless strip_colors is off.
-func (o Options) harmless(text string) string {
+// sanitize keeps a command's output from steering the terminal or a CI system, unless strip_colors is off.
+func (o Options) sanitize(text string) string {
 	if o.onByDefault("strip_colors") {
 		return visible.Disarm(strings.Map(withoutControls, text))
 	}

@@ -63,7 +63,7 @@ func (r *report) summary() {
 		duration := t.serial + t.longestParallel
 		unit := "ms"
 		if duration > 999 {
-			duration = duration / 1000
+			duration /= 1000
 			unit = "s"
 		}
 		r.line(cyan, fmt.Sprintf("Total run time: %*.3f %s", width-5, duration, unit))

@@ -21,7 +21,8 @@ func wrap(text string, width int) (lines []string) {
 			end = width
 		}
 		lines = append(lines, trimEnd(string(rest[:end])))
-		for rest = rest[end:]; rest[0] == ' '; {
+		rest = rest[end:]
+		for rest[0] == ' ' {
 			rest = rest[1:]
 		}
 	}

@@ -26,7 +26,7 @@ type span struct {
 	parent     *span
 	children   []*span
 	repeated   bool // a command that cache_commands would not have run
-	parsing    bool // the reading of a template, which is no render of it
+	parsing    bool // a template was being parsed, which does not count as a run of it
 }
 
 // Profile listens to a run's events. It is safe for parallel states.
@@ -47,11 +47,11 @@ func Start(run *states.Run) *Profile {
 func startWith(run *states.Run, clock func() time.Duration) *Profile {
 	p := &Profile{clock: clock, byWork: map[*states.Work]*span{}}
 	run.Timed = true
-	run.Listen(p.hear)
+	run.Listen(p.handle)
 	return p
 }
 
-func (p *Profile) hear(event states.Event) {
+func (p *Profile) handle(event states.Event) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	switch event := event.(type) {

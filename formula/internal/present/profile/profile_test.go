@@ -108,12 +108,18 @@ func TestTheEventsOfATrackNest(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := overlapping(t)
 		var trace struct{ TraceEvents []event }
-		if encoded, err := p.Trace(); err != nil || json.Unmarshal(encoded, &trace) != nil || len(trace.TraceEvents) != len(p.spans)+2 {
+		encoded, err := p.Trace()
+		if err == nil {
+			err = json.Unmarshal(encoded, &trace)
+		}
+		if err != nil || len(trace.TraceEvents) != len(p.spans)+2 {
 			t.Fatalf("%s: %v", encoded, err)
 		}
 		for _, a := range trace.TraceEvents {
 			for _, b := range trace.TraceEvents {
-				if a.Thread == b.Thread && a.Start < b.Start && b.Start < a.Start+a.Duration && a.Start+a.Duration < b.Start+b.Duration {
+				aEnd := a.Start + a.Duration
+				bEnd := b.Start + b.Duration
+				if a.Thread == b.Thread && a.Start < b.Start && b.Start < aEnd && aEnd < bEnd {
 					t.Fatalf("%v overlaps %v", a, b)
 				}
 			}

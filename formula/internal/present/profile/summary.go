@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	longestTable = 10
-	// Repeated commands are worth a word once they take a third of the run.
+	maxRows = 10
+	// The summary suggests --cache-commands once repeated commands take this share of the run.
 	dominatingShare = 1.0 / 3
 )
 
@@ -30,7 +30,9 @@ func (p *Profile) Summary() string {
 	states := p.rows(stateKind)
 	fmt.Fprintf(&out, "Profile: %s in all\n", milliseconds(p.run.end))
 	for _, part := range []row{
-		sum("templates", templates), sum("commands called from templates", commands), sum("states", states),
+		sum("templates", templates),
+		sum("commands called from templates", commands),
+		sum("states", states),
 		{name: "the rest: configuration, grains, compiling and output", own: p.run.own()},
 	} {
 		fmt.Fprintf(&out, "%11s %4.0f%%  %s\n", milliseconds(part.own), 100*p.share(part.own), part.name)
@@ -55,7 +57,9 @@ func (p *Profile) rows(of kind) []row {
 		}
 		i, known := place[s.name]
 		if !known {
-			i, place[s.name], rows = len(rows), len(rows), append(rows, row{name: s.name})
+			i = len(rows)
+			place[s.name] = i
+			rows = append(rows, row{name: s.name})
 		}
 		rows[i].own += s.own()
 		if !s.isRecursive() {
@@ -81,7 +85,8 @@ func (s *span) isRecursive() bool {
 func sum(name string, rows []row) row {
 	all := row{name: name}
 	for _, r := range rows {
-		all.own, all.count = all.own+r.own, all.count+r.count
+		all.own += r.own
+		all.count += r.count
 	}
 	return all
 }
@@ -92,11 +97,11 @@ func writeTable(out *strings.Builder, title string, rows []row) {
 	}
 	const columns = "%11s %11s %6v  %s\n"
 	fmt.Fprintf(out, "\n"+columns, "own", "total", "runs", title)
-	for _, r := range rows[:min(len(rows), longestTable)] {
+	for _, r := range rows[:min(len(rows), maxRows)] {
 		fmt.Fprintf(out, columns, milliseconds(r.own), milliseconds(r.total), r.count, visible.Line(r.name))
 	}
-	if len(rows) > longestTable {
-		rest := sum(fmt.Sprintf("%d more", len(rows)-longestTable), rows[longestTable:])
+	if len(rows) > maxRows {
+		rest := sum(fmt.Sprintf("%d more", len(rows)-maxRows), rows[maxRows:])
 		fmt.Fprintf(out, columns, milliseconds(rest.own), "", rest.count, rest.name)
 	}
 }
@@ -107,7 +112,8 @@ func (p *Profile) advice() string {
 	var repeats row
 	for _, s := range p.spans {
 		if s.repeated {
-			repeats.own, repeats.count = repeats.own+s.own(), repeats.count+1
+			repeats.own += s.own()
+			repeats.count++
 		}
 	}
 	if p.share(repeats.own) < dominatingShare {

@@ -26,9 +26,13 @@ func (p *Profile) Trace() ([]byte, error) {
 	tracks := tracks{open: [][]*span{{&p.run}}, of: map[*span]int{&p.run: 0}}
 	for _, s := range p.spans {
 		e := event{
-			Name: s.name, Category: s.kind, Phase: "X", Start: microseconds(s.start),
+			Name:     s.name,
+			Category: s.kind,
+			Phase:    "X",
+			Start:    microseconds(s.start),
 			Duration: microseconds(s.end - s.start),
-			Process:  1, Thread: tracks.place(s) + 1,
+			Process:  1,
+			Thread:   tracks.place(s) + 1,
 		}
 		if s.parsing {
 			e.Name = "parse " + s.name
@@ -49,11 +53,12 @@ type tracks struct {
 }
 
 // place puts a span under its parent if nothing else is there, and otherwise on a free track.
-// Spans come in their order.
+// Spans must be given in the order that they began.
 func (t *tracks) place(s *span) int {
 	track := t.of[s.parent]
 	if t.topAt(track, s.start) != s.parent || s.end > s.parent.end {
-		for track = 1; track < len(t.open) && t.topAt(track, s.start) != nil; {
+		track = 1
+		for track < len(t.open) && t.topAt(track, s.start) != nil {
 			track++
 		}
 		if track == len(t.open) {
@@ -65,6 +70,7 @@ func (t *tracks) place(s *span) int {
 	return track
 }
 
+// topAt closes a track's spans that have ended by now, and returns the innermost that is left, or nil.
 func (t *tracks) topAt(track int, now time.Duration) *span {
 	for stack := t.open[track]; len(stack) > 0; stack = t.open[track] {
 		if top := stack[len(stack)-1]; top.end > now {
