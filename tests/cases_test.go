@@ -133,16 +133,21 @@ func check(t *testing.T, path string) {
 	}
 	if got != string(want.Data) || got == "" {
 		diff, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{
-			A: difflib.SplitLines(string(want.Data)), B: difflib.SplitLines(got), FromFile: "want", ToFile: "got", Context: 2,
+			A:        difflib.SplitLines(string(want.Data)),
+			B:        difflib.SplitLines(got),
+			FromFile: "want",
+			ToFile:   "got",
+			Context:  2,
 		})
-		t.Errorf("%s\n%s\nerror: %v\nstderr:\n%s", path, diff, err, stderr.Bytes()[max(0, stderr.Len()-3000):])
+		stderrTail := stderr.Bytes()[max(0, stderr.Len()-3000):]
+		t.Errorf("%s\n%s\nerror: %v\nstderr:\n%s", path, diff, err, stderrTail)
 	}
 }
 
 // runsAll says whether no case may be left out, as in CI.
 func runsAll() bool { return os.Getenv("FORMULA_TEST_ALL") != "" }
 
-// leaveOut names a case that cannot run here.
+// leaveOut skips a case that cannot run here, or fails it if every case must run.
 func leaveOut(t *testing.T, format string, args ...any) {
 	if runsAll() {
 		t.Fatalf("cannot run: "+format, args...)

@@ -18,10 +18,10 @@ var aptInstall = []string{
 
 // downloadPackages fetches what the case's "packages" header names, and installs nothing on this machine,
 // where it would change what other cases see.
-func downloadPackages(t *testing.T, c testCase, sandboxFault error) {
+func downloadPackages(t *testing.T, c testCase, sandboxErr error) {
 	packages := c.setting("packages")
-	if sandboxFault != nil {
-		leaveOut(t, "%v", sandboxFault)
+	if sandboxErr != nil {
+		leaveOut(t, "%v", sandboxErr)
 	}
 	if !runsAll() && *saltCall == "" {
 		t.Skipf("left out: it installs %s, which is slow; set FORMULA_TEST_ALL=1", strings.Join(packages, " "))
@@ -53,7 +53,8 @@ func makeDebianRoot(t *testing.T, packages []string) {
 	}
 	must(t, os.MkdirAll(packageCache, 0o755))
 	include := "--include=" + strings.Join(packages, ",")
-	command := exec.CommandContext(t.Context(), "mmdebstrap", "--variant=apt", "--format=tar", include, "bookworm", path+".part")
+	command := exec.CommandContext(t.Context(),
+		"mmdebstrap", "--variant=apt", "--format=tar", include, "bookworm", path+".part")
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("mmdebstrap: %v\n%s", err, output)
 	}

@@ -22,8 +22,8 @@ type place struct {
 	relocated bool
 }
 
-// sandboxFault says why cases cannot have a sandbox here.
-var sandboxFault = sync.OnceValue(func() error {
+// checkSandbox says why cases cannot have a sandbox here.
+var checkSandbox = sync.OnceValue(func() error {
 	if release, _ := os.ReadFile("/etc/os-release"); !bytes.Contains(release, []byte("Debian GNU/Linux 12")) {
 		return errors.New("its output is Debian 12's")
 	}
@@ -37,12 +37,12 @@ var sandboxFault = sync.OnceValue(func() error {
 })
 
 func choosePlace(t *testing.T, c testCase) place {
-	fault := sandboxFault()
-	if fault != nil && !slices.Contains(c.setting("sandbox"), "optional") {
-		leaveOut(t, "%v", fault)
+	sandboxErr := checkSandbox()
+	if sandboxErr != nil && !slices.Contains(c.setting("sandbox"), "optional") {
+		leaveOut(t, "%v", sandboxErr)
 	}
 	if len(c.setting("packages")) > 0 {
-		downloadPackages(t, c, fault)
+		downloadPackages(t, c, sandboxErr)
 	}
 	if len(c.setting("debian-root")) > 0 {
 		makeDebianRoot(t, c.setting("debian-root"))
@@ -50,7 +50,7 @@ func choosePlace(t *testing.T, c testCase) place {
 	root, err := os.MkdirTemp(programs, "case") // short, and with none of the case's name in it
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(root)) })
-	return place{root: root, relocated: fault != nil}
+	return place{root: root, relocated: sandboxErr != nil}
 }
 
 // casePaths finds the folders that a case with an optional sandbox may use.
@@ -98,7 +98,11 @@ func (p place) command(ctx context.Context, t *testing.T, c testCase) *exec.Cmd 
 	must(t, errors.Join(os.MkdirAll(p.root+"/root", 0o700), os.MkdirAll(p.root+"/dev/shm", 0o700)))
 	command := exec.CommandContext(ctx, "bash", "-c", string(script))
 	command.Env = []string{
-		"HOME=" + p.root + "/root", "SALT_CONFIG_DIR=" + p.root + "/etc/salt", "SHELL=/bin/bash", "LANG=C.UTF-8", "TZ=UTC",
+		"HOME=" + p.root + "/root",
+		"SALT_CONFIG_DIR=" + p.root + "/etc/salt",
+		"SHELL=/bin/bash",
+		"LANG=C.UTF-8",
+		"TZ=UTC",
 		"PATH=" + p.root + "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
 	}
 	return command

@@ -15,7 +15,8 @@ import (
 var update = flag.Bool("update", false, "write docs/reference from the code")
 
 func TestReference(t *testing.T) {
-	for name, page := range map[string]string{"states": statesPage(), "functions": functionsPage(), "filters": filtersPage()} {
+	pages := map[string]string{"states": statesPage(), "functions": functionsPage(), "filters": filtersPage()}
+	for name, page := range pages {
 		path := "../docs/reference/" + name + ".md"
 		if *update {
 			must(t, os.WriteFile(path, []byte(page), 0o644))
@@ -44,10 +45,11 @@ func statesPage() string {
 }
 
 func functionsPage() string {
-	return "# Execution functions\n\n" + generated + byModule(states.RegisteredFunctionNames(), func(name string) string {
+	describe := func(name string) string {
 		function := states.RegisteredFunction(name)
 		return row(name, function.Doc, function.Signature())
-	})
+	}
+	return "# Execution functions\n\n" + generated + byModule(states.RegisteredFunctionNames(), describe)
 }
 
 func filtersPage() string {
@@ -87,5 +89,6 @@ func row(name, doc string, signature *bind.Signature) string {
 		}
 	}
 	escape := strings.NewReplacer("|", `\|`, "<", "&lt;").Replace
-	return fmt.Sprintf("| `%s` | %s | %s | %s |\n", name, escape(doc), strings.Join(taken, ", "), strings.Join(missing, ", "))
+	return fmt.Sprintf("| `%s` | %s | %s | %s |\n",
+		name, escape(doc), strings.Join(taken, ", "), strings.Join(missing, ", "))
 }

@@ -51,16 +51,19 @@ func applying(b *testing.B, sls string) []string {
 }
 
 func results(t *testing.T, files tree, arguments string) int {
-	b := must(newBench(must(os.Executable())(t), "", ""))(t)
+	self := must(os.Executable())(t)
+	b := must(newBench(self, "", ""))(t)
 	defer os.RemoveAll(b.scratch)
-	return must(runOnce(must(files.lay(t.TempDir(), b.formula, arguments))(t)))(t).Results
+	argv := must(files.lay(t.TempDir(), b.formula, arguments))(t)
+	return must(runOnce(argv))(t).Results
 }
 
 func TestEveryShapeSucceeds(t *testing.T) {
 	few := map[string]int{"extend": 100, "exclude": 1, "pillar": 1, "loop": 1}
 	for _, s := range shapes {
 		got := results(t, s.files(200), "state.apply s")
-		if want, isFew := few[s.name]; isFew && got != want || !isFew && got < 200 {
+		want, isFew := few[s.name]
+		if isFew && got != want || !isFew && got < 200 {
 			t.Errorf("%s gave %d results", s.name, got)
 		}
 	}
@@ -81,7 +84,10 @@ func TestMisses(t *testing.T) {
 			{Name: "linear", Costs: []cost{{Seconds: 1, Megabytes: 20}, {Seconds: 11, Megabytes: 200}}},
 			{Name: "square", Costs: []cost{{Seconds: 1, Megabytes: 20}, {Seconds: 100, Megabytes: 40}}},
 		},
-		Hosts: []fleetRun{{Hosts: 10, Formula: cost{Seconds: 1}}, {Hosts: 100, Formula: cost{Seconds: 20, Megabytes: 201}}},
+		Hosts: []fleetRun{
+			{Hosts: 10, Formula: cost{Seconds: 1}},
+			{Hosts: 100, Formula: cost{Seconds: 20, Megabytes: 201}},
+		},
 	}
 	want := []string{
 		"square: ten times the size took 100.0 times the time and 2.0 times the memory",

@@ -19,7 +19,7 @@ const (
 // figures are all that was measured. The page's tables and its plot are made from the published ones.
 type figures struct {
 	Machine   string
-	Workloads []contest
+	Workloads []comparison
 	Scale     []series
 	Hosts     []fleetRun
 	Reviews   []reviewRun
@@ -40,18 +40,20 @@ const (
 	controllerMegabytes = 200
 )
 
+// misses says which goals the figures fall short of.
 func (f figures) misses() (misses []string) {
+	miss := func(format string, args ...any) { misses = append(misses, fmt.Sprintf(format, args...)) }
 	for _, s := range f.Scale {
 		if time, memory := s.growth(); max(time, memory) > 10*slack {
-			misses = append(misses, fmt.Sprintf("%s: ten times the size took %.1f times the time and %.1f times the memory", s.Name, time, memory))
+			miss("%s: ten times the size took %.1f times the time and %.1f times the memory", s.Name, time, memory)
 		}
 	}
 	for _, run := range f.Hosts {
 		if run.Formula.Megabytes > controllerMegabytes {
-			misses = append(misses, fmt.Sprintf("%d hosts: the controller used %.0f MB", run.Hosts, run.Formula.Megabytes))
+			miss("%d hosts: the controller used %.0f MB", run.Hosts, run.Formula.Megabytes)
 		}
 		if growth := run.secondsPerHost() / f.Hosts[0].secondsPerHost(); growth > slack {
-			misses = append(misses, fmt.Sprintf("%d hosts: each took %.1f times as long as among %d", run.Hosts, growth, f.Hosts[0].Hosts))
+			miss("%d hosts: each took %.1f times as long as among %d", run.Hosts, growth, f.Hosts[0].Hosts)
 		}
 	}
 	return append(misses, reviewMisses(f.Reviews)...)
@@ -74,11 +76,11 @@ func (f figures) publish() error {
 		return err
 	}
 	all.Machine = f.Machine
-	all.Workloads = overlay(all.Workloads, f.Workloads, func(c contest) string { return c.Name })
+	all.Workloads = overlay(all.Workloads, f.Workloads, func(c comparison) string { return c.Name })
 	all.Scale = overlay(all.Scale, f.Scale, func(s series) string { return s.Name })
 	all.Hosts = overlay(all.Hosts, f.Hosts, func(r fleetRun) int { return r.Hosts })
 	all.Reviews = overlay(all.Reviews, f.Reviews, func(r reviewRun) int { return r.Hosts })
-	if slices.ContainsFunc(all.Workloads, func(c contest) bool { return c.Salt.Seconds == 0 }) {
+	if slices.ContainsFunc(all.Workloads, func(c comparison) bool { return c.Salt.Seconds == 0 }) {
 		return fmt.Errorf("%s compares the workloads with Salt: give its salt-call", pageFile)
 	}
 	saved, err := json.MarshalIndent(all, "", " ")

@@ -18,7 +18,8 @@ type fleetRun struct {
 	Formula, Logins cost
 }
 
-// fleetFiles are laid over the sandbox's root. The targets share a thin_dir, or a hundred copies of the binary would fill 2 GB.
+// fleetFiles are laid over the sandbox's root.
+// The targets share a thin_dir, or a hundred copies of the binary would fill 2 GB.
 var fleetFiles = tree{
 	"etc/salt/master":    "roster_defaults: {thin_dir: /srv/thin}\n",
 	"srv/pillar/top.sls": "base: {'*': [p]}\n",
@@ -51,8 +52,10 @@ func (b bench) hosts() ([]fleetRun, error) {
 	if err := fleetFiles.write(seed); err != nil {
 		return nil, err
 	}
-	for name, source := range map[string]string{"salt-ssh": b.formula, "bench": self, "servers.sh": "tests/lib/servers.sh"} {
-		if output, err := exec.Command("install", "-D", source, filepath.Join(seed, "usr/local/bin", name)).CombinedOutput(); err != nil {
+	programs := map[string]string{"salt-ssh": b.formula, "bench": self, "servers.sh": "tests/lib/servers.sh"}
+	for name, source := range programs {
+		install := exec.Command("install", "-D", source, filepath.Join(seed, "usr/local/bin", name))
+		if output, err := install.CombinedOutput(); err != nil {
 			return nil, fmt.Errorf("%w: %s", err, output)
 		}
 	}

@@ -34,7 +34,8 @@ func run(args []string) error {
 	formula := flags.String("formula", "bin/formula", "the `binary` to measure")
 	salt := flags.String("salt", "", "a real Salt's `salt-call` to compare with")
 	only := flags.String("only", "", "measure what matches this `regexp`: workload/NAME, scale/NAME, review or hosts")
-	publish := flags.Bool("publish", false, "put what was measured into "+figuresFile+", and redraw "+pageFile+" and its plot")
+	publish := flags.Bool("publish", false,
+		"put what was measured into "+figuresFile+", and redraw "+pageFile+" and its plot")
 	_ = flags.Parse(args) // it exits on an error
 
 	b, err := newBench(*formula, *salt, *only)
@@ -90,7 +91,7 @@ func newBench(formula, salt, only string) (b bench, err error) {
 
 func (b bench) measure() (f figures, err error) {
 	f.Machine = describeMachine()
-	f.Workloads, err = b.race()
+	f.Workloads, err = b.compareWorkloads()
 	if err != nil {
 		return f, err
 	}

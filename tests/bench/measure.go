@@ -43,12 +43,14 @@ func once(argv []string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w\n%s", strings.Join(argv, " "), err, printed[:min(len(printed), 2000)])
 	}
+	process := command.ProcessState
+	peakKilobytes := process.SysUsage().(*syscall.Rusage).Maxrss
 	return json.NewEncoder(os.Stdout).Encode(cost{
 		Seconds:   seconds,
-		Megabytes: float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6,
+		Megabytes: float64(peakKilobytes) * 1024 / 1e6,
 		Results:   bytes.Count(printed, []byte(`"__sls__"`)),
 
-		ProcessorSeconds: (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds(),
+		ProcessorSeconds: (process.UserTime() + process.SystemTime()).Seconds(),
 	})
 }
 
@@ -70,17 +72,17 @@ func runOnce(argv []string) (cost, error) {
 	return ask[cost](exec.Command(self, append([]string{"once"}, argv...)...))
 }
 
-// A command is run at least leastRuns times, and a quick one until it has filled leastSeconds.
+// A command is run at least minRuns times, and a quick one until it has filled minSeconds.
 const (
-	leastRuns    = 3
-	leastSeconds = 0.5
+	minRuns    = 3
+	minSeconds = 0.5
 )
 
 // best is the shortest time of a command, since noise only adds, and the most memory that it used.
 func best(argv []string) (cost, error) {
 	found := cost{Seconds: math.Inf(1)}
 	spent := 0.0
-	for runs := 0; runs < leastRuns || spent < leastSeconds; runs++ {
+	for runs := 0; runs < minRuns || spent < minSeconds; runs++ {
 		one, err := runOnce(argv)
 		if err != nil {
 			return cost{}, err
@@ -93,11 +95,12 @@ func best(argv []string) (cost, error) {
 	return found, nil
 }
 
-// inTurns times commands that grow tenfold, in rounds, and keeps each one's best round. All but the last count the mean of ten runs:
-// a short run alone can fall in a fast spell of the machine, which a long one never fits into.
+// inTurns times commands that grow tenfold, in rounds, and keeps each one's best round.
+// For all but the last command, a round is the mean of ten runs: one short run can fall in a moment when the machine
+// is fast, which a long run cannot, and that would exaggerate the growth.
 func inTurns(commands [][]string) ([]cost, error) {
 	found := make([]cost, len(commands))
-	for round := range leastRuns {
+	for round := range minRuns {
 		for i, argv := range commands {
 			runs := 10
 			mean := 0.0

@@ -15,13 +15,18 @@ const (
 	frameRight          = panelWidth - 24
 	frameBottom         = 250
 
-	ours, theirs, ink, faint = "#0b62a4", "#c8641b", "#333", "#ddd"
+	// Colours.
+	ours   = "#0b62a4"
+	theirs = "#c8641b"
+	ink    = "#333"
+	faint  = "#ddd"
 )
 
 type canvas struct{ strings.Builder }
 
 func (c *canvas) text(x, y float64, anchor, colour, text string) {
-	fmt.Fprintf(c, `<text x="%.1f" y="%.1f" text-anchor="%s" fill="%s">%s</text>`+"\n", x, y, anchor, colour, html.EscapeString(text))
+	fmt.Fprintf(c, `<text x="%.1f" y="%.1f" text-anchor="%s" fill="%s">%s</text>`+"\n",
+		x, y, anchor, colour, html.EscapeString(text))
 }
 
 func (c *canvas) line(colour string, width float64, coordinates ...float64) {
@@ -29,7 +34,8 @@ func (c *canvas) line(colour string, width float64, coordinates ...float64) {
 	for i := 0; i < len(coordinates); i += 2 {
 		points = append(points, fmt.Sprintf("%.1f,%.1f", coordinates[i], coordinates[i+1]))
 	}
-	fmt.Fprintf(c, `<polyline points="%s" fill="none" stroke="%s" stroke-width="%g"/>`+"\n", strings.Join(points, " "), colour, width)
+	fmt.Fprintf(c, `<polyline points="%s" fill="none" stroke="%s" stroke-width="%g"/>`+"\n",
+		strings.Join(points, " "), colour, width)
 }
 
 func (c *canvas) dot(x, y float64, colour string) {
@@ -75,8 +81,9 @@ func (f figures) plot() string {
 	panels := []func(*canvas){f.plotWorkloads, f.plotScale, f.plotHosts}
 	width := len(panels) * panelWidth
 	height := frameBottom + 46
-	fmt.Fprintf(&c, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="12">
-<rect width="%[1]d" height="%[2]d" fill="#fff"/>`+"\n", width, height)
+	fmt.Fprintf(&c, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" `+
+		`font-family="sans-serif" font-size="12">`+"\n", width, height)
+	fmt.Fprintf(&c, `<rect width="%d" height="%d" fill="#fff"/>`+"\n", width, height)
 	for i, draw := range panels {
 		fmt.Fprintf(&c, `<g transform="translate(%d,0)">`+"\n", i*panelWidth)
 		draw(&c)

@@ -21,12 +21,18 @@ var shapes = []shape{
 	{"include-globs", "The same, by glob", includeChain("f{next}x*")},
 	{"require", "A chain of `require`", chain("s{i}: {test.nop: [require: [test: s{next}]]}")},
 	{"prereq", "A chain of `prereq`", chain("s{i}: {test.succeed_with_changes: [prereq: [test: s{next}]]}")},
-	{"require-in", "A chain of `require_in`, by name", chain("s{i}: {test.nop: [name: /srv/{i}/x, require_in: [test: /srv/{next}/x]]}")},
-	{"distinct-globs", "Requisites, each a different glob", chain("s{i}: {test.nop: [name: /srv/{i}/x, require: [test: '*/{next}/*']]}")},
-	{"shared-glob", "Half the states name the other half by one glob", besideLibrary("", "s{i}: {test.nop: [onchanges: [test: 'l*']]}")},
-	{"shared-sls", "Half the states name the other half by `sls`", besideLibrary("", "s{i}: {test.nop: [require: [sls: lib]]}")},
-	{"watch-sls", "Half the states watch the other half by `sls`, and react", besideLibrary("", "s{i}: {module.wait: [name: test.ping, watch: [sls: lib]]}")},
-	{"watch-in", "`watch_in` of one state", besideLibrary("", "s{i}: {test.succeed_with_changes: [watch_in: [test: l0]]}")},
+	{"require-in", "A chain of `require_in`, by name",
+		chain("s{i}: {test.nop: [name: /srv/{i}/x, require_in: [test: /srv/{next}/x]]}")},
+	{"distinct-globs", "Requisites, each a different glob",
+		chain("s{i}: {test.nop: [name: /srv/{i}/x, require: [test: '*/{next}/*']]}")},
+	{"shared-glob", "Half the states name the other half by one glob",
+		besideLibrary("", "s{i}: {test.nop: [onchanges: [test: 'l*']]}")},
+	{"shared-sls", "Half the states name the other half by `sls`",
+		besideLibrary("", "s{i}: {test.nop: [require: [sls: lib]]}")},
+	{"watch-sls", "Half the states watch the other half by `sls`, and react",
+		besideLibrary("", "s{i}: {module.wait: [name: test.ping, watch: [sls: lib]]}")},
+	{"watch-in", "`watch_in` of one state",
+		besideLibrary("", "s{i}: {test.succeed_with_changes: [watch_in: [test: l0]]}")},
 	{"listen", "`listen`", besideLibrary("", "s{i}: {test.nop: [listen: [test: l{i}]]}")},
 	{"extend", "`extend`", besideLibrary("extend:\n", "  l{i}: {test: [comment: x]}")},
 	{"exclude", "`exclude`", besideLibrary("kept: test.nop\nexclude:\n", "  - id: l{i}")},
@@ -37,7 +43,8 @@ var shapes = []shape{
 // chain is a state for each number, and one more at the end for the last to name.
 func chain(state string) func(int) tree {
 	return func(n int) tree {
-		return tree{"salt/s.sls": repeat(n, state+"\n") + numbered(n, "s{i}: {test.succeed_with_changes: [name: /srv/{i}/x]}\n")}
+		last := numbered(n, "s{i}: {test.succeed_with_changes: [name: /srv/{i}/x]}\n")
+		return tree{"salt/s.sls": repeat(n, state+"\n") + last}
 	}
 }
 
@@ -63,15 +70,18 @@ func pillarKeys(n int) tree {
 		"pillar/top.sls": "base: {'*': [p, q]}\n",
 		"pillar/p.sls":   "users:\n" + repeat(n, "  u{i}: {uid: {i}}\n"),
 		"pillar/q.sls":   "users:\n" + repeat(n, "  u{i}: {shell: sh}\n"),
-		"salt/s.sls":     "s: test.nop\n{% for name in pillar.users %}# {{ salt['pillar.get']('users:' ~ name ~ ':uid') }}\n{% endfor %}",
+		"salt/s.sls": "s: test.nop\n" +
+			"{% for name in pillar.users %}# {{ salt['pillar.get']('users:' ~ name ~ ':uid') }}\n{% endfor %}",
 	}
 }
 
 func loopPasses(n int) tree {
-	return tree{"salt/s.sls": numbered(n, `{% set seen, order = {}, [] %}
-{% for i in range({i}) if i not in seen %}{% do seen.update({i: loop.index}) %}{% do order.append(i|string) %}# {{ order|length }}
-{% endfor %}
-s: test.nop`)}
+	const sls = "{% set seen, order = {}, [] %}\n" +
+		"{% for i in range({i}) if i not in seen %}" +
+		"{% do seen.update({i: loop.index}) %}{% do order.append(i|string) %}# {{ order|length }}\n" +
+		"{% endfor %}\n" +
+		"s: test.nop"
+	return tree{"salt/s.sls": numbered(n, sls)}
 }
 
 // series is a shape's cost at each of the sizes.
@@ -87,7 +97,8 @@ func (b bench) scale() (all []series, err error) {
 		}
 		commands := make([][]string, len(sizes))
 		for i, size := range sizes {
-			commands[i], err = s.files(size).lay(filepath.Join(b.scratch, fmt.Sprint("tree", i)), b.formula, "state.apply s")
+			folder := filepath.Join(b.scratch, fmt.Sprint("tree", i))
+			commands[i], err = s.files(size).lay(folder, b.formula, "state.apply s")
 			if err != nil {
 				return nil, err
 			}

@@ -22,7 +22,8 @@ func repeat(n int, text string) string {
 }
 
 func numbered(i int, text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, "{i}", strconv.Itoa(i)), "{next}", strconv.Itoa(i+1))
+	text = strings.ReplaceAll(text, "{i}", strconv.Itoa(i))
+	return strings.ReplaceAll(text, "{next}", strconv.Itoa(i+1))
 }
 
 // with returns the tree with a numbered file for each number below n.

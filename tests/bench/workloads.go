@@ -14,7 +14,8 @@ type workload struct {
 // layeredMap is the usual map.jinja: defaults, then the platform's settings, then pillar.
 func layeredMap() tree {
 	return tree{
-		"salt/defaults.yaml": "root: /var/lib/app\nparts:\n" + repeat(40, "  part{i}: {port: 80{i}, workers: 2, tags: [a, b]}\n"),
+		"salt/defaults.yaml": "root: /var/lib/app\nparts:\n" +
+			repeat(40, "  part{i}: {port: 80{i}, workers: 2, tags: [a, b]}\n"),
 		"salt/map.jinja": `{% import_yaml 'defaults.yaml' as defaults %}
 {% set platforms = {'default': {'user': 'app'}, 'RedHat': {'user': 'nobody'}} %}
 {% set platform = salt['grains.filter_by'](platforms, merge=salt['pillar.get']('app', {})) %}
@@ -58,23 +59,24 @@ reload-{{ i }}:
 	return []workload{
 		{"start-up", "`test.ping`", "test.ping", nil},
 		{"compile", "Compile 40 SLS files that each import a layered `map.jinja`", "state.show_sls s", compiled},
-		{"templates", "Check 200 files whose template imports that map, each with a watcher", "state.apply s", templated},
+		{"templates", "Check 200 files whose template imports that map, each with a watcher",
+			"state.apply s", templated},
 		{"guards", "Check 100 commands, each with an `unless` that starts a shell", "state.apply s", guarded},
 	}
 }
 
-// contest is a workload's cost under each program. Salt's is zero if there was none to run.
-type contest struct {
+// comparison is a workload's cost under each program. Salt's is zero if there was none to run.
+type comparison struct {
 	Name, About   string
 	Formula, Salt cost
 }
 
-func (b bench) race() (contests []contest, err error) {
+func (b bench) compareWorkloads() (comparisons []comparison, err error) {
 	for _, w := range workloads() {
 		if !b.begin("workload/" + w.name) {
 			continue
 		}
-		c := contest{Name: w.name, About: w.about}
+		c := comparison{Name: w.name, About: w.about}
 		c.Formula, err = b.timeWorkload(w, b.formula)
 		if err != nil {
 			return nil, err
@@ -85,12 +87,13 @@ func (b bench) race() (contests []contest, err error) {
 				return nil, err
 			}
 			if c.Salt.Results != c.Formula.Results {
-				return nil, fmt.Errorf("%s is not the same work: formula gave %d results, and Salt %d", w.name, c.Formula.Results, c.Salt.Results)
+				return nil, fmt.Errorf("%s is not the same work: formula gave %d results, and Salt %d",
+					w.name, c.Formula.Results, c.Salt.Results)
 			}
 		}
-		contests = append(contests, c)
+		comparisons = append(comparisons, c)
 	}
-	return contests, nil
+	return comparisons, nil
 }
 
 func (b bench) timeWorkload(w workload, program string) (cost, error) {

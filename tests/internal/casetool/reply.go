@@ -39,7 +39,7 @@ func printReply(output, view, status string) {
 	}
 	dict, isDict := reply.(*value.Dict)
 	list, isList := reply.(*value.List)
-	switch indent := 1; {
+	switch {
 	case slices.Contains([]string{"states", "comments", "brief"}, view) && isStates(reply):
 		printStates(dict, view)
 	case view == "records":
@@ -57,7 +57,7 @@ func printReply(output, view, status string) {
 			fmt.Println(sortedLine(chunk))
 		}
 	default:
-		fmt.Println(dump(reply, json.Options{Indent: &indent, SortKeys: view == "sorted"}))
+		fmt.Println(dump(reply, json.Options{Indent: new(1), SortKeys: view == "sorted"}))
 	}
 	fmt.Println("exit", status)
 }

@@ -42,13 +42,19 @@ func printTree(path string) error {
 // modeText is the mode as ls -l gives it.
 func modeText(mode fs.FileMode) string {
 	text := []byte(mode.Perm().String())
-	kinds := map[fs.FileMode]byte{0: '-', fs.ModeDir: 'd', fs.ModeSymlink: 'l', fs.ModeNamedPipe: 'p', fs.ModeSocket: 's',
-		fs.ModeDevice: 'b', fs.ModeDevice | fs.ModeCharDevice: 'c'}
+	kinds := map[fs.FileMode]byte{
+		0: '-', fs.ModeDir: 'd', fs.ModeSymlink: 'l', fs.ModeNamedPipe: 'p', fs.ModeSocket: 's',
+		fs.ModeDevice: 'b', fs.ModeDevice | fs.ModeCharDevice: 'c',
+	}
 	text[0] = kinds[mode.Type()]
 	for i, bit := range []fs.FileMode{fs.ModeSetuid, fs.ModeSetgid, fs.ModeSticky} {
-		if at := 3 * (i + 1); mode&bit != 0 && text[at] == 'x' {
+		if mode&bit == 0 {
+			continue
+		}
+		at := 3 * (i + 1) // the x of the user, the group or the others
+		if text[at] == 'x' {
 			text[at] = "sst"[i]
-		} else if mode&bit != 0 {
+		} else {
 			text[at] = "SST"[i]
 		}
 	}

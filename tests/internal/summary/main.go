@@ -22,7 +22,8 @@ type tally struct {
 
 func main() {
 	t := tally{output: map[string][]string{}}
-	for events := json.NewDecoder(os.Stdin); ; {
+	events := json.NewDecoder(os.Stdin)
+	for {
 		var e event
 		if err := events.Decode(&e); err != nil {
 			t.broken = t.broken || !errors.Is(err, io.EOF)
@@ -48,7 +49,8 @@ func (t *tally) add(e event) {
 		return
 	}
 	name := e.Package + " " + e.Test
-	switch lines := t.output[name]; e.Action {
+	lines := t.output[name]
+	switch e.Action {
 	case "output":
 		if !strings.HasPrefix(e.Output, "=== ") {
 			t.output[name] = append(lines, e.Output)
