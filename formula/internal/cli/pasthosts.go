@@ -95,7 +95,8 @@ func (f *pastFlags) withHosts(ctx context.Context, work func(context.Context, *p
 
 // call asks the host for a function, given pairs of keywords and values, and decodes its answer.
 func (h pastHost) call(ctx context.Context, into any, function string, keywords ...any) error {
-	returned, err := h.ask(ctx, fleet.Job{Function: function, Args: value.Args{Keywords: value.NewDict(keywords...)}})
+	job := fleet.Job{Function: function, Args: value.Args{Keywords: value.NewDict(keywords...)}, Decoded: true}
+	returned, err := h.ask(ctx, job)
 	if err != nil {
 		return err
 	}

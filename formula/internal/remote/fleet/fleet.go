@@ -35,8 +35,8 @@ type Fleet struct {
 
 	ctx     context.Context
 	files   states.FileServer
-	own     *states.Run // the controller's, which knows the secrets in its settings
-	rollout *value.Dict // see describeRollout
+	own     []*states.Run // the controller's, which know the secrets that it has decrypted
+	rollout *value.Dict   // see describeRollout
 	pool    pool
 	saved   map[*roster.Host]*Saved // set by UseSaved
 	answers sync.Map                // what hosts have said about themselves: see remembered
@@ -46,8 +46,8 @@ type Fleet struct {
 // The context bounds the questions that hosts ask about one another.
 func (f *Fleet) Open(ctx context.Context) error {
 	f.ctx = ctx
-	f.own = &states.Run{}
-	env := &states.Env{Context: ctx, Host: host.New(os.Environ()), Log: f.Log, Opts: f.Opts, Run: f.own}
+	env := &states.Env{Context: ctx, Host: host.New(os.Environ()), Log: f.Log, Opts: f.Opts, Run: &states.Run{}}
+	f.AddSecretsOf(env.Run)
 	if err := config.ResolveSDB(env, config.BuiltInDrivers); err != nil {
 		return err
 	}
@@ -67,6 +67,8 @@ func (f *Fleet) Close() { f.pool.closeAll() }
 type Job struct {
 	Function string
 	Args     value.Args
+	// Decoded marks a job whose answer formula itself decodes, so that a mask must not change its keys or numbers.
+	Decoded bool
 }
 
 // Outcome is what came of a job on one host. Err is set if the function did not return.
@@ -118,14 +120,20 @@ func (f *Fleet) Call(ctx context.Context, host *roster.Host, visit Visit, job Jo
 		return Outcome{Host: host, Err: err}
 	}
 	defer session.End()
-	return session.Mask(session.Call(job))
+	outcome := session.Call(job)
+	if job.Decoded {
+		outcome.Err = maskError(outcome.Err, session.masker())
+		return outcome
+	}
+	return session.Mask(outcome)
 }
 
 // Raw runs a line in a host's login shell. It returns the status and the output, as salt-ssh -r shows them.
 func (f *Fleet) Raw(ctx context.Context, host *roster.Host, line string) Outcome {
 	exit, err := f.Client.Raw(ctx, host, line, nil)
-	returned := value.NewDict("retcode", exit.Code, "stdout", exit.Stdout, "stderr", exit.Stderr)
-	return maskOutcome(Outcome{Host: host, Return: returned, Retcode: exit.Code, Err: err}, passwordMasker(host))
+	mask := passwordMasker(host)
+	returned := value.NewDict("retcode", exit.Code, "stdout", mask(exit.Stdout), "stderr", mask(exit.Stderr))
+	return Outcome{Host: host, Return: returned, Retcode: exit.Code, Err: maskError(err, mask)}
 }
 
 // Each works on the hosts in their order, so many at a time, and yields each result as it comes.

@@ -7,7 +7,6 @@ import (
 	"formula/formula/internal/engine"
 	"formula/formula/internal/input/top"
 	"formula/formula/internal/present/logging"
-	"formula/formula/internal/present/secrets"
 	"formula/jinja/value"
 	"formula/states"
 )
@@ -43,9 +42,7 @@ func (s *Session) servePillar(params *value.Dict) (any, error) {
 			pillar = value.NewDict("_errors", value.NewList("The pillar did not compile."))
 		}
 	}
-	if held := secrets.Within(pillar, env.Run); held != nil {
-		_ = s.link.peer.Notify("secrets", value.NewDict("values", value.ListOf(held))) // else the pillar is lost too
-	}
+	s.tellSecrets(pillar, env.Run)
 	s.pillar.Store(pillar)
 	return pillar, nil
 }

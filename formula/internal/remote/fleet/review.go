@@ -63,7 +63,9 @@ func (v *Viewpoint) Options(o engine.Options) engine.Options {
 	o.Opts.Update(v.fleet.HostSettings(v.Host))
 	asker := v.fleet.Asker(v.Host)
 	o.Run = &states.Run{Mine: asker.Mine, Runner: asker.Runner, Interfaces: v.facts.Interfaces}
-	o.Run.AddSecret(value.ListOf(v.fleet.own.Secrets()))
+	for _, run := range v.fleet.own {
+		o.Run.AddSecret(value.ListOf(run.Secrets()))
+	}
 	o.ExtraGrains = v.fleet.grainsUnder(v.Host, o.ExtraGrains)
 	if v.session != nil || v.facts.Interfaces != nil {
 		o.Grains = v.facts.Grains

@@ -129,8 +129,11 @@ func (s *Session) open() error {
 		params.Set("interfaces", saved.Interfaces)
 		params.Set("custom_grains", false) // they are among the saved ones
 	}
-	_, err = s.ask("open", params)
-	return err
+	if _, err := s.ask("open", params); err != nil {
+		return err
+	}
+	s.tellSecrets(opts)
+	return nil
 }
 
 // Call does a job. Pass the outcome through Mask before anybody sees it.
@@ -141,8 +144,10 @@ func (s *Session) Call(job Job) Outcome {
 		return outcome
 	}
 	outcome.Started = true
-	answer, err := s.ask("call", value.NewDict(
-		"function", job.Function, "args", value.NewList(job.Args.Positional...), "kwargs", job.Args.Keywords))
+	params := value.NewDict("args", value.NewList(job.Args.Positional...), "kwargs", job.Args.Keywords)
+	s.tellSecrets(params)
+	params.Set("function", job.Function)
+	answer, err := s.ask("call", params)
 	reply, _ := answer.(*value.Dict)
 	retcode, ok := reply.Get("retcode").(int)
 	if err == nil && !ok {
@@ -220,8 +225,7 @@ func (f *Fleet) handlers(l *link) map[string]wire.Handler {
 	for method, decode := range rpc.Events {
 		on(method, func(s *Session, params *value.Dict) (any, error) {
 			if s.visit.Listen != nil {
-				masked, _ := maskValue(params, s.masker()).(*value.Dict)
-				s.visit.Listen(decode(masked))
+				s.visit.Listen(maskEvent(decode(params), s.Host))
 			}
 			return nil, nil
 		})

@@ -7,6 +7,7 @@ import (
 
 	"formula/formula/internal/remote/fleet"
 	"formula/formula/internal/result"
+	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/jinja/yaml"
 	"formula/states"
@@ -18,6 +19,7 @@ type functionArgs struct {
 	Arg          any
 	Kwarg        *value.Dict
 	FailFunction string
+	AllowFail    bind.Ignored // Salt accepts it, but only salt.state acts on it
 }
 
 func init() {

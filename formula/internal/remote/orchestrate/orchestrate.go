@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"formula/formula/internal/engine"
+	"formula/formula/internal/engine/compile"
 	"formula/formula/internal/problem"
 	"formula/formula/internal/remote/fleet"
 	"formula/formula/internal/result"
@@ -61,6 +62,7 @@ func (o *Orchestrator) Open(ctx context.Context, options engine.Options) (*state
 		options.Run = &states.Run{}
 	}
 	states.Kept[current](options.Run).Orchestrator = o
+	o.Fleet.AddSecretsOf(options.Run)
 	options.Run.Mine = o.Fleet.Asker(nil).Mine
 	// The controller may be one of the hosts, whose own runs would wait for this one for ever.
 	options.Run.Locker = func(context.Context) (func(), error) { return func() {}, nil }
@@ -107,9 +109,14 @@ func (o *Orchestrator) Run(env *states.Env, request *Request) (*result.Run, erro
 func refuseUnsupported(plan *engine.Plan) error {
 	var problems problem.List
 	for _, chunk := range plan.Chunks {
-		err := unsupportedStep(chunk.State())
-		if chunk.State() == "salt.runner" {
+		var err error
+		switch chunk.State() {
+		case "salt.runner":
 			err = unsupportedRunner(chunk.Name)
+		case "salt.state", "salt.function":
+			err = checkArguments(plan.Env, chunk)
+		default:
+			err = unsupportedStep(chunk.State())
 		}
 		if err != nil {
 			at := plan.Tree.Position(chunk.ID)
@@ -117,6 +124,15 @@ func refuseUnsupported(plan *engine.Plan) error {
 		}
 	}
 	return problems.Err()
+}
+
+// checkArguments finds an argument that a step lacks or does not know.
+func checkArguments(env *states.Env, chunk *compile.Chunk) error {
+	state, err := env.Modules.State(env, chunk.State())
+	if err != nil {
+		return err
+	}
+	return errors.Join(append(chunk.MissingArguments(state), chunk.UnknownArguments(state))...)
 }
 
 // needMaster are the steps that only a running master can do, and what of it they need.

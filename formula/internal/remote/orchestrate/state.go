@@ -8,7 +8,6 @@ import (
 
 	"formula/formula/internal/remote/fleet"
 	"formula/formula/internal/result"
-	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
@@ -24,9 +23,6 @@ type stateArgs struct {
 	Pillar             *value.Dict
 	Exclude            any
 	AllowFail          int
-
-	Queue, Concurrent bind.Ignored // a host's runs always take turns
-	OrchestrationJid  bind.Ignored
 }
 
 func init() {

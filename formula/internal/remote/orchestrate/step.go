@@ -30,9 +30,12 @@ type StepArgs struct {
 	Subset        int
 	Failhard      *bool
 
-	SSH       bind.Ignored `arg:"ssh"` // every host is reached over SSH
-	Roster    bind.Ignored
-	Timeout   bind.Ignored // a master too waits for as long as a host says that it is at work
+	SSH               bind.Ignored `arg:"ssh"` // every host is reached over SSH
+	Roster            bind.Ignored
+	Timeout           bind.Ignored // a master too waits for as long as a host says that it is at work
+	Queue, Concurrent bind.Ignored // a host's runs always take turns
+	OrchestrationJid  bind.Ignored
+
 	Ret       bind.Unsupported
 	RetConfig bind.Unsupported
 	RetKwargs bind.Unsupported
