@@ -158,6 +158,9 @@ func (f *hostFlags) pick(ctx context.Context, controller *fleet.Fleet) (*fleet.S
 	selection, err := controller.Pick(ctx, target)
 	if err == nil && len(selection.Hosts) == 0 {
 		err = fmt.Errorf("no host of %s matches '%s'", name, f.target)
+		if _, notGroup := controller.Roster.Target(f.target, "nodegroup", controller.Opts); notGroup == nil {
+			err = fmt.Errorf("%w; for the group of that name, write N@%s", err, f.target)
+		}
 	}
 	return selection, err
 }

@@ -72,6 +72,19 @@ func inventoryFiles(folder string) []string {
 	return files
 }
 
+// isInventoryFolder tells Ansible's folders from those with a file of fields for each host.
+func isInventoryFolder(folder string) bool {
+	for _, name := range []string{"group_vars", "host_vars"} {
+		if info, err := os.Stat(filepath.Join(folder, name)); err == nil && info.IsDir() {
+			return true
+		}
+	}
+	return slices.ContainsFunc(inventoryFiles(folder), func(path string) bool {
+		text, _ := readText(path) // the reader reports it
+		return looksLikeInventory(text)
+	})
+}
+
 func (v *inventory) group(name string) *member {
 	if v.groups[name] == nil {
 		v.groups[name] = &member{vars: value.NewDict()}

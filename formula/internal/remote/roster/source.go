@@ -78,6 +78,8 @@ func Named(typed string, opts *value.Dict) Source {
 func kindOf(path string, info os.FileInfo) string {
 	name := filepath.Base(path)
 	switch {
+	case info.IsDir() && isInventoryFolder(path):
+		return "ansible"
 	case info.IsDir():
 		return "dir"
 	case strings.HasSuffix(name, ".tfstate"):

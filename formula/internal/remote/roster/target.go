@@ -123,6 +123,9 @@ func (t *Target) Decide(id string, facts Facts) (matched, decided bool, err erro
 		case "list":
 			return t.lists[term.Pattern][id], true, nil
 		case "glob", "pcre":
+			if term.Pattern == id { // an ID such as [10.0.0.1]:2222 is no pattern for itself
+				return true, true, nil
+			}
 			known = true
 		case "grain", "grain_pcre": // a mapping may gain keys from the host's own
 			known = facts.Grains.Has(term.Key()) && facts.Grains.Child(term.Key()) == nil
