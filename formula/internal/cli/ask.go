@@ -47,7 +47,7 @@ func (f *reviewFlags) reported(test bool, run func() (*result.Rollout, error)) e
 		_, err := run()
 		return err
 	}
-	file, err := os.OpenFile(f.report, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600) // it holds the diffs of files
+	file, err := createPrivate(f.report) // it holds the diffs of files
 	if err != nil {
 		return fmt.Errorf("--report: %w", err)
 	}
@@ -67,6 +67,18 @@ func (f *reviewFlags) reported(test bool, run func() (*result.Rollout, error)) e
 		return fmt.Errorf("--report: %w", err)
 	}
 	return runErr
+}
+
+// createPrivate opens an empty file that only its owner can read, also where an older one had another mode.
+func createPrivate(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		_ = file.Chmod(0o600) // one that another user owns is as that user wants it
+	}
+	return file, nil
 }
 
 // confirm asks on the terminal, and returns an error unless the answer is yes.

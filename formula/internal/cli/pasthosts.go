@@ -145,7 +145,8 @@ func (h *pastHosts) lists(ctx context.Context) []answer[[]result.PastRun] {
 }
 
 // find settles which run is meant, and which hosts have it. With nothing given, it is the latest on any of them:
-// a host that a rollout did not change must not have an older run undone.
+// a host that a rollout did not change must not have an older run undone. Among several hosts, that passes over
+// an undo which a failed host made by itself, or the bad change would be put back there and stay on the rest.
 func (h *pastHosts) find(ctx context.Context, given string) (id string, having []pastHost, err error) {
 	started := map[string]time.Time{}
 	var listed []pastHost
@@ -160,6 +161,9 @@ func (h *pastHosts) find(ctx context.Context, given string) (id string, having [
 		list.host.runs = list.value
 		listed = append(listed, list.host)
 		for _, run := range list.value {
+			if given == "" && run.Automatic && len(h.all) > 1 {
+				continue
+			}
 			rollout, _, _ := strings.Cut(run.ID, ".")
 			if run.ID == given {
 				started[given] = run.Started

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -22,13 +23,21 @@ import (
 // History returns the store of this host and user.
 func History(env *states.Env) history.Store {
 	limit := func(name string, standard float64) float64 {
-		if given, ok := value.AsFloat(env.Opts.Get(name)); ok {
-			return given
+		given := env.Opts.Get(name)
+		if number, ok := value.AsFloat(given); ok {
+			return number
+		}
+		if given != nil {
+			env.Log.Warn(fmt.Sprintf("%s is %s, which is no number, so %v is used", name, value.Repr(given), standard))
 		}
 		return standard
 	}
+	root := cmp.Or(env.Opts.Text("history_dir"), defaultHistoryDir(env))
+	if rest, inHome := strings.CutPrefix(root, "~/"); inHome {
+		root = filepath.Join(env.Host.Getenv("HOME"), rest)
+	}
 	return history.Store{
-		Root:     env.Host.Path(cmp.Or(env.Opts.Text("history_dir"), defaultHistoryDir(env))),
+		Root:     env.Host.Path(root),
 		MaxRuns:  int(limit("history_max_runs", 100)),
 		MaxAge:   time.Duration(min(limit("history_max_days", 90), 100*365) * 24 * float64(time.Hour)),
 		MaxBytes: int64(limit("history_max_megabytes", 1000) * 1e6),
@@ -66,7 +75,7 @@ func (s safeguards) any() bool { return s.onFailure || s.confirmWithin > 0 }
 // runRecorded runs the states and keeps their history. The states that a state runs are a part of its record.
 func (p *Plan) runRecorded(options runner.Options) (*result.Run, error) {
 	guards := safeguardsOf(p.Env.Opts)
-	isOff := p.Env.Opts.Get("history") == false
+	isOff := p.Env.Opts.Get("history") != nil && !p.Env.Opts.Flag("history")
 	switch {
 	case p.Env.Recorder != nil, isOff && !guards.any():
 		return p.runVerified(p.Env, options), nil
@@ -121,7 +130,11 @@ func (p *Plan) takeBack(record *history.Record, results *result.Run, why string)
 	undo := history.Undo{Record: record, Env: env, Force: true, Compile: func() (*states.Env, []*compile.Chunk, error) {
 		return env, p.Chunks, nil
 	}}
-	report := undo.Run(recordingOf(env, undoHeader(env, record)))
+	report := undo.Run(recordingOf(env, func() history.Header {
+		header := undoHeader(env, record)
+		header.Automatic = true
+		return header
+	}))
 	comment := why + "\n" + strings.Join(report.Lines(), "\n")
 	returned := value.NewDict("__id__", "undo", "name", record.ID, "comment", comment, "changes", value.NewDict())
 	p.addFailure(results, result.UndoTag(record.ID), returned)

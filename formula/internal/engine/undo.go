@@ -38,21 +38,19 @@ func Undo(env *states.Env, id string, force bool) (*result.Undo, error) {
 		}
 		return plan.Env, plan.Chunks, nil
 	}}
-	return undo.Run(recordingOf(env, undoHeader(env, record))), nil
+	return undo.Run(recordingOf(env, func() history.Header { return undoHeader(env, record) })), nil
 }
 
-func undoHeader(env *states.Env, undone *history.Record) func() history.Header {
-	return func() history.Header {
-		header := newHeader(env)
-		if strings.HasPrefix(undone.ID, header.ID) { // a run that undoes itself still has its rollout's ID
-			header.ID = history.NewID()
-		}
-		header.Undoes = undone.ID
-		header.SLS = undone.SLS
-		header.Inputs = undone.Inputs
-		header.Commit = ""
-		return header
+func undoHeader(env *states.Env, undone *history.Record) history.Header {
+	header := newHeader(env)
+	if strings.HasPrefix(undone.ID, header.ID) { // a run that undoes itself still has its rollout's ID
+		header.ID = history.NewID()
 	}
+	header.Undoes = undone.ID
+	header.SLS = undone.SLS
+	header.Inputs = undone.Inputs
+	header.Commit = ""
+	return header
 }
 
 // inputSettings are those that command lines set, and that decide what is compiled.

@@ -18,6 +18,9 @@ type PastRun struct {
 	Changed int       `json:"changed"`
 	Failed  int       `json:"failed"`
 
+	// Automatic marks an undo that nobody started: the run took itself back.
+	Automatic bool `json:"automatic,omitempty"`
+
 	States []PastState `json:"states,omitempty"`
 }
 

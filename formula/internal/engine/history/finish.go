@@ -22,6 +22,7 @@ func (r *Recorder) Finish(results []*result.State) *Record {
 		return nil
 	}
 	r.settleEntries()
+	r.record.HiddenFiles = r.hiddenFilesNow()
 	r.addResults(results)
 	if !slices.ContainsFunc(r.record.Steps, func(step *Step) bool { return step.Changed }) {
 		return nil

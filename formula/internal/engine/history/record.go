@@ -34,12 +34,16 @@ type Header struct {
 	Commit  string    `json:"commit,omitempty"`
 	Undoes  string    `json:"undoes,omitempty"` // the ID of the run that this one took back
 	Inputs  Inputs    `json:"inputs"`
+	// Automatic marks an undo that nobody started: the run took itself back.
+	Automatic bool `json:"automatic,omitempty"`
 
 	// These are set when the run ends.
 	Finished bool  `json:"finished,omitempty"`
 	Changed  int   `json:"changed,omitempty"`
 	Failed   int   `json:"failed,omitempty"`
 	Bytes    int64 `json:"bytes,omitempty"` // of the content that is kept
+	// HiddenFiles hold hidden content or a secret, which this run or an earlier one put there.
+	HiddenFiles []Name `json:"hidden_files,omitempty"`
 	// Sealed is set once the content that is hidden or holds a secret has been dropped.
 	Sealed bool `json:"sealed,omitempty"`
 }

@@ -49,6 +49,7 @@ type Recorder struct {
 	mask     func(string) string
 
 	secretsAtStart int
+	wasHidden      map[Name]bool // see Header.HiddenFiles
 }
 
 // stateName is the same for a state and for its reaction to a watch.
@@ -164,6 +165,7 @@ func (r *Recorder) Open() error {
 func (r *Recorder) open() (err error) {
 	r.record.Header = r.options.Header()
 	r.record.Version = Version
+	r.wasHidden = r.options.Store.hiddenFiles()
 	folder, err := r.options.Store.create(r.record.ID)
 	if err != nil {
 		return err

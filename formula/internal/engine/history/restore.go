@@ -68,10 +68,17 @@ func (r *Record) Action(entry *Entry) string {
 		return "move back"
 	case entry.Before == nil:
 		return "remove"
-	case r.isRestored(entry, now) && now.Modified == entry.Before.Modified && entry.Flags == nil:
+	case entry.Flags != nil, !r.isRestored(entry, now):
+		return "restore"
+	case now.Modified == entry.Before.Modified, wasPutBack(entry, now):
 		return ""
 	}
 	return "restore"
+}
+
+// wasPutBack says that a file with its old content has been written since the run, as by an earlier undo.
+func wasPutBack(entry *Entry, now *Node) bool {
+	return entry.Kept != "" && entry.After.isFile() && now.Modified != entry.After.Modified
 }
 
 // LeftError says why a path is left as it is. It is no failure.

@@ -15,7 +15,7 @@ import (
 func (r *Record) Summary() result.PastRun {
 	summary := result.PastRun{
 		ID: r.ID, Started: r.Started, User: r.User, SLS: r.SLS, Commit: r.Commit, Undoes: r.Undoes,
-		Status: result.Finished, Changed: r.Changed, Failed: r.Failed,
+		Automatic: r.Automatic, Status: result.Finished, Changed: r.Changed, Failed: r.Failed,
 	}
 	if !r.Sealed && r.IsRunning() {
 		summary.Status = result.Running

@@ -27,7 +27,7 @@ type Undo struct {
 	restored map[int]bool // the steps of which something was taken back
 	reversed []Reversal
 	origins  map[*value.Dict]*Step // for the undo's own record: the step that each of its states takes back
-	lost     map[int]bool          // the steps that removed a file which cannot be brought back
+	lost     map[int][]*Entry      // by step, the files whose old content cannot be brought back
 	hidden   map[int]bool
 }
 
@@ -59,13 +59,15 @@ func (u *Undo) index() {
 	u.steps = map[int]*Step{}
 	u.restored = map[int]bool{}
 	u.origins = map[*value.Dict]*Step{}
-	u.lost = map[int]bool{}
+	u.lost = map[int][]*Entry{}
 	u.hidden = map[int]bool{}
 	for _, step := range u.Record.Steps {
 		u.steps[step.Number] = step
 	}
 	for _, entry := range u.Record.Entries {
-		u.lost[entry.Step] = u.lost[entry.Step] || entry.Lost != "" && entry.After == nil
+		if entry.Lost != "" {
+			u.lost[entry.Step] = append(u.lost[entry.Step], entry)
+		}
 		u.hidden[entry.Step] = u.hidden[entry.Step] || entry.Secret
 	}
 }
@@ -192,7 +194,7 @@ func (u *Undo) restoreEach(step *Step, entries []*Entry, restore func(*Entry) er
 			err = &LeftError{entry.Lost}
 		case action == "":
 			continue
-		case entry.Before == nil && entry.MovedFrom == "" && entry.After.isFile() && u.lost[step.Number]:
+		case u.mayBeOnlyCopy(entry):
 			err = &LeftError{"it may be the only copy of a file that cannot be brought back"}
 		default:
 			err = restore(entry)
@@ -208,6 +210,16 @@ func (u *Undo) restoreEach(step *Step, entries []*Entry, restore func(*Entry) er
 			}
 		}
 	}
+}
+
+// mayBeOnlyCopy says whether a file that a step created may be the backup of one whose old content was not kept.
+func (u *Undo) mayBeOnlyCopy(entry *Entry) bool {
+	if entry.Before != nil || entry.MovedFrom != "" || !entry.After.isFile() {
+		return false
+	}
+	return slices.ContainsFunc(u.lost[entry.Step], func(lost *Entry) bool {
+		return lost.After == nil || lost.Before.isFile() && lost.Before.Size == entry.After.Size
+	})
 }
 
 // nameTheRest lists the steps that did more than undo knows of. Reacted has the keys of those that were fired again.

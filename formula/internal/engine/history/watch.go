@@ -223,7 +223,7 @@ func (p *pending) note(path string, reach depth) error {
 	}
 	entry.Known = false
 	entry.Edited = entry.Edited || p.edited
-	entry.Secret = entry.Secret || p.step.Hidden
+	entry.Secret = entry.Secret || p.step.Hidden || p.wasHidden[entry.Path]
 	if !slices.Contains(entry.Others, p.step.Number) && entry.Step != p.step.Number {
 		entry.Others = append(entry.Others, p.step.Number)
 	}
