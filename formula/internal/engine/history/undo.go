@@ -112,16 +112,28 @@ func (u *Undo) changedSince() (subjects []string) {
 
 func (u *Undo) holds(declaration Declaration) bool {
 	chunk, err := declaration.Chunk("undo")
-	return err == nil && settle(u.Env.WithTest(true), chunk).Status == states.Succeeded
+	if err != nil {
+		return false
+	}
+	plan, err := check(chunk.Env(u.Env.WithTest(true)), chunk)
+	if err == nil && plan.Status == states.Pending && plan.Apply == nil {
+		// Test mode only guesses, as that a service which is missing may yet be installed.
+		plan, err = check(chunk.Env(u.Env.WithTest(false)), chunk)
+	}
+	return err == nil && plan.Status == states.Succeeded
+}
+
+func check(env *states.Env, chunk *compile.Chunk) (states.Plan, error) {
+	state, err := env.Modules.State(env, chunk.State())
+	if err != nil {
+		return states.Plan{}, err
+	}
+	return state.Check(env, chunk.Arguments(state))
 }
 
 func settle(env *states.Env, chunk *compile.Chunk) states.Result {
 	env = chunk.Env(env)
-	state, err := env.Modules.State(env, chunk.State())
-	if err != nil {
-		return states.Settle(env, states.Plan{}, err)
-	}
-	plan, err := state.Check(env, chunk.Arguments(state))
+	plan, err := check(env, chunk)
 	return states.Settle(env, plan, err)
 }
 
