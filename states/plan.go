@@ -58,6 +58,9 @@ type Plan struct {
 	// Apply carries the plan out, and is nil when there is nothing to do.
 	// An error fails the state with that comment, and keeps the returned changes.
 	Apply func(w host.Writer) (Result, error)
+	// Preview, if set, gives the prediction in the place of Result. It is for a prediction that runs a command
+	// which a real run must not, or that differs from the verdict of a state with nothing to do.
+	Preview func() (Result, error)
 }
 
 // Settled is the plan of a state that has nothing to do.
@@ -78,13 +81,22 @@ func Changed(changes *value.Dict, format string, args ...any) Result {
 // Settle returns the outcome of a check: its prediction in test mode, and otherwise what applying it gave.
 func Settle(env *Env, plan Plan, err error) Result {
 	result := plan.Result
-	if err == nil && plan.Apply != nil && !env.Test {
+	switch {
+	case err != nil:
+	case env.Test && plan.Preview != nil:
+		result, err = preview(plan)
+	case !env.Test && plan.Apply != nil:
 		result, err = apply(env, plan)
 	}
 	if err != nil {
 		result.Status, result.Comment = Failed, err.Error()
 	}
 	return result
+}
+
+func preview(plan Plan) (result Result, err error) {
+	defer value.Catch(&err)
+	return plan.Preview()
 }
 
 func apply(env *Env, plan Plan) (result Result, err error) {

@@ -89,9 +89,8 @@ func (a *stateOptions) plan(env *states.Env, prediction states.Result, launch la
 	plan := states.Predict(prediction.Comment, prediction.Changes, func(w host.Writer) (states.Result, error) {
 		return attempt(a.followed(env, w.Run), a.Name)
 	})
-	standIn := a.testName()
-	if env.Test && value.Truth(standIn) {
-		preview := func() (states.Result, error) {
+	if standIn := a.testName(); value.Truth(standIn) {
+		plan.Preview = func() (states.Result, error) {
 			result, err := attempt(env.Host.Ask, standIn)
 			if result.Status == states.Succeeded && result.Changes.Len() > 0 {
 				result.Status = states.Pending
@@ -99,8 +98,6 @@ func (a *stateOptions) plan(env *states.Env, prediction states.Result, launch la
 			result.Extra = value.NewDict("name", standIn)
 			return result, err
 		}
-		result, err := preview()
-		return states.Plan{Result: result}, err
 	}
 	return plan, nil
 }

@@ -1,6 +1,7 @@
 package fileedit
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -78,7 +79,7 @@ func checkLine(env *states.Env, a *lineState) (states.Plan, error) {
 	}), nil
 }
 
-func callLine(env *states.Env, w host.Writer, a *lineCall) (any, error) {
+func callLine(env *states.Env, _ host.Writer, a *lineCall) (any, error) {
 	file, err := readOperand(env, a.Path)
 	if isMissing(err) {
 		if a.Quiet {
@@ -92,10 +93,11 @@ func callLine(env *states.Env, w host.Writer, a *lineCall) (any, error) {
 	if err != nil || !change.changes() {
 		return false, err
 	}
-	if !env.Test { // Salt's function, unlike its kin, writes nothing in test mode
-		err = change.save(w)
+	// Unlike most functions, Salt's heeds test mode, so this one settles a plan.
+	if result := states.Settle(env, change.planWith("", states.Result{}), nil); result.Status == states.Failed {
+		return nil, errors.New(result.Comment)
 	}
-	return change.report(a.ShowChanges), err
+	return change.report(a.ShowChanges), nil
 }
 
 func (o *lineOptions) edit(file *textfile.File) (edit, error) {

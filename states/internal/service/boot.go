@@ -52,7 +52,7 @@ func checkBoot(env *states.Env, args *bootArgs, enable bool) (states.Plan, error
 	case !available && !enable:
 		return states.Settled(notAvailable, args.Name), nil
 	case !available:
-		return missing(env, args.Name, "enabled", states.Failed), nil
+		return missing(args.Name, "enabled", states.Failed), nil
 	}
 	return bootChange{p, args, enable}.plan("in the desired state")
 }
@@ -60,13 +60,15 @@ func checkBoot(env *states.Env, args *bootArgs, enable bool) (states.Plan, error
 const notAvailable = "The named service %s is not available"
 
 // missing is the plan for a service that does not exist.
-// Salt's wording in test mode allows that an earlier state was about to install it.
-func missing(env *states.Env, name, participle string, status states.Status) states.Plan {
-	if env.Test {
-		const comment = "Service %s not present; if created in this state run, it would have been %s"
-		return states.Predict(fmt.Sprintf(comment, name, participle), nil, nil)
+// Its prediction allows, as Salt's does, that an earlier state was about to install it.
+func missing(name, participle string, status states.Status) states.Plan {
+	const prediction = "Service %s not present; if created in this state run, it would have been %s"
+	return states.Plan{
+		Result: states.Result{Status: status, Comment: fmt.Sprintf(notAvailable, name)},
+		Preview: func() (states.Result, error) {
+			return states.Result{Status: states.Pending, Comment: fmt.Sprintf(prediction, name, participle)}, nil
+		},
 	}
-	return states.Plan{Result: states.Result{Status: status, Comment: fmt.Sprintf(notAvailable, name)}}
 }
 
 // bootChange enables or disables a service.

@@ -101,7 +101,7 @@ func (g goal) check(env *states.Env, args *runArgs) (states.Plan, error) {
 	}
 	available, stale, err := p.inspect(args.Name)
 	if err != nil || !available {
-		return missing(env, args.Name, g.participle, g.whenMissing), err
+		return missing(args.Name, g.participle, g.whenMissing), err
 	}
 	if !g.running {
 		args.Unmasking = Unmasking{}

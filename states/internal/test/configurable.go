@@ -28,7 +28,7 @@ func init() {
 	})
 }
 
-func configurable(env *states.Env, args *configurableArgs) (states.Plan, error) {
+func configurable(_ *states.Env, args *configurableArgs) (states.Plan, error) {
 	changes, changesErr := choose("changes", args.Changes)
 	succeeds, resultErr := choose("result", args.Result)
 	if err := cmp.Or(changesErr, resultErr); err != nil {
@@ -56,10 +56,7 @@ func configurable(env *states.Env, args *configurableArgs) (states.Plan, error) 
 	if !succeeds {
 		result.Status = states.Failed
 	}
-	if env.Test {
-		result = prediction
-	}
-	return states.Plan{Result: result}, nil
+	return states.Plan{Result: result, Preview: func() (states.Result, error) { return prediction, nil }}, nil
 }
 
 func choose(argument string, given any) (bool, error) {
