@@ -9,7 +9,7 @@ import (
 	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/shared/checksum"
-	"formula/states/internal/shared/web"
+	"formula/states/weburl"
 )
 
 // etagSuffix ends the name of the file that holds a download's ETag.
@@ -17,7 +17,7 @@ const etagSuffix = ".etag"
 
 // CachePath is where a remote source is kept once it is downloaded. The layout is Salt's.
 func CachePath(env *states.Env, source string) (string, error) {
-	parsed, _, err := web.Parse(source)
+	parsed, _, err := weburl.Parse(source)
 	if err != nil {
 		return "", fmt.Errorf("%s is not a valid URL", Redact(source))
 	}
@@ -46,7 +46,7 @@ func querySuffix(query string) string {
 
 // HideQuery is for text that may quote the CachePath of a URL, which ends in the URL's query.
 func HideQuery(text, url string) string {
-	parsed, _, err := web.Parse(url)
+	parsed, _, err := weburl.Parse(url)
 	if err != nil || parsed.RawQuery == "" || !IsRemote(url) {
 		return text
 	}

@@ -11,7 +11,7 @@ import (
 
 	"formula/states"
 	"formula/states/internal/shared/checksum"
-	"formula/states/internal/shared/web"
+	"formula/states/weburl"
 )
 
 // Request names a source. Only URL is needed.
@@ -96,5 +96,5 @@ func Redact(url string) string {
 	if strings.HasPrefix(url, "salt://") || strings.HasPrefix(url, "file://") || strings.HasPrefix(url, "/") {
 		return url
 	}
-	return web.Redact(url)
+	return weburl.Redact(url)
 }

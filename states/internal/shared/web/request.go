@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"formula/states"
+	"formula/states/weburl"
 )
 
 // Request is an HTTP request. Only URL is needed.
@@ -26,7 +27,7 @@ func Send(env *states.Env, request Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	address, typed, err := Parse(request.URL)
+	address, typed, err := weburl.Parse(request.URL)
 	if err != nil {
 		return nil, err
 	}
