@@ -10,6 +10,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/mount"
 )
 
 // cleaner finds what clean: True removes from a folder.
@@ -66,6 +67,9 @@ func (c *cleaner) keepFilesOf(env *states.Env, tie states.Tie) error {
 	if err != nil {
 		return err
 	}
+	if path := tie.Low.Text("name"); filepath.IsAbs(path) && c.isUndeclared(path, managed) {
+		c.keepTied(path, true)
+	}
 	for _, path := range managed.Paths {
 		switch {
 		case path.Use == states.Absent:
@@ -78,6 +82,31 @@ func (c *cleaner) keepFilesOf(env *states.Env, tie states.Tie) error {
 		}
 	}
 	return nil
+}
+
+// isUndeclared says whether a state is named after a path that it does not write, as a mount point or a swap file.
+// A state that is named after the folder itself has no claim on what that holds.
+func (c *cleaner) isUndeclared(name string, managed states.Managed) bool {
+	real := realPath(c.host, name)
+	isIt := func(path states.Path) bool { return realPath(c.host, path.Name) == real }
+	return real != c.realRoot && !slices.ContainsFunc(managed.Paths, isIt)
+}
+
+// keepMounts spares the mount points that would go. One cannot be removed, and trying would empty its file system.
+func (c *cleaner) keepMounts() {
+	var strays []string
+	for _, point := range mount.Points(c.host) {
+		if point == c.realRoot || !isWithin(point, c.realRoot) {
+			continue
+		}
+		path := filepath.Join(c.root, below(c.realRoot, point))
+		if _, stays := c.kept[path]; !stays {
+			strays = append(strays, path)
+		}
+	}
+	for _, path := range strays {
+		c.keep(path, true)
+	}
 }
 
 // keepCopiedTree spares what a file.recurse would copy, and nothing else in its folder.
@@ -133,6 +162,7 @@ func (c *cleaner) strays() (all, topmost []string, err error) {
 	if c.kept[c.root] {
 		return nil, nil, nil
 	}
+	c.keepMounts()
 	topmost, _, err = c.search(c.root, &all)
 	slices.Sort(topmost)
 	return all, topmost, err

@@ -72,6 +72,8 @@ func checkSymlink(env *states.Env, args *symlinkArgs) (plan states.Plan, err err
 		return l.planNew(), nil
 	case isLink(l.found):
 		return l.planExisting(env)
+	case l.displacesTarget():
+		return plan, l.refusal()
 	case args.Force:
 		comment := fmt.Sprintf("The file or directory %s is set for removal to make way for a new symlink targeting %s",
 			l.path, l.Target)
@@ -99,6 +101,21 @@ func (l *wantedLink) owner(env *states.Env) Ownership {
 	return owner.orRunner(env)
 }
 
+// displacesTarget says whether the link would take the place of what it is to point at.
+// So it is with /bin/tool and /usr/bin/tool, where /bin is a link to /usr/bin.
+func (l *wantedLink) displacesTarget() bool {
+	place := realName(l.host, l.path)
+	target := l.Target
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(parent(place), target)
+	}
+	return realName(l.host, filepath.Clean(target)) == place || isWithin(realPath(l.host, target), place)
+}
+
+func (l *wantedLink) refusal() error {
+	return fmt.Errorf("A symlink at %s would replace its own target, %s", l.path, l.Target)
+}
+
 func (l *wantedLink) planNew() states.Plan {
 	comment := fmt.Sprintf("Symlink %s to %s is set for creation", l.path, l.Target)
 	folder := parent(l.path)
@@ -118,6 +135,9 @@ func (l *wantedLink) planExisting(env *states.Env) (states.Plan, error) {
 		return states.Plan{}, err
 	}
 	if filepath.Clean(target) != filepath.Clean(l.Target) {
+		if l.displacesTarget() {
+			return states.Plan{}, l.refusal()
+		}
 		comment := fmt.Sprintf("Link %s target is set to be changed to %s", l.path, l.Target)
 		return states.Predict(comment, value.NewDict("change", l.path), l.create), nil
 	}

@@ -43,6 +43,15 @@ func activeMounts(r host.Reader) (mounts []mounted, err error) {
 	return mounts, err
 }
 
+// Points lists the paths that something is mounted on.
+func Points(r host.Reader) (points []string) {
+	mounts, _ := activeMounts(r) // without /proc, none is known
+	for _, m := range mounts {
+		points = append(points, m.path)
+	}
+	return points
+}
+
 // realPath follows the links of an absolute path that exists, and leaves any other as it is.
 func realPath(r host.Reader, path string) string {
 	if !filepath.IsAbs(path) {

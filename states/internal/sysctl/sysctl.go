@@ -54,11 +54,15 @@ func init() {
 	states.RegisterAction("sysctl.persist", "Sets a kernel parameter now and in a configuration file.", callPersist)
 }
 
-// manages leaves out the default file, since only the host knows which that is.
-func manages(_ *states.Env, a *presentState) states.Managed {
+// manages names the default file only during a run, since only the host knows which that is.
+func manages(env *states.Env, a *presentState) states.Managed {
 	managed := states.ManagesResource("kernel parameters")
-	if a.Config != "" {
-		managed.Paths = []states.Path{{Name: a.Config, Use: states.EditedFile}}
+	config := a.Config
+	if config == "" && env.Requisites != nil {
+		config = defaultConfig(env)
+	}
+	if config != "" {
+		managed.Paths = []states.Path{{Name: config, Use: states.EditedFile}}
 	}
 	return managed
 }

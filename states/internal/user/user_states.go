@@ -58,7 +58,12 @@ func init() {
 
 func managesUser(env *states.Env, a *presentUser) states.Managed {
 	managed := manages(env, a)
-	if home := text(a.Home); home != "" && a.Createhome {
+	home := text(a.Home)
+	if home == "" && env.Requisites != nil { // during a run the host can say, so that cleaning /home spares it
+		user, _ := env.Host.LookupUser(a.Name) // one who does not exist has no home yet
+		home = user.Home
+	}
+	if home != "" && a.Createhome {
 		managed.Paths = []states.Path{{Name: home, Use: states.Folder}}
 	}
 	return managed
