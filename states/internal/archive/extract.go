@@ -22,8 +22,9 @@ func (x *extraction) apply(w host.Writer) (states.Result, error) {
 	if err := w.MakeDirs(x.folder, host.Attributes{UID: x.owner.UID}); err != nil {
 		return result, err
 	}
+	restore := x.noteSystemFolders(w)
 	names, err := x.extract(w)
-	if err != nil {
+	if err := errors.Join(err, restore()); err != nil {
 		if isNew {
 			err = errors.Join(err, w.RemoveAll(x.folder))
 		}

@@ -51,7 +51,7 @@ func (x *extraction) ownFolder() string {
 		return ""
 	}
 	name, isFolder := strings.CutSuffix(tops[0], "/")
-	if !isFolder || slices.Contains(strings.Fields(sharedFolders), name) {
+	if !isFolder || slices.Contains(strings.Fields(sharedFolders), name) || isSystemFolder(x.destination+name) {
 		return ""
 	}
 	return x.destination + name
@@ -61,7 +61,7 @@ func (x *extraction) ownFolder() string {
 func (x *extraction) ownedPaths() (paths []string, err error) {
 	top := cmp.Or(x.EnforceOwnershipOn, x.ownFolder())
 	if top == "" {
-		return x.memberPaths(), nil
+		return slices.DeleteFunc(x.memberPaths(), isSystemFolder), nil
 	}
 	err = x.env.Host.Walk(top, func(path string, _ fs.DirEntry, err error) error {
 		paths = append(paths, path)

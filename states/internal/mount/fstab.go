@@ -95,10 +95,12 @@ func (f *fstab) owned(wanted row) []entry {
 	claimed.Store(wanted.plain()[nameColumn], true)
 	atPoint := f.entries(func(r row) bool { return r.hasMountPoint() && f.samePoint(r, wanted) })
 	if len(atPoint) == 0 {
-		// As in Salt, a disk that is given a new mount point leaves its old one, unless the run wants both.
+		// As in Salt, a disk that is given a new mount point leaves its old one, unless the run or the host uses that.
 		ofDisk := f.entries(func(r row) bool {
-			_, isClaimed := claimed.Load(r.plain()[nameColumn])
-			return wanted.isWholeDisk() && r.isWholeDisk() && !isClaimed && ofDevice(r)
+			point := r.plain()[nameColumn]
+			_, isClaimed := claimed.Load(point)
+			isFree := wanted.isWholeDisk() && r.isWholeDisk() && !isClaimed && ofDevice(r)
+			return isFree && !slices.Contains(Points(f.env.Host), point)
 		})
 		return ofDisk[:min(len(ofDisk), 1)]
 	}
