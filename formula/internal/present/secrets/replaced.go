@@ -3,22 +3,81 @@ package secrets
 import (
 	"slices"
 	"strings"
+	"unicode"
+
+	"formula/jinja/value"
 )
 
-// maskReplaced hides, in a unified diff, the lines that a masked line takes the place of.
+// maskReplaced hides, in a diff, the lines that a masked line takes the place of.
 // They hold the secret's old value, which the run has no other way to know.
 func maskReplaced(text string) string {
-	if !strings.HasPrefix(text, "@@ ") && !strings.Contains(text, "\n@@ ") {
+	const lead = "\r\t\t" // before each line of the diff in a comment of file.keyvalue
+	isLed := strings.Contains(text, "\n"+lead)
+	separator := "\n"
+	if isLed {
+		separator += lead
+	}
+	isUnified := strings.HasPrefix(text, "@@ ") || strings.Contains(text, "\n@@ ")
+	if !isUnified && !strings.Contains(text, separator+"+ ") {
 		return text
 	}
-	lines := strings.Split(text, "\n")
+	lines := strings.Split(text, separator)
 	for start := 0; start < len(lines); {
 		middle := endOfSign(lines, start, '-')
 		end := endOfSign(lines, middle, '+')
 		maskRemoved(lines[start:middle], lines[middle:end])
 		start = max(end, start+1)
 	}
-	return strings.Join(lines, "\n")
+	maskMoved(lines)
+	return strings.Join(lines, separator)
+}
+
+// maskMoved hides the rest of any removed line that starts as a masked added line does, wherever that was added.
+func maskMoved(lines []string) {
+	starts := map[string]string{} // by their first word
+	for _, line := range lines {
+		start, _, masked := strings.Cut(line, Placeholder)
+		if masked && strings.HasPrefix(start, "+") && strings.ContainsFunc(start, unicode.IsLetter) {
+			starts[firstWord(start[1:])] = "-" + start[1:]
+		}
+	}
+	for i, line := range lines {
+		start, found := starts[firstWord(strings.TrimPrefix(line, "-"))]
+		if found && strings.HasPrefix(line, start) && !isMasked(line) {
+			lines[i] = start + Placeholder
+		}
+	}
+}
+
+// maskOldValues does for changes that are data what maskReplaced does for a diff.
+func maskOldValues(changes any) {
+	dict, _ := changes.(*value.Dict)
+	for _, member := range dict.All() {
+		maskOldValues(member)
+	}
+	for _, pair := range [][2]string{{"old", "new"}, {"before", "after"}} {
+		if dict.Has(pair[0]) {
+			dict.Set(pair[0], maskedLike(dict.Get(pair[0]), dict.Get(pair[1])))
+		}
+	}
+}
+
+// maskedLike hides the parts of an old value in whose place the new one has a secret.
+func maskedLike(old, now any) any {
+	oldDict, wasDict := old.(*value.Dict)
+	nowDict, isDict := now.(*value.Dict)
+	switch {
+	case wasDict && isDict:
+		masked := oldDict.Copy()
+		for key, member := range oldDict.All() {
+			successor, _ := nowDict.Lookup(key)
+			masked.Set(key, maskedLike(member, successor))
+		}
+		return masked
+	case value.Truth(old) && isMasked(value.Str(now)):
+		return Placeholder
+	}
+	return old
 }
 
 // endOfSign returns the index of the first line from start that lacks the sign. It passes "\ No newline at end of file".

@@ -16,12 +16,18 @@ import (
 // shortestLine spares the lines of a longer secret that give nothing away, such as a lone brace.
 const shortestLine = 4
 
+// shortestRecased keeps a short secret, such as ON, from hiding an ordinary word.
+const shortestRecased = 6
+
 // mimeLine is where hashutil.base64_encodestring breaks its lines.
 const mimeLine = 76
 
 // spellings are the ways that templates commonly write a secret: as it is, quoted, encoded, or indented line by line.
 func spellings(secret string) []string {
 	all := quotings(secret)
+	if len(secret) >= shortestRecased {
+		all = append(all, strings.ToUpper(secret), strings.ToLower(secret))
+	}
 	number, _ := yaml.Load(secret, yaml.LoadOptions{}) // most secrets are no YAML
 	switch number.(type) {
 	case int, float64: // pasted unquoted, 0123456 loses its zero

@@ -76,6 +76,10 @@ func Return(returned *value.Dict, mask func(string) string) *value.Dict {
 	for key, member := range returned.All() {
 		switch key {
 		case "__run_num__", "start_time", "duration":
+		case "changes":
+			changes := Value(member, mask)
+			maskOldValues(changes)
+			masked.Set(key, changes)
 		default:
 			masked.Set(key, Value(member, mask))
 		}
