@@ -227,7 +227,11 @@ func (a apt) remove(w host.Writer, targets []target, purge bool) error {
 	return a.get(w, "remove", namesOf(targets), tool.FlagIf(purge, "--purge")...)
 }
 
-// upgrade takes every package, whatever names says, as Salt does on apt.
-func (a apt) upgrade(w host.Writer, _ []string) error {
-	return a.get(w, a.upgradeVerb(false), nil, tool.FlagIf(a.DownloadOnly, "--download-only")...)
+// upgrade takes every package unless pkgs lists some.
+func (a apt) upgrade(w host.Writer, names []string) error {
+	flags := tool.FlagIf(a.DownloadOnly, "--download-only")
+	if value.Truth(a.Pkgs) {
+		return a.get(w, "install", names, append(flags, "--only-upgrade")...)
+	}
+	return a.get(w, a.upgradeVerb(false), nil, flags...)
 }

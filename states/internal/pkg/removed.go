@@ -3,9 +3,11 @@ package pkg
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"formula/jinja/pyre"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
@@ -31,7 +33,7 @@ func (r removal) survey(s *session, targets []target) (present []target, absent 
 		return nil, nil, err
 	}
 	onDisk := now.onDisk()
-	for _, t := range targets {
+	for _, t := range expandWildcards(targets, now) {
 		have := onDisk[t.name]
 		match := slices.IndexFunc(have, func(version string) bool { return s.matcher().meets(version, t.version) })
 		switch {
@@ -44,6 +46,25 @@ func (r removal) survey(s *session, targets []target) (present []target, absent 
 		}
 	}
 	return present, absent, nil
+}
+
+// expandWildcards puts the packages that a name such as linux-image-5* matches in its place, if there are any.
+func expandWildcards(targets []target, now *inventory) (expanded []target) {
+	for _, t := range targets {
+		var names []string
+		if strings.Contains(t.name, "*") {
+			names = slices.AppendSeq(slices.Collect(maps.Keys(now.onDisk())), maps.Keys(now.removed))
+			names = slices.DeleteFunc(names, func(name string) bool { return !pyre.Glob(t.name, name) })
+			slices.Sort(names)
+		}
+		if len(names) == 0 {
+			expanded = append(expanded, t)
+		}
+		for _, name := range names {
+			expanded = append(expanded, target{name: name, version: t.version})
+		}
+	}
+	return expanded
 }
 
 func (r removal) run(s *session, w host.Writer, targets []target) (*value.Dict, error) {
@@ -67,6 +88,9 @@ func (r removal) call(s *session, w host.Writer, a *namedArgs) (any, error) {
 }
 
 func (r removal) check(s *session, a *changeArgs) (plan states.Plan, err error) {
+	if a.noPackages() { // the name is then only the state's ID
+		return states.Settled("%s", r.nothingToDo(s, nil)), nil
+	}
 	targets, err := s.targets(a.Name)
 	if err != nil {
 		return plan, err

@@ -71,6 +71,9 @@ func checkUptodate(s *session, a *stateArgs) (plan states.Plan, err error) {
 		return states.Settled("System is already up-to-date"), nil
 	}
 	return states.Predict("System update will be performed", expected, func(w host.Writer) (states.Result, error) {
+		if a.Pkgs != nil {
+			names = expected.Names() // naming one that is current would have apt mark it as installed by hand
+		}
 		changes, err := s.upgradeAll(w, names)
 		missed := slices.DeleteFunc(expected.Names(), func(name string) bool { return changes.Has(name) })
 		if err == nil && a.Pkgs != nil && len(missed) > 0 {
