@@ -36,7 +36,7 @@ func (s *serializeArgs) planMerge(f *wantedFile, format serializer.Format, data 
 			f.path, value.TypeName(existing), value.TypeName(data))
 	}
 	merged := old.DeepCopy()
-	merge.Update(merged, over, false)
+	merge.Update(merged, format.AsRead(over), false)
 	if s.readsBackAs(format, merged, old) {
 		if f.access.differences(f.found) == nil {
 			return states.Settled("The file %s is in the correct state", f.path), nil

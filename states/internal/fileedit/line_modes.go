@@ -141,12 +141,31 @@ func (e *lineEditor) delete() error {
 	return nil
 }
 
+// replace changes the first line that matches. Where the content does not match, it changes them all, since each later
+// run would take the next.
 func (e *lineEditor) replace() error {
 	found, err := e.target()
-	if len(found) > 0 {
-		e.overwrite(found[0], e.indentedLike(found[0]))
+	if len(found) == 0 {
+		return err
 	}
+	first := &lineEditor{lineOptions: e.lineOptions, text: e.replacement(found[0])}
+	stillMatching, err := first.target()
+	if len(stillMatching) > 0 {
+		found = found[:1]
+	}
+	var pieces []string
+	copied := 0
+	for _, line := range found {
+		pieces = append(pieces, e.text[copied:line], e.replacement(line))
+		copied = e.next(line)
+	}
+	e.text = strings.Join(append(pieces, e.text[copied:]), "")
 	return err
+}
+
+// replacement is the content as it would stand in the place of a line.
+func (e *lineEditor) replacement(line int) string {
+	return endWith(e.indentedLike(line), textfile.Ending(e.at(line)))
 }
 
 func (e *lineEditor) insert() error {

@@ -71,6 +71,7 @@ func TestUntidyLines(t *testing.T) {
 	remove.Done = func(text string) bool { return !regexp.MustCompile(`\bport=`).MatchString(text) }
 	remove.Run(t, "delete")
 	untidy("file.line", ports, "", "mode", "replace", "match", `^\s*port=`, "content", "port=2").Run(t, "replace")
+	untidy("file.line", ports, "", "mode", "replace", "match", `^\s*port=`, "content", "listen=2").Run(t, "rename")
 	mayFail(untidy("file.line", []string{"[main]"}, `^main=2$`,
 		"mode", "ensure", "after", "main", "content", "main=2")).Run(t, "ensure")
 

@@ -155,10 +155,12 @@ func (t *table) aliases(address string) (aliases []string) {
 	return aliases
 }
 
-// addresses lists, once each, those that have the alias.
-func (t *table) addresses(alias string) (found []string) {
+// addresses lists, once each, those that have any of the space-separated names.
+func (t *table) addresses(names string) (found []string) {
+	wanted := strings.Fields(names)
 	for _, l := range t.lines {
-		if hasName(l.names, alias) && !hasAddress(found, l.address) {
+		isOnLine := func(name string) bool { return hasName(l.names, name) }
+		if slices.ContainsFunc(wanted, isOnLine) && !hasAddress(found, l.address) {
 			found = append(found, l.address)
 		}
 	}

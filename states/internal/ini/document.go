@@ -1,6 +1,7 @@
 package ini
 
 import (
+	"slices"
 	"strings"
 
 	"formula/jinja/value"
@@ -78,11 +79,38 @@ func (d *document) entryAt(lines []string) entry {
 	if e.key == "" {
 		return e
 	}
-	if more := continuation(lines); more != "" {
-		e.text += more
-		e.value += "\n" + strings.Join(textfile.Bodies(more), "\n")
+	more := continuation(lines)
+	if more == "" {
+		return e
 	}
+	if goesOn(e.value) {
+		more += pastGaps(lines[len(textfile.Lines(more)):])
+	}
+	e.text += more
+	isComment := func(line string) bool { return entry{text: line}.isComment() }
+	e.value += "\n" + strings.Join(slices.DeleteFunc(textfile.Bodies(more), isComment), "\n")
 	return e
+}
+
+// goesOn says whether the first line of a value announces more.
+func goesOn(start string) bool {
+	return start == "" || strings.HasSuffix(start, `\`) || strings.HasSuffix(start, ",")
+}
+
+// pastGaps gives the rest of a list that comments or blank lines interrupt. lines start with the last item so far.
+func pastGaps(lines []string) string {
+	indent := textfile.Indent(lines[0])
+	end := 1
+	for i := 1; i < len(lines); i++ {
+		if next := (entry{text: lines[i]}); next.isBlank() || next.isComment() {
+			continue
+		}
+		if !strings.HasPrefix(lines[i], indent) || headerName(lines[i]) != "" {
+			break
+		}
+		end = i + 1
+	}
+	return strings.Join(lines[1:end], "")
 }
 
 // headerName gives the name of the section that a line starts, or "". A comment may follow it.

@@ -90,3 +90,13 @@ func TestUntidyINIFiles(t *testing.T) {
 	remove.Done = func(text string) bool { return !strings.Contains(text, "c]") && !strings.Contains(text, "[ c") }
 	remove.Run(t, "no section")
 }
+
+func TestAListThatCommentsInterruptIsOneValue(t *testing.T) {
+	d := parse("[a]\nneeds =\n    x\n    # why\n    y\n\n    z\n\n# next\nzip = no\n", "=")
+	if before, _ := d.set("a", "needs", "w"); before != "\n    x\n    y\n\n    z" {
+		t.Errorf("it was %q", before)
+	}
+	if got, want := d.String(), "[a]\nneeds = w\n\n# next\nzip = no\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

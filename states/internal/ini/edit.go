@@ -40,9 +40,8 @@ func (d *document) untangle(s *section, key string, asFirst bool) {
 		}
 		lines := textfile.Lines(e.text)
 		_, start := d.split(lines[0])
-		goesOn := start == "" || strings.HasSuffix(start, `\`) || strings.HasSuffix(start, ",")
 		isMeant := e.key == key && asFirst || e.key != key && slices.ContainsFunc(lines[1:], hasKey)
-		if goesOn || !isMeant {
+		if goesOn(start) || !isMeant {
 			continue
 		}
 		end := 1 + slices.IndexFunc(lines[1:], func(line string) bool {

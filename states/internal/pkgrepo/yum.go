@@ -180,6 +180,9 @@ func optionLines(key string, v any) []string {
 	} else if !value.Truth(v) && !value.Equal(v, 0) {
 		return nil
 	}
+	if items, isList := value.AsItems(v); isList { // such as several addresses or keys
+		v = strings.Join(value.Strs(items), "\n")
+	}
 	return strings.Split(key+"="+strings.ReplaceAll(strings.TrimSpace(value.Str(v)), "\n", "\n "), "\n")
 }
 

@@ -35,7 +35,7 @@ func (k hostKey) isFor(address string) bool {
 	if rest, hashed := strings.CutPrefix(k.hosts, hashedMark); hashed {
 		encoded, _, _ := strings.Cut(rest, "|")
 		salt, err := base64.StdEncoding.DecodeString(encoded)
-		return err == nil && hashAddress(address, salt) == k.hosts
+		return err == nil && isOneHost(address) && hashAddress(address, salt) == k.hosts
 	}
 	if strings.EqualFold(k.hosts, address) {
 		return true // the address may be a list or a pattern itself
@@ -71,6 +71,9 @@ func (k hostKey) without(address string) string {
 	}
 	return k.hosts
 }
+
+// isOneHost is false for a list or a pattern, in whose hash ssh would find no host.
+func isOneHost(name string) bool { return !strings.ContainsAny(name, ",*?") }
 
 // hashAddress hides a host's name in the format that OpenSSH fixes: HMAC-SHA1.
 func hashAddress(address string, salt []byte) string {

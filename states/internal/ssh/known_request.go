@@ -53,7 +53,7 @@ func (r *hostRequest) scan(env *states.Env, hostname string) (keys []hostKey, er
 	if r.Enc != "" {
 		argv = append(argv, "-t", r.Enc)
 	}
-	if r.HashKnownHosts {
+	if r.HashKnownHosts && isOneHost(hostname) {
 		argv = append(argv, "-H")
 	}
 	exit, err := env.Host.Ask(env.Context, host.Command{Argv: append(argv, "--", hostname)})
@@ -73,7 +73,7 @@ func (r *hostRequest) wanted(env *states.Env, hostname, enc string) (keys []host
 			return nil, nil, errInvalidKey
 		}
 		k := hostKey{hosts: addressOf(hostname, r.Port), enc: enc, key: r.Key}
-		if r.HashKnownHosts {
+		if r.HashKnownHosts && isOneHost(hostname) {
 			k.hosts = hashAddress(k.hosts, []byte(rand.Text()[:sha1.Size]))
 		}
 		described = value.NewList(value.NewDict("hostname", hostname, "enc", r.Enc, "key", r.Key))
@@ -107,9 +107,6 @@ func (r *hostRequest) validate(hostname string) error {
 func (r *hostRequest) store(env *states.Env, f *keyFile, hostname string) (changes *value.Dict, err error) {
 	address := addressOf(hostname, r.Port)
 	enc := ""
-	if address != hostname && r.HashKnownHosts {
-		return nil, errors.New("argument port can not be used in conjunction with argument hash_known_hosts")
-	}
 	if r.Enc != "" {
 		enc, err = fullType(r.Enc)
 		if err != nil {

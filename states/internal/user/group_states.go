@@ -39,7 +39,7 @@ func init() {
 
 func checkGroupPresent(env *states.Env, a *presentGroup) (states.Plan, error) {
 	if conflict := a.conflict(); conflict != "" {
-		return states.Predict(conflict, nil, nil), nil // Salt's result here is None, even outside test mode
+		return states.Plan{}, errors.New(conflict)
 	}
 	if value.Truth(a.GID) && !isNumber(text(a.GID)) {
 		return states.Plan{}, errors.New("Invalid gid")

@@ -22,6 +22,8 @@ import (
 // Editor describes a state and the files to try it on.
 type Editor struct {
 	State string
+	// Extension ends the file's name, for a state that tells formats by it.
+	Extension string
 	// Args gives the state's arguments for the file at path.
 	Args func(path string) *value.Dict
 	// Prepare, if set, points the environment at the file, for a state that has no argument to do so.
@@ -63,7 +65,7 @@ func Apply(env *states.Env, state string, args *value.Dict) states.Result {
 // Run tests the editor, as a subtest of that name.
 func (e Editor) Run(t *testing.T, name string) {
 	t.Run(name, func(t *testing.T) {
-		path := filepath.Join(t.TempDir(), "shared")
+		path := filepath.Join(t.TempDir(), "shared"+e.Extension)
 		changed := 0
 		rapid.Check(t, func(draw *rapid.T) {
 			env := NewEnv(t)

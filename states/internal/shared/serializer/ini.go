@@ -1,11 +1,14 @@
 package serializer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"formula/jinja/value"
+	"formula/states/internal/shared/textfile"
 )
 
 // dumpINI writes as Python's configparser does: DEFAULT first, keys in lower case, a blank line after each section.
@@ -81,4 +84,56 @@ func loadINI(text string, o *Options) (any, error) {
 		return withDefaults(sections, given), nil
 	}
 	return sections, nil
+}
+
+// AsRead returns data with its keys as Load would give them, so that a merge finds those that the file has.
+func (f Format) AsRead(data *value.Dict) *value.Dict {
+	if f.Name != "configparser" {
+		return data
+	}
+	sections := data.Copy()
+	for name, section := range data.All() {
+		if keys, ok := section.(*value.Dict); ok {
+			lowered := value.NewDict()
+			for key, v := range keys.All() {
+				lowered.Set(strings.ToLower(value.Str(key)), v)
+			}
+			sections.Set(name, lowered)
+		}
+	}
+	return sections
+}
+
+// keepKeysOfINI gives the keys of the merged text the capitals that they have in the old, which many programs heed.
+func keepKeysOfINI(old, merged string) string {
+	spellings := map[[2]string]string{}
+	respellKeys(old, func(section, key string) string {
+		spellings[[2]string{section, strings.ToLower(key)}] = key
+		return key
+	})
+	return respellKeys(merged, func(section, key string) string {
+		return cmp.Or(spellings[[2]string{section, key}], key)
+	})
+}
+
+// respellKeys replaces each key by what respell makes of it. It passes over the further lines of a value.
+func respellKeys(text string, respell func(section, key string) string) string {
+	section := ""
+	keyIndent := math.MaxInt
+	return textfile.Rewrite(text, func(raw string) string {
+		line := strings.TrimSpace(raw)
+		indent := len(textfile.Indent(raw))
+		at := strings.IndexAny(line, "=:")
+		switch {
+		case line == "" || line[0] == '#' || line[0] == ';' || indent > keyIndent:
+		case line[0] == '[':
+			section = line
+			keyIndent = math.MaxInt
+		case at > 0:
+			key := strings.TrimSpace(line[:at])
+			keyIndent = indent
+			return strings.Replace(raw, key, respell(section, key), 1)
+		}
+		return raw
+	})
 }

@@ -13,6 +13,12 @@ import (
 // Reading and writing alone would turn a date into text, 1.10 into 1.1, 0755 into 493 and the key "on" into true,
 // and the program that owns the file may read those differently than Python does.
 func (f Format) KeepSpellings(old, merged string) string {
+	if f.Name == "configparser" {
+		return keepKeysOfINI(old, merged)
+	}
+	if f.Name == "json" { // YAML's parser refuses the halves of an escaped emoji, and text keeps its type anyway
+		old = strings.NewReplacer(`\ud`, `\u0`, `\uD`, `\u0`).Replace(old)
+	}
 	var before, after syntax.Node
 	if old == "" || f.Name != "yaml" && f.Name != "json" {
 		return merged
