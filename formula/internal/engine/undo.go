@@ -38,7 +38,13 @@ func Undo(env *states.Env, id string, force bool) (*result.Undo, error) {
 		}
 		return plan.Env, plan.Chunks, nil
 	}}
-	return undo.Run(recordingOf(env, func() history.Header { return undoHeader(env, record) })), nil
+	report := undo.Run(recordingOf(env, func() history.Header { return undoHeader(env, record) }))
+	if report.Refused {
+		if last, err := History(env).Find(""); err == nil && last.Undoes == record.ID && !last.Finished {
+			report.UnfinishedUndo = last.ID
+		}
+	}
+	return report, nil
 }
 
 func undoHeader(env *states.Env, undone *history.Record) history.Header {

@@ -57,6 +57,8 @@ type Undo struct {
 	// ChangedSince is what is no longer as the run left it. Refused says that nothing was done for that reason.
 	ChangedSince []string `json:"changed_since,omitempty"`
 	Refused      bool     `json:"refused"`
+	// UnfinishedUndo is the ID of an undo of this run that was cut short, if that may be why it is refused.
+	UnfinishedUndo string `json:"unfinished_undo,omitempty"`
 
 	Done   []UndoItem `json:"done,omitempty"`
 	Left   []UndoItem `json:"left,omitempty"` // what cannot be taken back
@@ -106,6 +108,10 @@ func (u *Undo) Lines() (lines []string) {
 }
 
 func (u *Undo) summary() string {
+	if u.UnfinishedUndo != "" {
+		const format = "Nothing was changed. An undo of %s was cut short: take that back first, with 'formula undo %s'."
+		return fmt.Sprintf(format, u.Run, u.UnfinishedUndo)
+	}
 	if u.Refused {
 		return fmt.Sprintf("Nothing was changed, since undoing %s would lose what came after it. --force goes on.", u.Run)
 	}
