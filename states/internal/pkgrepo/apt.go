@@ -197,7 +197,12 @@ func (a *aptRepos) configure(name string) (*edit, error) {
 		if err := saveAll(w, list, list.file(r.file)); err != nil {
 			return err
 		}
-		return a.refresh()
+		err := a.refresh()
+		if err != nil && r.line.isNamedIn(err.Error()) {
+			// Left in place, it would fail every later refresh, while this state called it configured.
+			return errors.Join(err, saveAll(w, list.reverted(), nil))
+		}
+		return err
 	}}, nil
 }
 

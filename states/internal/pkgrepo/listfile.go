@@ -20,8 +20,11 @@ func newListFile(path, content string) *listFile {
 	return &listFile{path: path, original: content, lines: slices.Collect(strings.Lines(content))}
 }
 
-// readListFile reads a missing file as an empty one.
+// readListFile reads a missing file as an empty one. So it does a pipe or a device, which might never end.
 func readListFile(r host.Reader, path string) (*listFile, error) {
+	if info, err := r.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return newListFile(path, ""), nil
+	}
 	content, err := r.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil

@@ -127,6 +127,17 @@ func (s sourceLine) location() string {
 	return scheme + ":" + rest[strings.LastIndexByte(authority, '@')+1:]
 }
 
+// isNamedIn says whether apt's complaint refuses this repository, as for a missing or unsigned Release file.
+func (s sourceLine) isNamedIn(complaint string) bool {
+	_, place, _ := strings.Cut(s.location(), ":")
+	for line := range strings.Lines(complaint) {
+		if strings.HasPrefix(line, "E: ") && strings.Contains(line, place+" "+s.dist+" ") {
+			return true
+		}
+	}
+	return false
+}
+
 // sameRelease says whether apt checks two lines against one Release file, and so wants one signed-by for both.
 func (s sourceLine) sameRelease(other sourceLine) bool {
 	return s.dist == other.dist && s.location() == other.location()

@@ -40,6 +40,17 @@ func (l *sourceList) edited() []*listFile {
 	return slices.DeleteFunc(slices.Clone(l.files), func(f *listFile) bool { return !f.isEdited() })
 }
 
+// reverted is the list as it was saved, edited back to what was read.
+func (l *sourceList) reverted() *sourceList {
+	back := &sourceList{}
+	for _, file := range l.edited() {
+		earlier := newListFile(file.path, file.original)
+		earlier.original = file.content()
+		back.files = append(back.files, earlier)
+	}
+	return back
+}
+
 // belongsToAnother says whether an entry is what an earlier state asked for, and is not the wanted one.
 func (l *sourceList) belongsToAnother(e entry, wanted sourceLine) bool {
 	return !wanted.sameIndexes(e.sourceLine) && slices.ContainsFunc(l.declared, e.sameIndexes)
