@@ -54,7 +54,8 @@ func checkBoot(env *states.Env, args *bootArgs, enable bool) (states.Plan, error
 	case !available:
 		return missing(args.Name, "enabled", states.Failed), nil
 	}
-	return bootChange{p, args, enable}.plan("in the desired state")
+	plan, err := bootChange{p, args, enable}.plan("in the desired state")
+	return args.recording(p, args.Name, plan), err
 }
 
 const notAvailable = "The named service %s is not available"

@@ -3,6 +3,7 @@ package service
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"formula/jinja/value"
 	"formula/states"
@@ -88,9 +89,20 @@ func checkMask(env *states.Env, args *maskArgs, mask bool) (states.Plan, error) 
 			return states.Result{}, err
 		}
 		result := states.Changed(changes, "Service %s was %s", args.Name, outcome)
-		result.Reversals = []states.Reversal{reversal(args.Name, maskName(!mask), maskName(mask), "runtime", args.Runtime)}
+		result.Reversals = []states.Reversal{maskReversal(args.Name, mask, args.Runtime)}
 		return result, nil
 	}), nil
+}
+
+// maskReversal is for a unit that has just been masked or unmasked.
+func maskReversal(name string, mask, runtime bool) states.Reversal {
+	change := reversal(name, maskName(!mask), maskName(mask), "runtime", runtime)
+	if runtime {
+		change.Subject += "'s runtime mask" // undo follows each subject apart
+	} else {
+		change.Subject += "'s mask"
+	}
+	return change
 }
 
 func maskName(mask bool) string {
@@ -123,6 +135,26 @@ func (u Unmasking) remark(p provider, name string, test bool) string {
 		outcome = "runtime unmasked"
 	}
 	return fmt.Sprintf("\nService %s %s %s", name, tense, outcome)
+}
+
+// recording makes a plan tell undo of the masks that it takes off.
+func (u Unmasking) recording(p provider, name string, plan states.Plan) states.Plan {
+	s, isSystemd := p.(systemd)
+	apply := plan.Apply
+	if !isSystemd || apply == nil || !u.Unmask && !u.UnmaskRuntime {
+		return plan
+	}
+	plan.Apply = func(w host.Writer) (states.Result, error) {
+		wasMasked := map[bool]bool{false: s.masked(name, false), true: s.masked(name, true)}
+		result, err := apply(w)
+		for _, runtime := range []bool{true, false} {
+			if wasMasked[runtime] && !s.masked(name, runtime) {
+				result.Reversals = slices.Insert(result.Reversals, 0, maskReversal(name, false, runtime))
+			}
+		}
+		return result, err
+	}
+	return plan
 }
 
 // prepare readies a service for a change: the init system reads its definition afresh, and it is unmasked as asked.

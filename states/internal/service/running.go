@@ -112,14 +112,16 @@ func (g goal) check(env *states.Env, args *runArgs) (states.Plan, error) {
 		return states.Plan{}, err
 	}
 	if g.isMetBy(now) {
-		return g.keep(p, args, stale, unmasking)
+		plan, err := g.keep(p, args, stale, unmasking)
+		return args.recording(p, args.Name, plan), err
 	}
 	comment := fmt.Sprintf(g.predicted, args.Name) + unmasking
-	return states.Predict(comment, nil, func(w host.Writer) (states.Result, error) {
+	plan := states.Predict(comment, nil, func(w host.Writer) (states.Result, error) {
 		result, err := g.reach(env, w, p, args)
 		result.Comment += unmasking
 		return result, err
-	}), nil
+	})
+	return args.recording(p, args.Name, plan), nil
 }
 
 // keep is the plan for a service that already runs, or is already stopped.
