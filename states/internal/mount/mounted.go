@@ -174,7 +174,16 @@ func (a *mountedState) correct(env *states.Env, current *mounted) ([]step, error
 		return []step{s, {act: a.mountStep(env).act}}, nil
 	}
 	s.change = "Forced remount" + reason
-	s.act = func(w host.Writer) error { return a.mount(env, w, remountOptions(dropped)...) }
+	s.act = func(w host.Writer) error {
+		options := remountOptions(dropped)
+		if size := lastLike(missing, "size"); size != "" && lastLike(a.row().options(), size) == "" {
+			options = append(options, size) // the default, since a remount that names no size keeps the old one
+		}
+		if err := a.mount(env, w, options...); err != nil {
+			return err
+		}
+		return setTmpfsAccess(w, current, missing)
+	}
 	return []step{s}, nil
 }
 
@@ -202,6 +211,11 @@ func (a *mountedState) differences(env *states.Env, current *mounted) (missing, 
 	if f, err := readFstab(env, a.Config); err == nil && a.Persist { // the step that writes it reports the error
 		for _, e := range f.entries(func(r row) bool { return f.samePoint(r, wanted) && f.sameDevice(r, wanted) }) {
 			before = append(before, e.options()...)
+		}
+	}
+	for _, option := range tmpfsChanges(env.Host, before, wanted) {
+		if lastLike(missing, option) == "" && !a.hides(option, wanted[typeColumn]) && !current.hasSize(option) {
+			missing = append(missing, option)
 		}
 	}
 	return missing, a.dropped(current, before, wanted)

@@ -50,7 +50,8 @@ func (h *optionHints) remember(env *states.Env, wanted row) {
 	}
 	made := record{Version: recordVersion}
 	for _, option := range wanted.options() {
-		if _, isOn := opposite(option); isOn {
+		isOfTmpfs := wanted[typeColumn] == "tmpfs" && lastLike(tmpfsDefaults[:], option) != ""
+		if _, isOn := opposite(option); isOn || isOfTmpfs {
 			made.Flags = append(made.Flags, option)
 		}
 	}
