@@ -14,6 +14,7 @@ import (
 
 	"formula/formula/internal/engine"
 	"formula/formula/internal/input/grains"
+	"formula/formula/internal/present/secrets"
 	"formula/formula/internal/result"
 	"formula/formula/internal/suite"
 	"formula/formula/internal/suite/sandbox"
@@ -80,7 +81,25 @@ func applySuite(ctx context.Context, job request) (reply, error) {
 	if applied && t.Verify != "" {
 		t.fail(t.verify(ctx))
 	}
+	t.maskSecrets()
 	return reply{Findings: t.Findings, Controls: t.Controls}, nil
+}
+
+// maskSecrets is for what was read from the machine, and so did not pass through the engine: a control's
+// findings, a service's journal and the output of --verify.
+func (t *trial) maskSecrets() {
+	mask := secrets.Masker(t.applied...)
+	for i := range t.Findings {
+		t.Findings[i].Message = mask(t.Findings[i].Message)
+	}
+	for i := range t.Controls {
+		control := &t.Controls[i]
+		control.Name = mask(control.Name)
+		control.NotRun = mask(control.NotRun)
+		for j := range control.Failures {
+			control.Failures[j].Message = mask(control.Failures[j].Message)
+		}
+	}
 }
 
 // applyTwice says whether both runs were made. The second is not if the first fails.
@@ -143,6 +162,7 @@ func (t *trial) apply(ctx context.Context, again bool) error {
 	if err != nil {
 		return err
 	}
+	t.applied = append(t.applied, session.Env.Run)
 	plan, err := session.Plan(engine.Select(t.suite.SLS))
 	if slices.ContainsFunc(t.files.Roots()[before:], hasModules) {
 		return t.apply(ctx, again) // to load them

@@ -35,6 +35,8 @@ type trial struct {
 	files *dependency.Files
 	// traced makes data carry the lines that it came from.
 	traced bool
+	// applied are the runs of a converge, which know the secrets that the machine now holds.
+	applied []*states.Run
 }
 
 // prepare lays the suite's own files out, and starts serving its states.

@@ -35,7 +35,35 @@ module Formula
         whole.include?(part) || (whole.is_a?(Enumerable) && whole.any? { |item| Matcher.fits?(part, item) })
       end
 
+      # start_with and end_with: the items at one end of a list, or a part at one end of a text.
+      def at_edge?(whole, parts, items, text_test)
+        return Matcher.fits?(parts.flatten(1), whole.public_send(items, parts.flatten(1).size)) if whole.is_a?(Array)
+
+        whole.public_send(text_test, *parts) if whole.respond_to?(text_test) && parts.size == 1
+      end
+
+      # Whether each expected item fits an item of its own, with none left over.
+      def same_items?(items, expected)
+        return false unless items.size == expected.size
+        return true if items.tally == expected.tally
+
+        partners = {}
+        expected.each_index.all? { |index| pair(index, expected, items, partners, []) }
+      end
+
       private
+
+      # Finds an item for one that is expected. It may take another's, if that one finds a new item.
+      def pair(index, expected, items, partners, tried)
+        items.each_index.any? do |item|
+          next false if tried.include?(item) || !Matcher.fits?(expected[index], items[item])
+
+          tried << item
+          next false if partners.key?(item) && !pair(partners[item], expected, items, partners, tried)
+
+          partners[item] = index
+        end
+      end
 
       def holds_entries?(whole, part)
         return whole.keys.any? { |key| Matcher.fits?(part, key) } unless part.is_a?(Hash)

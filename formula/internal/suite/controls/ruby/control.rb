@@ -7,7 +7,6 @@ module Formula
     ERRORS = [StandardError, ScriptError, SystemExit, SystemStackError].freeze
 
     attr_reader :name, :profile
-    attr_accessor :not_run
 
     # place is the file and line that declare it.
     def initialize(name, profile, place)
@@ -16,6 +15,14 @@ module Formula
       @place = place
       @groups = []
       @failures = []
+      @checks_run = 0
+    end
+
+    # Keeps every check from running, those that were declared before too.
+    def leave_out(reason)
+      @not_run = reason
+      @groups.clear
+      @failures.clear
     end
 
     # Adds alternatives, of which one must hold. Each is a block that returns checks.
@@ -33,11 +40,10 @@ module Formula
     def run
       started = Process.clock_gettime(Process::CLOCK_MONOTONIC)
       Profile.current = profile
-      self.not_run ||= 'it has no checks' if @groups.empty? && @failures.empty?
-      @failures.clear if not_run
-      @groups.each { |alternatives| guard { judge(alternatives) } } unless not_run
+      @groups.each { |alternatives| guard { judge(alternatives) } }
+      @not_run ||= 'it has no checks' if @checks_run.zero? && @failures.empty?
       {
-        name: text(name), file: @place[0], line: @place[1], failures: @failures, not_run: text(not_run),
+        name: text(name), file: @place[0], line: @place[1], failures: @failures, not_run: text(@not_run),
         seconds: Process.clock_gettime(Process::CLOCK_MONOTONIC) - started
       }
     end
@@ -45,8 +51,8 @@ module Formula
     private
 
     def judge(alternatives)
-      errors = alternatives.flat_map do |collect|
-        found = collect.call.map { |check| [check.run, check] }.select(&:first)
+      errors = alternatives.map(&:call).reject(&:empty?).flat_map do |checks|
+        found = errors_of(checks)
         return nil if found.empty?
 
         found
@@ -54,11 +60,18 @@ module Formula
       errors.each { |error, check| note(error, check, [check.place.path, check.place.lineno]) }
     end
 
+    # Runs checks, and pairs each error with its check.
+    def errors_of(checks)
+      @checks_run += checks.size
+      checks.map { |check| [check.run, check] }.select(&:first)
+    end
+
     def note(error, check, fallback)
-      return self.not_run ||= error.message if error.is_a?(NotRun)
+      return @not_run ||= error.message if error.is_a?(NotRun)
 
       file, line = place_of(error) || fallback
-      @failures << { file: file, line: line, message: text([check, wording(error)].compact.join(': ')) }
+      said = check&.sensitive? ? 'it is marked :sensitive, so what was expected and found is hidden' : wording(error)
+      @failures << { file: file, line: line, message: text([check.to_s, said].reject(&:empty?).join(': ')) }
     end
 
     def wording(error)
@@ -113,7 +126,7 @@ module Formula
     def describe(*described, &block)
       return Alternatives.new(self) if described.empty? && !block
 
-      checks = -> { Example.collect(self, described.first, &block) }
+      checks = -> { Example.collect(self, *described, &block) }
       return @formula_state.alternatives << checks if @formula_state.alternatives
 
       current_control(described.first).add(checks)
@@ -133,7 +146,7 @@ module Formula
       reason = ['only_if is false', message].compact.join(': ')
       return @formula_state.not_run = reason unless @formula_state.control
 
-      @formula_state.control.not_run = reason
+      @formula_state.control.leave_out(reason)
       throw :not_run
     end
     alias only_applicable_if only_if

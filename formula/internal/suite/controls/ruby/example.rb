@@ -35,6 +35,37 @@ module Formula
     end
   end
 
+  # One `it` or `its`. property is what `its` names, or nil.
+  Check = Struct.new(:group, :title, :property, :options, :block, :place) do
+    # Returns nil if the check holds, or else the error.
+    def run
+      attempts = options.fetch(:retry, 1)
+      error = attempt
+      while error && !error.is_a?(NotRun) && (attempts -= 1).positive?
+        sleep(options.fetch(:retry_wait, 0))
+        error = attempt
+      end
+      error
+    end
+
+    def attempt
+      raise NotRun, 'a check has no body' unless block
+
+      group.new(property).perform(block)
+      nil
+    rescue Mismatch, StandardError, ScriptError, SystemExit, SystemStackError => e
+      e
+    end
+
+    def sensitive?
+      group.sensitive
+    end
+
+    def to_s
+      [group.title, title].compact.join(', ')
+    end
+  end
+
   # A describe block is a subclass of this, and each `it` in it runs in an instance, as in RSpec.
   class Example
     include Vocabulary
@@ -43,49 +74,24 @@ module Formula
     extend Vocabulary
     extend Enclosed
 
-    # One `it` or `its`. property is what `its` names, or nil.
-    Check = Struct.new(:group, :title, :property, :options, :block, :place) do
-      # Returns nil if the check holds, or else the error.
-      def run
-        attempts = options.fetch(:retry, 1)
-        error = attempt
-        while error && !error.is_a?(NotRun) && (attempts -= 1).positive?
-          sleep(options.fetch(:retry_wait, 0))
-          error = attempt
-        end
-        error
-      end
-
-      def attempt
-        raise NotRun, 'a check has no body' unless block
-
-        group.new(property).perform(block)
-        nil
-      rescue Mismatch, StandardError, ScriptError, SystemExit, SystemStackError => e
-        e
-      end
-
-      def to_s
-        [group.title, title].compact.join(', ')
-      end
-    end
-
     class << self
-      attr_accessor :enclosing, :described_class, :title, :checks
+      attr_accessor :enclosing, :described, :described_class, :title, :sensitive, :checks
 
       # Evaluates a describe block, and returns its checks.
-      def collect(enclosing, described, &block)
+      def collect(enclosing, described = nil, *flags, &block)
         group = Class.new(self)
         group.enclosing = enclosing
-        group.described_class = described.is_a?(String) ? (described_class || described) : described
+        group.described = described
+        group.described_class = described.is_a?(String) ? described_class : described
+        group.sensitive = sensitive || flags.include?(:sensitive) || flags.grep(Hash).any? { |flag| flag[:sensitive] }
         group.title = [title, described.to_s].compact.join(', ')
         group.checks = []
         group.class_eval(&block) if block
         group.checks
       end
 
-      def describe(described = nil, *, &block)
-        checks.concat(collect(enclosing, described, &block))
+      def describe(*arguments, &block)
+        checks.concat(collect(enclosing, *arguments, &block))
       end
       alias context describe
 
@@ -137,7 +143,11 @@ module Formula
     def described_class
       self.class.described_class
     end
-    alias described described_class
+
+    # A text is the subject only where no describe around it names another.
+    def described
+      described_class.nil? ? self.class.described : described_class
+    end
 
     def subject
       described

@@ -13,6 +13,7 @@ require_relative 'matchers'
 require_relative 'example'
 require_relative 'control'
 require_relative 'profile'
+require_relative 'selection'
 Dir.glob('resources/*.rb', base: __dir__).sort.each { |file| require_relative file }
 
 # Controls require these for what Example does by itself.

@@ -26,12 +26,26 @@ module Formula
       raise Mismatch, "expected #{wanted ? 'to' : 'not to'} #{description}\n#{explain(actual)}"
     end
 
+    def holds?(actual)
+      @test.call(actual) == true
+    end
     # Lets one matcher stand inside another, as in include(match(/x/)).
-    def ===(other)
-      @test.call(other) == true
+    alias === holds?
+
+    def and(other)
+      joined('and', other) { |actual| holds?(actual) && other.holds?(actual) }
+    end
+
+    def or(other)
+      joined('or', other) { |actual| holds?(actual) || other.holds?(actual) }
     end
 
     private
+
+    def joined(word, other, &test)
+      refusal = ->(_) { raise Unknown, "should_not cannot take matchers that '#{word}' joins" }
+      Matcher.new("#{description} #{word} #{other.description}", negation: refusal, &test)
+    end
 
     def explain(actual)
       "found: #{Matcher.show(actual)}"
@@ -181,10 +195,11 @@ module Formula
       be_nil: ->(actual) { actual.nil? },
       be_truthy: ->(actual) { actual ? true : false },
       be_falsey: ->(actual) { !actual },
+      be_falsy: ->(actual) { !actual },
       be_between: ->(actual, low, high) { actual&.between?(low, high) },
-      start_with: ->(actual, start) { actual.is_a?(Array) ? actual.first == start : actual&.start_with?(start) },
-      end_with: ->(actual, ending) { actual.is_a?(Array) ? actual.last == ending : actual&.end_with?(ending) },
-      match_array: ->(actual, items) { actual.to_a.tally == items.tally if actual.is_a?(Enumerable) },
+      start_with: ->(actual, *start) { Compare.at_edge?(actual, start, :first, :start_with?) },
+      end_with: ->(actual, *ending) { Compare.at_edge?(actual, ending, :last, :end_with?) },
+      match_array: ->(actual, items) { Compare.same_items?(actual.to_a, items) if actual.is_a?(Enumerable) },
       contain_duplicates: ->(actual) { actual.uniq.size < actual.size },
       all: ->(actual, matcher) { actual&.all?(matcher) }
     }.each do |word, test|
@@ -222,7 +237,7 @@ module Formula
     def initialize(word, &compare)
       @word = word
       @compare = compare
-      super(word) { |actual| actual ? true : false }
+      super(word) { |actual| (actual ? true : false) if word == 'be' } # cmp alone compares with nothing
     end
 
     %i[== != < <= > >= === =~].each do |operator|

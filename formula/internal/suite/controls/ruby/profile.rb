@@ -10,7 +10,8 @@ module Formula
       # Loads the job's profiles, and returns the controls that it picks.
       def controls_of(job)
         self.job = job
-        job['profiles'].flat_map { |path| picked(new(path).load) }
+        controls = job['profiles'].flat_map { |path| new(path).load }
+        Selection.new(job['only'].to_a).of(controls)
       end
 
       # Whether a file is a profile's, and not ours or Ruby's.
@@ -29,15 +30,6 @@ module Formula
 
       def read_yaml(path)
         YAML.safe_load(File.read(path, encoding: 'BOM|UTF-8'), aliases: true, filename: path) || {}
-      end
-
-      private
-
-      def picked(controls)
-        wanted = job['only'].to_a.map { |name| name.match?(%r{\A/.*/\z}) ? Regexp.new(name[1..-2]) : name }
-        return controls if wanted.empty?
-
-        controls.select { |control| control.is_a?(Loading) || wanted.any? { |name| [control.name].any?(name) } }
       end
     end
 
@@ -152,7 +144,7 @@ module Formula
     def unsupported
       control_files.map do |file|
         Loading.new(File.basename(file), self, [file, 1]).tap do |control|
-          control.not_run = 'the profile does not support this platform'
+          control.leave_out('the profile does not support this platform')
         end
       end
     end
@@ -161,7 +153,8 @@ module Formula
       loading(file) do
         state = Scope::State.new(self, [])
         Formula.evaluate(Scope.new(state), File.read(file, encoding: 'BOM|UTF-8'), file)
-        state.controls.each { |control| control.not_run ||= state.not_run }
+        state.controls.each { |control| control.leave_out(state.not_run) } if state.not_run
+        state.controls
       end
     end
 

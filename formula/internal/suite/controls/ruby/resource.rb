@@ -44,6 +44,17 @@ module Formula
     end
   end
 
+  # A mapping whose keys are also properties, as in its('params.Restart').
+  class Properties < Hash
+    def method_missing(key)
+      self[key.to_s]
+    end
+
+    def respond_to_missing?(key, _private = false)
+      key?(key.to_s)
+    end
+  end
+
   # The base of our resources, and of a profile's own.
   class Resource
     class << self

@@ -2,6 +2,7 @@
 
 require 'shellwords'
 require 'tempfile'
+require 'timeout'
 
 module Formula
   # The machine under test. Resources reach it only by commands, since ruby may itself run outside its root.
@@ -17,10 +18,10 @@ module Formula
       attr_accessor :root, :no_systemd
 
       # Runs a shell command. It writes to files, since a daemon that it starts would hold a pipe open.
-      def shell(command)
+      def shell(command, timeout: nil)
         Tempfile.create('out', __dir__) do |stdout|
           Tempfile.create('err', __dir__) do |stderr|
-            _, status = Process.wait2(fork { enter(command, stdout, stderr) })
+            status = wait(fork { enter(command, stdout, stderr) }, timeout)
             Output.new(File.read(stdout.path), File.read(stderr.path), status.exitstatus || (128 + status.termsig))
           end
         end
@@ -44,7 +45,16 @@ module Formula
 
       private
 
+      def wait(pid, timeout)
+        Timeout.timeout(timeout) { Process.wait2(pid).last }
+      rescue Timeout::Error
+        Process.kill(:KILL, -pid)
+        Process.wait(pid)
+        raise Inspec::Exceptions::ResourceFailed, "the command took over #{timeout} seconds"
+      end
+
       def enter(command, stdout, stderr)
+        Process.setpgid(0, 0) # so that a timeout ends its children too
         $stdin.reopen(File::NULL)
         Dir.chroot(root) if root
         exec('/bin/sh', '-c', command, chdir: '/', out: stdout, err: stderr, close_others: true)

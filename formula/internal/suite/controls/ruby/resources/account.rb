@@ -55,8 +55,13 @@ module Formula
       fields[2]&.to_i
     end
 
+    # One text, with commas between the names.
     def members
-      fields[3]&.split(',')
+      fields[3].to_s
+    end
+
+    def members_array
+      members.split(',')
     end
 
     private

@@ -7,19 +7,30 @@ module Formula
 
     attr_reader :command
 
-    def initialize(command, _options = {})
+    def initialize(command, options = {})
       super
+      raise ArgumentError, "#{command.inspect} is not a command" unless command.is_a?(String)
+
       @command = command
+      @timeout = options[:timeout]
+      redact(options[:redact_regex]) if options[:redact_regex]
     end
 
     %i[stdout stderr exit_status].each { |field| define_method(field) { result[field] } }
 
     def result
-      @result ||= Target.shell(command)
+      @result ||= Target.shell(command, timeout: @timeout)
     end
 
     def exist?
       Target.program?(command)
+    end
+
+    private
+
+    # The pattern's two groups, if it has them, stay in the title.
+    def redact(pattern)
+      @resource_title = to_s.gsub(pattern, '\1REDACTED\2')
     end
   end
 
@@ -27,8 +38,8 @@ module Formula
   class Bash < Command
     name 'bash'
 
-    def initialize(command, _options = {})
-      super(['bash', '-c', command].shelljoin)
+    def initialize(command, options = {})
+      super(['bash', '-c', command].shelljoin, options)
     end
   end
 

@@ -14,7 +14,7 @@ module Formula
     def initialize(*address, port)
       super
       @address = address.first
-      @port = port.to_i
+      @port = Integer(port.to_s, 10)
     end
 
     def listening?
@@ -46,7 +46,19 @@ module Formula
 
     def listeners
       all = LISTENING.keys.select { |protocol| File.exist?("/proc/net/#{protocol}") }.flat_map { |it| table(it) }
-      all.select { |listener| listener.port == @port && [nil, listener.address].include?(@address) }
+      found = all.select { |listener| listener.port == @port }.map { |listener| as_ipv4(listener) || listener }
+      found.select { |listener| [nil, listener.address].include?(@address) }
+    end
+
+    # InSpec counts an IPv6 socket that takes IPv4 too as an IPv4 one, where the root has ss to tell it so.
+    def as_ipv4(listener)
+      return unless listener.protocol.end_with?('6')
+
+      line = Target.run('ss', '-tulne').stdout[/^.* ino:#{listener.inode} .*$/]
+      return unless line&.include?('v6only:0')
+
+      address = listener.address == '::' ? '0.0.0.0' : listener.address.delete_prefix('::ffff:')
+      Listener.new(listener.protocol.chop, address, listener.port, listener.inode)
     end
 
     def table(protocol)

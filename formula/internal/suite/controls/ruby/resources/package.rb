@@ -5,6 +5,8 @@ module Formula
   class Installable < Resource
     def initialize(package, *)
       super
+      raise ArgumentError, "#{package.inspect} is not the name of a package" if package.to_s.empty?
+
       @package = package
     end
 

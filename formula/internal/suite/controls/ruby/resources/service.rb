@@ -39,17 +39,6 @@ module Formula
       Properties[systemctl('show', '--all').stdout.scan(/^(\w+)=(.*)$/)]
     end
 
-    # Lets a check say its('params.Restart').
-    class Properties < Hash
-      def method_missing(key)
-        self[key.to_s]
-      end
-
-      def respond_to_missing?(key, _private = false)
-        key?(key.to_s)
-      end
-    end
-
     private
 
     def systemctl(*words)
@@ -59,19 +48,22 @@ module Formula
     end
   end
 
-  # processes: those whose command lines hold a text or match a pattern.
+  # processes: those with a name, or whose command lines match a pattern.
   class Processes < Resource
     name 'processes'
 
     def initialize(pattern = //)
       super
-      @pattern = pattern.is_a?(Regexp) ? pattern : %r{(\A|/)#{Regexp.escape(pattern)}(\s|:|\z)}
+      @pattern = pattern.is_a?(Regexp) ? pattern : %r{\A(/.*)?#{pattern}(\s|\z)}
     end
 
     def entries
       @entries ||= Dir.glob('/proc/[0-9]*').filter_map do |folder|
         command = File.read("#{folder}/cmdline").scrub.tr("\0", ' ').strip
-        { pid: File.basename(folder).to_i, command: command, uid: File.stat(folder).uid } if @pattern.match?(command)
+        name = File.read("#{folder}/comm").scrub.chomp # which stays when a server rewrites its command line
+        next if command.empty? || [command, name].none?(@pattern)
+
+        { pid: File.basename(folder).to_i, command: command, uid: owner(folder) }
       rescue SystemCallError
         nil # it has ended
       end
@@ -92,6 +84,13 @@ module Formula
 
     def users
       entries.map { |entry| User.new(entry[:uid]).username }
+    end
+
+    private
+
+    # The folder itself is root's once a process has changed its user.
+    def owner(folder)
+      File.read("#{folder}/status").scrub[/^Uid:\s+\d+\s+(\d+)/, 1].to_i
     end
   end
 end

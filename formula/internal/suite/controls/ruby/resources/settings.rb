@@ -54,7 +54,13 @@ module Formula
     def text
       return read(@source) unless @source.is_a?(Hash)
 
-      @source.fetch(:content) { Target.shell(@source.fetch(:command)).stdout }
+      @source.fetch(:content) { output_of(@source.fetch(:command)) }
+    end
+
+    def output_of(command)
+      output = Target.shell(command)
+      fail_resource("the command printed nothing: #{output.stderr.strip}") if output.stdout.empty?
+      output.stdout
     end
   end
 
@@ -109,6 +115,7 @@ module Formula
     def initialize(content, options = {})
       super
       @content = content
+      @resource_title = 'parse_config' if content # which may be long, or secret
       @options = DEFAULTS.merge(options)
     end
 
@@ -126,7 +133,7 @@ module Formula
         values = assignment.captures[1, @options[:key_values]]
         store(groups.last, assignment[1], values.size == 1 ? values.first : values)
       elsif (heading = @options[:group_re]&.match(line))
-        groups << (groups.first[heading[1]] = {})
+        groups << (groups.first[heading[1]] = Properties.new)
       elsif !line.empty?
         store(groups.last, line, '')
       end
