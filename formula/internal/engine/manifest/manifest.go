@@ -103,6 +103,9 @@ func (c *Checker) Check(env *states.Env, run []engine.Rendered) ([]Finding, erro
 }
 
 func (c *Checker) check(ctx context.Context, o *object, rendered inventory) ([]Finding, error) {
+	if field := o.missingTypeField(); field != "" {
+		return []Finding{o.finding(Refused, field, "it has no "+field)}, nil
+	}
 	aged := age(o, c.release)
 	if c.server == nil {
 		return aged, nil
@@ -131,12 +134,15 @@ func (c *Checker) check(ctx context.Context, o *object, rendered inventory) ([]F
 }
 
 // inventory is the objects of a run that others may need.
-type inventory map[[2]string]bool // by kind and name
+type inventory map[[2]string]bool // by kind and name; a service account's name is NAMESPACE/NAME
 
 func inventoryOf(objects []*object) inventory {
 	all := inventory{}
 	for _, o := range objects {
 		all[[2]string{o.Kind, o.name()}] = true
+		if o.Kind == "ServiceAccount" {
+			all[[2]string{o.Kind, o.text("metadata.namespace") + "/" + o.name()}] = true
+		}
 		if o.Kind != "CustomResourceDefinition" {
 			continue
 		}

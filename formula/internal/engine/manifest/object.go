@@ -1,19 +1,14 @@
 package manifest
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path/filepath"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"gopkg.in/yaml.v3"
-	kubeyaml "sigs.k8s.io/yaml"
 )
 
 // object is one Kubernetes object of a rendered file.
@@ -28,10 +23,11 @@ type object struct {
 }
 
 func (o *object) String() string {
+	kind := cmp.Or(o.Kind, "object")
 	if o.name() == "" {
-		return o.Kind
+		return kind
 	}
-	return fmt.Sprintf("%s '%s'", o.Kind, o.name())
+	return fmt.Sprintf("%s '%s'", kind, o.name())
 }
 
 func (o *object) get(path string) any {
@@ -50,6 +46,32 @@ func (o *object) text(path string) string {
 
 func (o *object) name() string      { return o.text("metadata.name") }
 func (o *object) hasMetadata() bool { return o.get("metadata") != nil }
+
+// namespace is where an object of a namespaced kind goes.
+func (o *object) namespace() string { return cmp.Or(o.text("metadata.namespace"), "default") }
+
+// missingTypeField is "apiVersion" or "kind" where an object lacks it, and else "".
+func (o *object) missingTypeField() string {
+	switch {
+	case o.APIVersion == "":
+		return "apiVersion"
+	case o.Kind == "":
+		return "kind"
+	}
+	return ""
+}
+
+// asPodTemplate wraps a pod in the kind that holds one without running it.
+func (o *object) asPodTemplate() *object {
+	template := *o
+	template.fields = map[string]any{
+		"apiVersion": "v1",
+		"kind":       "PodTemplate",
+		"metadata":   o.fields["metadata"],
+		"template":   map[string]any{"metadata": o.fields["metadata"], "spec": o.fields["spec"]},
+	}
+	return &template
+}
 
 // definedVersions are those of a custom resource definition.
 func (o *object) definedVersions() []string {
@@ -106,91 +128,6 @@ func stepInto(node *yaml.Node, path string) (step, next *yaml.Node, rest string)
 		}
 	}
 	return nil, nil, ""
-}
-
-var (
-	separator = lazyRegexp(`(?m)^---[ \t]*(#.*)?\r?$`)
-	topKeys   = lazyRegexp(`(?ms)^apiVersion: .*^kind: |^kind: .*^apiVersion: `)
-	errorLine = lazyRegexp(`line (\d+)`)
-)
-
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
-// objectsIn finds a file's objects, whatever its name, and the documents of a manifest that do not parse.
-func objectsIn(file *file) (objects []*object, broken []Finding) {
-	if !bytes.Contains(file.Content, []byte("apiVersion")) {
-		return nil, nil
-	}
-	offset := 0
-	for _, document := range separator().Split(strings.TrimPrefix(string(file.Content), "\uFEFF"), -1) {
-		o := &object{offset: offset, file: file, secret: file.Hidden}
-		offset += strings.Count(document, "\n")
-		err := o.parse(document)
-		if err == nil {
-			objects = append(objects, o.members()...)
-		} else if isManifest(file.Path, document) {
-			line := 1
-			if found := errorLine().FindStringSubmatch(err.Error()); found != nil {
-				line, _ = strconv.Atoi(found[1])
-			}
-			const reason = "it holds Kubernetes objects, and is not valid YAML"
-			broken = append(broken, file.finding(o.offset+line, Refused, file.Path, reason))
-		}
-	}
-	return objects, broken
-}
-
-// isManifest tells a broken manifest from a script or a manual that only quotes one.
-func isManifest(path, document string) bool {
-	named := slices.Contains([]string{".yml", ".yaml", ".manifest"}, filepath.Ext(path))
-	return named && topKeys().MatchString(document)
-}
-
-func (o *object) parse(document string) error {
-	var root yaml.Node
-	if err := yaml.Unmarshal([]byte(document), &root); err != nil || len(root.Content) == 0 {
-		return err
-	}
-	o.node = root.Content[0]
-	encoded, err := kubeyaml.YAMLToJSON([]byte(document))
-	if err != nil {
-		return err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(encoded))
-	decoder.UseNumber()
-	return decoder.Decode(&o.fields)
-}
-
-// members is the object itself, the items of a list, or nothing for a document that is not for an API server.
-func (o *object) members() []*object {
-	o.APIVersion = o.text("apiVersion")
-	o.Kind = o.text("kind")
-	o.secret = o.secret || o.Kind == "Secret"
-	if o.APIVersion == "" || o.Kind == "" || isSettings(o) {
-		return nil
-	}
-	items, isList := o.get("items").([]any)
-	if !isList || !strings.HasSuffix(o.Kind, "List") {
-		return []*object{o}
-	}
-	var all []*object
-	for i, item := range items {
-		member := *o
-		member.fields, _ = item.(map[string]any)
-		member.node, _ = descend(o.node, fmt.Sprintf("items[%d]", i))
-		all = append(all, member.members()...)
-	}
-	return all
-}
-
-// isSettings knows the files that Kubernetes' own programs read, which look like objects.
-func isSettings(o *object) bool {
-	group, _, _ := strings.Cut(o.APIVersion, "/")
-	groups := []string{"audit.k8s.io", "kubeadm.k8s.io", "componentconfig", "abac.authorization.kubernetes.io"}
-	return strings.HasSuffix(group, ".config.k8s.io") || slices.Contains(groups, group) ||
-		o.APIVersion == "v1" && o.Kind == "Config"
 }
 
 // body is the object as JSON, in a namespace or with none.

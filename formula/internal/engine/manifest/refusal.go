@@ -12,6 +12,7 @@ var (
 	unknownField  = lazyRegexp(`unknown field "([^"]+)"|(\S+): field not declared in schema`)
 	wrongType     = lazyRegexp(`Go struct field \w*\.(\S+) of type`)
 	missingObject = lazyRegexp(`serviceaccount "([^"]+)" not found|no PriorityClass with name (\S+) was found`)
+	unfitPatch    = lazyRegexp(`failed to create typed patch object|failed to convert new object`)
 	lacksRight    = lazyRegexp(`User ".*" cannot \w+ resource`)
 )
 
@@ -23,7 +24,7 @@ func isVerdict(refusal *kube.Refusal) bool {
 	case refusal.Code == http.StatusForbidden:
 		return !lacksRight().MatchString(refusal.Message)
 	case refusal.Code >= http.StatusInternalServerError: // which is how a patch that does not fit the schema is refused
-		return strings.Contains(refusal.Message, "failed to create typed patch object")
+		return unfitPatch().MatchString(refusal.Message)
 	}
 	return true
 }
@@ -37,7 +38,9 @@ func lacksRendered(refusal *kube.Refusal, o *object, rendered inventory) bool {
 	case missing[1] == "default": // it comes with its namespace
 		return rendered.has("Namespace", o.text("metadata.namespace"))
 	case missing[1] != "":
-		return rendered.has("ServiceAccount", missing[1])
+		// One that names no namespace goes where kubectl is told to put it.
+		return rendered.has("ServiceAccount", o.namespace()+"/"+missing[1]) ||
+			rendered.has("ServiceAccount", "/"+missing[1])
 	}
 	return rendered.has("PriorityClass", missing[2])
 }

@@ -1,12 +1,12 @@
 package manifest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -99,7 +99,7 @@ func statusOf(err error) int {
 func (s *server) dryRun(ctx context.Context, o *object, r resource, rendered inventory) ([]Finding, error) {
 	namespace := ""
 	if r.Namespaced {
-		namespace = cmp.Or(o.text("metadata.namespace"), "default")
+		namespace = o.namespace()
 	}
 	for _, field := range []string{"metadata.name", "metadata.namespace"} {
 		if faults := rest.IsValidPathSegmentName(o.text(field)); len(faults) > 0 {
@@ -111,16 +111,37 @@ func (s *server) dryRun(ctx context.Context, o *object, r resource, rendered inv
 		if !rendered.has("Namespace", namespace) {
 			return []Finding{o.finding(Refused, "metadata.namespace", err.Error())}, nil
 		}
-		err = s.create(ctx, o, r, "default") // the server validates an object only in a namespace that exists
+		namespace = "default" // the server validates an object only in a namespace that exists
+		err = s.create(ctx, o, r, namespace)
 	}
 	refusal, refused := errors.AsType[*kube.Refusal](err)
 	switch {
+	case refused && o.secret && refusal.Code >= http.StatusInternalServerError && !isVerdict(refusal):
+		return nil, fmt.Errorf("it failed with status %d, in words that may quote secrets", refusal.Code)
 	case !refused || !isVerdict(refusal):
 		return nil, err
-	case refusal.Code == http.StatusConflict, lacksRendered(refusal, o, rendered):
+	case refusal.Code == http.StatusConflict:
 		return nil, nil
+	case lacksRendered(refusal, o, rendered):
+		return s.validatePod(ctx, o, namespace), nil
 	}
 	return objections(o, refusal), nil
+}
+
+// validatePod is for a pod that the server turned away before validating it, for want of its service account or
+// priority class. As a PodTemplate it needs neither. A user who may not create those gets no findings.
+func (s *server) validatePod(ctx context.Context, pod *object, namespace string) []Finding {
+	templates := resource{Name: "podtemplates", Namespaced: true}
+	refusal, refused := errors.AsType[*kube.Refusal](s.create(ctx, pod.asPodTemplate(), templates, namespace))
+	if !refused || refusal.Code != http.StatusUnprocessableEntity {
+		return nil
+	}
+	ofPod := *refusal // other suites share the answer
+	ofPod.Details.Causes = slices.Clone(refusal.Details.Causes)
+	for i, cause := range ofPod.Details.Causes {
+		ofPod.Details.Causes[i].Field = strings.TrimPrefix(cause.Field, "template.")
+	}
+	return objections(pod, &ofPod)
 }
 
 // apply creates an object, or changes the one that is there, as kubectl apply does.
