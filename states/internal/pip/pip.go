@@ -77,6 +77,8 @@ func (p *Python) Freeze(env *states.Env) ([]string, error) {
 // distribution is an installed package. Only a list of the outdated ones says what is latest.
 type distribution struct {
 	Name, Version  string
+	Location       string // of its metadata, in a verbose list
+	Project        string `json:"editable_project_location"`
 	LatestVersion  string `json:"latest_version"`
 	LatestFiletype string `json:"latest_filetype"`
 }

@@ -104,7 +104,7 @@ func checkInstalled(env *states.Env, a *installedArgs) (plan states.Plan, err er
 }
 
 func (a *installedArgs) isSatisfied(env *states.Env, r requirement, version string) bool {
-	if a.ForceReinstall || a.IgnoreInstalled || !r.isMetBy(version) {
+	if a.isForced() || !r.isMetBy(version) {
 		return false
 	}
 	if !a.Upgrade {
@@ -114,6 +114,11 @@ func (a *installedArgs) isSatisfied(env *states.Env, r requirement, version stri
 	exit, err := a.Install(env, env.Cache().Refresh, []string{r.text}, "--dry-run", "--no-deps")
 	return err == nil && exit.Code == 0 && !strings.Contains(exit.Stdout, "Would install")
 }
+
+func (a *installedArgs) isForced() bool { return a.ForceReinstall || a.IgnoreInstalled }
+
+// replacing is needed in a target, where pip otherwise leaves another version's files in place and reports success.
+func (a *installedArgs) replacing() []string { return tool.FlagIf(a.Target != "", "--upgrade") }
 
 func failure(exit host.Exit, err error) error {
 	if err == nil && exit.Code != 0 {
@@ -125,9 +130,7 @@ func failure(exit host.Exit, err error) error {
 func (a *installedArgs) installMissing(
 	env *states.Env, w host.Writer, missing []requirement, before distributions,
 ) (*value.Dict, error) {
-	// In a target, pip leaves another version's files in place, and still reports success, unless it is upgrading.
-	replace := tool.FlagIf(a.Target != "", "--upgrade")
-	if err := failure(a.Install(env, w.Run, texts(missing), replace...)); err != nil {
+	if err := failure(a.Install(env, w.Run, texts(missing), a.replacing()...)); err != nil {
 		return nil, fmt.Errorf("Failed to install packages: %s. %w", strings.Join(texts(missing), ", "), err)
 	}
 	after, err := a.installed(env, a.Target)
@@ -136,43 +139,11 @@ func (a *installedArgs) installMissing(
 		version := after.version(r.name)
 		if r.name == "" {
 			changes.Set(r.text+"==???", "Installed")
-		} else if version != "" && (version != before.version(r.name) || a.ForceReinstall || a.IgnoreInstalled) {
+		} else if version != "" && (version != before.version(r.name) || a.isForced()) {
 			changes.Set(r.name+"=="+version, "Installed")
 		}
 	}
 	return changes, err
-}
-
-// planFiles is for requirements files and editable checkouts, of which only pip can tell whether they are installed.
-func (a *installedArgs) planFiles(env *states.Env) states.Plan {
-	files := value.Truth(a.Requirements)
-	editable := value.Truth(a.Editable)
-	var intents []string
-	if files {
-		intents = append(intents, fmt.Sprintf("Requirements file '%s' will be processed.", value.Str(a.Requirements)))
-	}
-	if editable {
-		intents = append(intents, fmt.Sprintf("Package will be installed in editable mode from %s.", value.Str(a.Editable)))
-	}
-	return states.Predict(strings.Join(intents, " "), nil, func(w host.Writer) (states.Result, error) {
-		exit, err := a.Install(env, w.Run, nil)
-		if err := failure(exit, err); err != nil {
-			return states.Result{}, fmt.Errorf("Unable to install '%s'. %w", a.Name, err)
-		}
-		changes := value.NewDict()
-		comment := ""
-		if files && strings.Contains(exit.Stdout, "Successfully installed") {
-			changes.Set("requirements", true)
-			comment = fmt.Sprintf("Successfully processed requirements file %s.", value.Str(a.Requirements))
-		} else if files {
-			comment = "Requirements were already installed."
-		}
-		if editable {
-			changes.Set("editable", true)
-			comment += fmt.Sprintf(" Package successfully installed from VCS checkout %s.", value.Str(a.Editable))
-		}
-		return states.Changed(changes, "%s", strings.TrimSpace(comment)), nil
-	})
 }
 
 func checkRemoved(env *states.Env, a *removedArgs) (states.Plan, error) {
