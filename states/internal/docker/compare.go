@@ -8,44 +8,12 @@ import (
 	"formula/jinja/value"
 )
 
-// daemonDefaults are the fields that the daemon fills in, with what it puts there unless it is configured otherwise.
-var daemonDefaults = []struct {
-	field string
-	usual any
-}{
-	{"CgroupnsMode", "private"},
-	{"IpcMode", "private"},
-	{"LogConfig", "json-file"},
-	{"MemorySwap", nil},
-	{"Runtime", "runc"},
-	{"SecurityOpt", nil},
-	{"ShmSize", 64 << 20},
-	{"Ulimits", nil},
-}
-
-// predict returns the settings that a new container would have, from those that are asked for and its image's.
-// What the daemon would choose is taken from the current container. If that is unusual, it may instead be left from an
-// argument that is no longer given, and the prediction is not certain.
-func predict(asked, image, current *value.Dict) (predicted *value.Dict, certain bool) {
-	predicted = asked.DeepCopy()
-	own, ofHost := predicted.Child(config), predicted.Child(hostConfig)
-	inherit(own, image.Child(config))
-	certain = true
-	for _, known := range daemonDefaults {
-		if ofHost.Has(known.field) {
-			continue
-		}
-		found := current.Child(hostConfig).Get(known.field)
-		ofHost.Set(known.field, found)
-		if logging, isMapping := found.(*value.Dict); isMapping && !logging.Flag("Config") {
-			found = logging.Get("Type")
-		}
-		certain = certain && (!value.Truth(found) || value.Equal(found, known.usual))
-	}
-	if logging := ofHost.Child("LogConfig"); logging != nil && !logging.Flag("Type") {
-		logging.Set("Type", current.Child(hostConfig).Child("LogConfig").Get("Type"))
-	}
-	return predicted, certain
+// predict returns a new container's settings, from those that are asked for, its image and the daemon.
+func predict(asked, image *value.Dict, d daemon) *value.Dict {
+	predicted := asked.DeepCopy()
+	inherit(predicted.Child(config), image.Child(config))
+	d.complete(predicted.Child(hostConfig))
+	return predicted
 }
 
 // inherit merges an image's settings into a container's, as the daemon does.
@@ -84,6 +52,9 @@ func differences(current, wanted, asked *value.Dict) *value.Dict {
 		for _, field := range comparedFields(section, asked.Child(section)) {
 			before := canonical(field, current.Child(section).Get(field))
 			after := canonical(field, wanted.Child(section).Get(field))
+			if field == "Hostname" && !asked.Child(section).Flag(field) {
+				before, after = chosenHostname(current), nil
+			}
 			if value.Equal(before, after) {
 				continue
 			}
@@ -99,11 +70,23 @@ func differences(current, wanted, asked *value.Dict) *value.Dict {
 	return all
 }
 
-// comparedFields leaves out those that differ for each container, unless they are asked for.
+// chosenHostname is nil for the name that the daemon gives: the container's ID, or that of whoever shares its network.
+func chosenHostname(container *value.Dict) any {
+	name := container.Child(config).Text("Hostname")
+	network := container.Child(hostConfig).Text("NetworkMode")
+	isShared := network == "host" || strings.HasPrefix(network, "container:") ||
+		container.Child(hostConfig).Text("UTSMode") == "host"
+	if isShared || strings.HasPrefix(container.Text("Id"), name) {
+		return nil
+	}
+	return name
+}
+
+// comparedFields leaves out the MAC address, which differs for each container, unless it is asked for.
 func comparedFields(section string, asked *value.Dict) []string {
 	fields := asked.Names()
 	for _, known := range settings {
-		if known.section == section && known.field != "Hostname" && known.field != "MacAddress" {
+		if known.section == section && known.field != "MacAddress" {
 			fields = append(fields, known.field)
 		}
 	}

@@ -39,8 +39,8 @@ func TestAnyArgumentIsRefusedOrSettles(t *testing.T) {
 		if err != nil {
 			return
 		}
-		made, _ := predict(asked, nil, nil)
-		predicted, _ := predict(asked, nil, made)
+		made := predict(asked, nil, daemon{})
+		predicted := predict(made, nil, daemon{})
 		if different := differences(made, predicted, asked); different.Len() > 0 {
 			t.Fatalf("%s: %s gives %s", name, value.Repr(given), value.Repr(different))
 		}

@@ -34,7 +34,7 @@ type convergence struct {
 	wanted  *blueprint
 	current *value.Dict // nil if there is no such container
 	imageID any         // nil if the image must be pulled
-	suspect bool        // the settings differ, or may
+	suspect bool        // the settings are predicted to differ
 }
 
 const alreadyConfigured = "Container '%s' is already configured as specified"
@@ -54,8 +54,12 @@ func checkRunning(e *engine, a *runningArgs) (states.Plan, error) {
 		return states.Plan{}, err
 	}
 	c.imageID = image.Get("Id")
-	plan := states.Plan{Result: c.predict(image)}
-	if plan.Status == states.Pending || c.suspect {
+	d, err := c.daemon()
+	if err != nil {
+		return states.Plan{}, err
+	}
+	plan := states.Plan{Result: c.predict(image, d)}
+	if plan.Status == states.Pending {
 		plan.Apply = c.apply
 	}
 	return plan, nil
@@ -65,7 +69,7 @@ func (c *convergence) mustReplace() bool {
 	return c.current == nil || c.Force || c.current.Get("Image") != c.imageID
 }
 
-func (c *convergence) predict(image *value.Dict) states.Result {
+func (c *convergence) predict(image *value.Dict, d daemon) states.Result {
 	r := &report{changes: value.NewDict()}
 	if c.mustReplace() {
 		if c.Force {
@@ -80,9 +84,9 @@ func (c *convergence) predict(image *value.Dict) states.Result {
 		}
 		return r.result(states.Pending)
 	}
-	predicted, certain := predict(c.wanted.sections, image, c.current)
+	predicted := predict(c.wanted.sections, image, d)
 	different := differences(c.current, predicted, c.wanted.sections)
-	c.suspect = different.Len() > 0 || !certain
+	c.suspect = different.Len() > 0
 	status := states.Pending
 	switch {
 	case different.Len() > 0:
@@ -138,7 +142,7 @@ func (c *convergence) converge(w host.Writer, r *report) error {
 }
 
 // renew returns a new container that has taken the current one's name, or nil if that one can stay.
-// The daemon has the last word on what differs, since it drops the limits that the kernel lacks, and has its defaults.
+// The daemon has the last word on what differs, so that a wrong prediction never costs a restart.
 func (c *convergence) renew(w host.Writer, r *report) (*value.Dict, error) {
 	if !c.mustReplace() && !c.suspect {
 		return nil, nil
