@@ -53,19 +53,26 @@ func checkQuery(env *states.Env, a *checkArgs) (states.Plan, error) {
 		return states.Plan{}, errors.New("status_type must be string, pcre or list")
 	}
 	a.Text = true
-	reply := value.NewDict()
-	remark := " (TEST MODE)"
-	var err error
-	if env.Test && a.TestURL != "" { // it serves only to word the prediction
-		remark = " (TEST MODE, TEST URL WAS: " + web.Redact(a.TestURL) + ")"
-		reply, _, err = a.send(env, a.TestURL, true)
+	predicted, err := a.predict(value.NewDict(), " (TEST MODE)")
+	plan := states.Plan{Result: predicted}
+	plan.Apply = func(w host.Writer) (states.Result, error) { return a.ask(env, w) }
+	if a.TestURL != "" {
+		plan.Preview = func() (states.Result, error) {
+			reply, _, err := a.send(env, a.TestURL, true)
+			if err != nil {
+				return states.Result{}, err
+			}
+			return a.predict(reply, " (TEST MODE, TEST URL WAS: "+web.Redact(a.TestURL)+")")
+		}
 	}
-	predicted, judgeErr := a.judge(reply)
-	plan := states.Predict(predicted.Comment+remark, nil, func(w host.Writer) (states.Result, error) {
-		return a.ask(env, w)
-	})
-	plan.Extra = predicted.Extra
-	return plan, cmp.Or(err, judgeErr)
+	return plan, err
+}
+
+func (a *checkArgs) predict(reply *value.Dict, remark string) (states.Result, error) {
+	result, err := a.judge(reply)
+	result.Status = states.Pending
+	result.Comment += remark
+	return result, err
 }
 
 func (a *checkArgs) ask(env *states.Env, w host.Writer) (result states.Result, err error) {

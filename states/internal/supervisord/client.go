@@ -108,6 +108,22 @@ func (c client) status(env *states.Env, name string) ([]process, error) {
 	return processes, err
 }
 
+type outdatedKey statusKey
+
+// outdated lists what an update would do, in lines such as "web: changed". Rereading starts and stops nothing.
+func (c client) outdated(env *states.Env) ([]string, error) {
+	return states.Fact(env.Run, outdatedKey{c, env.Host.Settings().RunAs}, func() ([]string, error) {
+		exit, err := c.run(env, env.Host.Ask, answerTimeout, "reread")
+		switch {
+		case err != nil || strings.HasPrefix(exit.Stdout, "No config updates"):
+			return nil, err
+		case strings.HasPrefix(exit.Stdout, "ERROR"):
+			return nil, errors.New(exit.Stdout)
+		}
+		return strings.Split(exit.Stdout, "\n"), exit.Err("supervisorctl")
+	})
+}
+
 // program is what a state names: one process, or a group of them.
 type program struct {
 	name      string    // as supervisorctl's start and stop take it: a group's ends in a colon

@@ -102,14 +102,16 @@ func (a *runningArgs) check(env *states.Env, restart bool) (states.Plan, error) 
 	if restart || p.processes == nil || p.down() != nil {
 		return states.Predict(p.prediction(restart), nil, apply), nil
 	}
-	plan := states.Settled("Not starting already running%s", p.title())
+	if a.Update {
+		outdated, err := a.outdated(env)
+		if err != nil || outdated != nil {
+			return states.Predict("Supervisor will be updated: "+strings.Join(outdated, ", "), nil, apply), err
+		}
+	}
 	if env.Test {
-		plan.Comment = p.prediction(false)
+		return states.Settled("%s", p.prediction(false)), nil
 	}
-	if a.Update { // only the daemon can tell whether that has work
-		plan.Apply = apply
-	}
-	return plan, nil
+	return states.Settled("Not starting already running%s", p.title()), nil
 }
 
 func (a *runningArgs) apply(env *states.Env, w host.Writer, p program, restart bool) (states.Result, error) {
