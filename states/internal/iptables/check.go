@@ -3,6 +3,7 @@ package iptables
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -37,6 +38,42 @@ func (r rule) checkLine() string {
 		return ""
 	}
 	return line
+}
+
+// singles returns the rules that iptables makes of this one: one for each source and each destination that it lists.
+func (r rule) singles() (rules []rule) {
+	words := r.spec.words
+	for i := 1; i < len(words); i++ {
+		takesAddresses := slices.Contains([]string{"-s", "--src", "--source", "-d", "--dst", "--destination"}, words[i-1])
+		isNegated := i > 1 && words[i-2] == "!" // iptables refuses that with a list
+		if !takesAddresses || isNegated || !strings.Contains(words[i], ",") {
+			continue
+		}
+		for address := range strings.SplitSeq(words[i], ",") {
+			one := slices.Clone(words)
+			one[i] = address
+			rules = append(rules, rule{r.chain, specOf(one)}.singles()...)
+		}
+		return rules
+	}
+	return []rule{r}
+}
+
+// sift parts the single rules into those that the chain has and those that it lacks. iptables' own check of a list only
+// says whether all are there.
+func (r rule) sift(env *states.Env) (present, missing []rule, err error) {
+	for _, single := range r.singles() {
+		found, err := single.ask(env)
+		if err != nil {
+			return nil, nil, err
+		}
+		if found {
+			present = append(present, single)
+		} else {
+			missing = append(missing, single)
+		}
+	}
+	return present, missing, nil
 }
 
 type ruleKey struct {

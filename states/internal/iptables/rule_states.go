@@ -164,8 +164,8 @@ func (r *request) saving(env *states.Env, plan states.Plan, verb string, shown [
 }
 
 func planAppend(env *states.Env, r *request) (states.Plan, error) {
-	return r.planAdd(env, "-A", "(%[2]s) for %[3]s", func(w host.Writer) error {
-		return r.chain.change(env, w, "-A", r.spec.words...)
+	return r.planAdd(env, "-A", "(%[2]s) for %[3]s", func(w host.Writer, one rule) error {
+		return one.chain.change(env, w, "-A", one.spec.words...)
 	})
 }
 
@@ -174,10 +174,36 @@ func planInsert(env *states.Env, r *request) (states.Plan, error) {
 	if err != nil || position == 0 {
 		return states.Plan{}, cmp.Or(err, errors.New(noPosition))
 	}
-	return r.planAdd(env, "-I", "for %[3]s (%[2]s)", func(w host.Writer) error { return r.insert(env, w, position) })
+	return r.planAdd(env, "-I", "for %[3]s (%[2]s)", func(w host.Writer, one rule) error {
+		return one.insert(env, w, position)
+	})
 }
 
-func (r *request) planAdd(env *states.Env, command, detail string, add func(host.Writer) error) (states.Plan, error) {
+// adder puts a rule in its chain.
+type adder func(host.Writer, rule) error
+
+// addMissing leaves alone the addresses of a list that have their rule already.
+func (r rule) addMissing(env *states.Env, w host.Writer, add adder) (reversals []states.Reversal, err error) {
+	missing := []rule{r}
+	if len(r.singles()) > 1 {
+		present, lacking, err := r.sift(env)
+		if err != nil {
+			return nil, err
+		}
+		if present != nil { // otherwise one command adds all or none
+			missing = lacking
+		}
+	}
+	for _, one := range missing {
+		if err := add(w, one); err != nil {
+			return reversals, err
+		}
+		reversals = append(reversals, r.chain.added(one.spec.words, 1)) // undo only asks whether it is there
+	}
+	return reversals, nil
+}
+
+func (r *request) planAdd(env *states.Env, command, detail string, add adder) (states.Plan, error) {
 	if len(r.spec.words) == 0 && !r.arguments.Has("rule") {
 		return states.Plan{}, errors.New(noRule)
 	}
@@ -191,12 +217,13 @@ func (r *request) planAdd(env *states.Env, command, detail string, add func(host
 	}
 	prediction := fmt.Sprintf("iptables rule for %[1]s needs to be set "+detail, shown...)
 	plan := states.Predict(prediction, nil, func(w host.Writer) (states.Result, error) {
-		if err := add(w); err != nil {
+		reversals, err := r.addMissing(env, w, add)
+		if err != nil {
 			failure := fmt.Sprintf("Failed to set iptables rule for %s.\nAttempted rule was %s for %s", shown...)
-			return states.Result{}, fmt.Errorf("%s\n%w", failure, err)
+			return states.Result{Reversals: reversals}, fmt.Errorf("%s\n%w", failure, err)
 		}
 		result := states.Changed(firewall.Changes(r.name), "Set iptables rule for %s to: %s for %s", shown...)
-		result.Reversals = []states.Reversal{r.chain.added(r.spec.words, 1)} // undo only asks whether it is there
+		result.Reversals = reversals
 		return result, nil
 	})
 	return r.saving(env, plan, "Set", shown)
@@ -243,7 +270,8 @@ func planDelete(env *states.Env, r *request) (states.Plan, error) {
 // isAt says whether the chain has a rule at the position or, if that is 0, this rule anywhere.
 func (r rule) isAt(env *states.Env, position int) (bool, error) {
 	if position == 0 {
-		return r.ask(env)
+		present, _, err := r.sift(env)
+		return present != nil, err
 	}
 	listed, err := r.chain.listed(env)
 	return err == nil && position <= len(listed.rules), err
@@ -274,11 +302,14 @@ func (r *request) applyDelete(env *states.Env, w host.Writer, position int, show
 // deleteCopies removes the rule as often as the chain has it, up to a limit.
 func (r rule) deleteCopies(env *states.Env, w host.Writer, limit int) error {
 	for range max(1, limit) {
-		if err := r.chain.change(env, w, "-D", r.spec.words...); err != nil {
+		present, _, err := r.sift(env)
+		if present == nil {
 			return err
 		}
-		if found, err := r.ask(env); !found {
-			return err
+		for _, one := range present {
+			if err := r.chain.change(env, w, "-D", one.spec.words...); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -17,6 +17,7 @@ import (
 type builder struct {
 	options *value.Dict
 	parts   []string
+	empty   string // an option that was given with no value
 }
 
 // buildRule writes the options in Salt's order, which is part of what makes two rules the same.
@@ -66,11 +67,18 @@ func checkOneCommand(text string) error {
 
 // take returns the value of an option that has several names. A list is joined with commas.
 func (b *builder) take(names ...string) (text string) {
+	found := ""
 	for _, name := range names {
-		given, _ := b.options.Delete(name)
+		given, isGiven := b.options.Delete(name)
+		if isGiven {
+			found = name
+		}
 		if given != nil {
 			text = cmp.Or(text, strings.TrimSpace(strings.Join(value.Strs(value.OneOrMany(given)), ", ")))
 		}
+	}
+	if text == "" {
+		b.empty = cmp.Or(b.empty, found)
 	}
 	return text
 }
@@ -113,6 +121,9 @@ func (b *builder) matches(family string) error {
 	}
 	if !impliesProtocol {
 		b.add("meta l4proto %s", protocol)
+	}
+	if b.empty != "" { // often a list that is missing from pillar
+		return fmt.Errorf("'%s' is empty, and without it the rule would match more than was meant", b.empty)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"formula/jinja/value"
@@ -167,6 +168,26 @@ func (b baseChain) definition() (string, error) {
 	return text + ";", checkOneCommand(text)
 }
 
+// checkAgainst refuses a chain that packets enter elsewhere than the state says. nft cannot move one.
+func (b baseChain) checkAgainst(found *block) error {
+	if b == (baseChain{}) || found == nil {
+		return nil
+	}
+	current := "no hook"
+	for _, line := range found.body {
+		if strings.HasPrefix(line, "\t\ttype ") {
+			current, _, _ = strings.Cut(strings.TrimSpace(line), ";")
+		}
+	}
+	hook, _, _ := strings.Cut(b.Hook, " ") // a device may follow
+	_, notNumber := strconv.Atoi(b.Priority)
+	samePriority := notNumber != nil || strings.HasSuffix(current, " priority "+b.Priority)
+	if !strings.HasPrefix(current, "type "+b.TableType+" hook "+hook+" ") || !samePriority {
+		return fmt.Errorf("The chain exists with %s, and nft cannot change that. Remove the chain first", current)
+	}
+	return nil
+}
+
 func checkChainPresent(env *states.Env, a *chainPresentState) (states.Plan, error) {
 	definition, err := a.definition()
 	if err != nil {
@@ -181,7 +202,7 @@ func checkChainPresent(env *states.Env, a *chainPresentState) (states.Plan, erro
 		failed:    "Failed to create {name} chain in {table} table",
 	}.plan(&a.tableState, a.Table, found != nil, func(w host.Writer) (states.Reversal, error) {
 		return at.created(definition, a.Definition == ""), at.create(env, w, definition)
-	}), err
+	}), cmp.Or(err, a.checkAgainst(found))
 }
 
 func checkChainAbsent(env *states.Env, a *chainAbsentState) (states.Plan, error) {

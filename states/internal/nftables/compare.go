@@ -22,6 +22,7 @@ type rule struct {
 type compiled struct {
 	code      string
 	complaint string
+	listing   string // how nft would list it; only asked for a rule whose code is not in its chain
 }
 
 // compiler remembers the code of rules for the whole run, as it does not depend on what else has changed.
@@ -60,6 +61,9 @@ func (r rule) copies(env *states.Env) ([]listedRule, error) {
 		if listed.text == r.text || wanted.code != "" && c.known[listed.in(r.place)].code == wanted.code {
 			copies = append(copies, listed)
 		}
+	}
+	if copies == nil {
+		copies = c.listedAlike(env, ruleset, r)
 	}
 	return copies, nil
 }
@@ -112,13 +116,16 @@ func (c *compiler) unknown(ruleset *ruleset, wanted []rule) (rules []rule) {
 // promised.
 const marker = "formulaMarker"
 
+// trial is the place's copy in trialInput.
+func (p place) trial() place { return place{p.family, "formula_trial_" + p.table, p.chain} }
+
 // trialInput adds the rules to empty copies of their tables. Even a check uses up handles, and states count on those
 // of the real tables.
 func trialInput(ruleset *ruleset, rules []rule) string {
 	var tables, commands strings.Builder
 	declared := map[place]bool{}
 	for _, r := range rules {
-		trial := place{r.place.family, "formula_trial_" + r.place.table, r.place.chain}
+		trial := r.place.trial()
 		if table := r.place.whole(); !declared[table] {
 			declared[table] = true
 			fmt.Fprintf(&tables, "table %s {\n%s}\n", trial.whole(), ruleset.blocks[table].declarations())

@@ -30,7 +30,7 @@ type rulesetFact struct{}
 
 func readRuleset(env *states.Env) (*ruleset, error) {
 	return states.Fact(env.Run, rulesetFact{}, func() (*ruleset, error) {
-		listing, err := nft.Output(env, "--handle", "--stateless", "list", "ruleset")
+		listing, err := nft.Output(env, "--handle", "--stateless", "--numeric-priority", "list", "ruleset")
 		return parseRuleset(listing), err
 	})
 }
