@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"strings"
 
 	"formula/jinja/value"
@@ -67,7 +68,11 @@ func checkDatabase(env *states.Env, a *databaseState) (states.Plan, error) {
 	if current == nil {
 		return createDatabase(env, s, a.Name, a.databaseOptions), nil
 	}
-	for _, fixed := range [][2]string{{"Encoding", a.Encoding}, {"Collate", a.LCCollate}, {"Ctype", a.LCCtype}} {
+	encoding, err := s.encodingNamed(env, a.Encoding, current.Text("Encoding"))
+	if err != nil {
+		return states.Plan{}, err
+	}
+	for _, fixed := range [][2]string{{"Encoding", encoding}, {"Collate", a.LCCollate}, {"Ctype", a.LCCtype}} {
 		column, wanted := fixed[0], fixed[1]
 		if wanted != "" && plainSpelling(wanted) != plainSpelling(current.Text(column)) {
 			return states.Plan{}, unchangeable("Database", a.Name)
@@ -80,9 +85,18 @@ func checkDatabase(env *states.Env, a *databaseState) (states.Plan, error) {
 	return alterDatabase(env, s, a.Name, owner, tablespace, a.OwnerRecurse), nil
 }
 
-// plainSpelling makes UTF-8, utf8 and unicode alike, as the server and the C library do.
+// plainSpelling makes UTF-8 and utf8 alike, and POSIX and C, as the server and the C library do.
 func plainSpelling(name string) string {
-	return strings.NewReplacer("-", "", "_", "", "unicode", "utf8").Replace(strings.ToLower(name))
+	return strings.NewReplacer("-", "", "_", "", "posix", "c").Replace(strings.ToLower(name))
+}
+
+// encodingNamed gives the server's name for an encoding, such as LATIN1 for ISO-8859-1. It asks only if it must.
+func (s session) encodingNamed(env *states.Env, name, likely string) (string, error) {
+	if name == "" || plainSpelling(name) == plainSpelling(likely) {
+		return name, nil
+	}
+	known, err := s.single(env, "pg_catalog.pg_encoding_to_char(pg_catalog.pg_char_to_encoding("+literal(name)+"))")
+	return cmp.Or(known, name), err
 }
 
 // ifOther returns what is wanted, or "" if that is so already.

@@ -97,6 +97,9 @@ type privilegeRequest struct {
 // request aborts the call if the object's type has no such privileges.
 func (a privilegeArguments) request(schema string, grantOption bool) privilegeRequest {
 	r := privilegeRequest{role: a.Name, grantOption: grantOption}
+	if a.Name == "PUBLIC" { // as SQL's manuals spell it
+		r.role = "public"
+	}
 	r.object = objectArguments{strings.ToLower(a.ObjectType), a.ObjectName, schema}
 	kind, err := typeNamed(r.object.kind)
 	if err != nil {

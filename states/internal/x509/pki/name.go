@@ -80,12 +80,14 @@ func ParseName(given any) (Name, error) {
 func nameOfFields(fields *value.Dict) (Name, error) {
 	var name Name
 	for _, known := range attributeTypes {
-		given := fields.Get(known.key)
-		if _, isBool := given.(bool); isBool {
-			return nil, fmt.Errorf(
-				"%s must be text; quote it, since YAML reads words such as NO as booleans", known.key)
-		}
-		if given != nil {
+		for _, given := range value.OneOrMany(fields.Get(known.key)) {
+			switch given.(type) {
+			case bool:
+				return nil, fmt.Errorf(
+					"%s must be text; quote it, since YAML reads words such as NO as booleans", known.key)
+			case *value.Dict, *value.List, nil:
+				return nil, fmt.Errorf("%s must be text, or a list of texts", known.key)
+			}
 			name = append(name, []Attribute{{known.oid, value.Str(given)}})
 		}
 	}

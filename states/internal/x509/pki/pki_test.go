@@ -99,3 +99,13 @@ func TestDamagedKeysCauseNoPanic(t *testing.T) {
 		}
 	})
 }
+
+func TestListGivesAnAttributeForEachItem(t *testing.T) {
+	name, err := ParseName(value.NewDict("CN", "shop", "OU", value.NewList("sales", "web")))
+	if want := "CN=shop,OU=web,OU=sales"; err != nil || name.String() != want {
+		t.Errorf("got %s, %v; want %s", name, err, want)
+	}
+	if _, err := ParseName(value.NewDict("OU", value.NewDict("a", "b"))); err == nil {
+		t.Error("a mapping was taken for text")
+	}
+}
