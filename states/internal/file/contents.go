@@ -82,7 +82,7 @@ func (i Inline) lookUp(data *value.Dict, noun string, keys any) (any, error) {
 		if !ok {
 			return nil, fmt.Errorf("%s %s does not exist", noun, value.Str(key))
 		}
-		if _, isList := value.AsItems(keys); isList && v == nil {
+		if v == nil {
 			return nil, fmt.Errorf("%s %s has no value", noun, value.Str(key))
 		}
 		found = append(found, v)
