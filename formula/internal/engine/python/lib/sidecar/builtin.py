@@ -4,10 +4,10 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 from sidecar import TYPE_CHECKING, environ, link
-from sidecar.importer import Loader, Partial
+from sidecar.importer import LOADED, Loader, Partial
 
 if TYPE_CHECKING:
-    from typing import Any, Callable, Dict
+    from typing import Any, Callable, Dict, Optional
 
 # The run's one context. A state may reach it here, through the module of any built-in function.
 __context__: Dict[Any, Any] = {}
@@ -55,9 +55,14 @@ def fill(module: ModuleType, kind: str, name: str) -> None:
         setattr(module, function + "_", getattr(module, function))  # as in list_ and set_
 
 
-def find_module(full: str) -> ModuleSpec:
-    package, _, file = full.rpartition(".")
-    kind, name = package[len("salt.") :], VIRTUAL_NAMES.get(file, file)
-    if kind not in ("modules", "states") or not link.ask("built_in", kind=kind, module=name):
-        raise ModuleNotFoundError(f"formula does not provide {full}", name=full)
-    return Loader(lambda module: fill(module, kind, name), Partial).spec(full)
+class Finder:
+    """Answers for every part of salt that the library lacks, so that none comes from an installed Salt."""
+
+    def find_spec(self, full: str, *_: object) -> Optional[ModuleSpec]:
+        if not full.startswith("salt.") or full.startswith(LOADED):
+            return None
+        package, _dot, file = full.rpartition(".")
+        kind, name = package[len("salt.") :], VIRTUAL_NAMES.get(file, file)
+        if kind not in ("modules", "states") or not link.ask("built_in", kind=kind, module=name):
+            raise ModuleNotFoundError(f"formula does not provide {full}", name=full)
+        return Loader(lambda module: fill(module, kind, name), Partial).spec(full)

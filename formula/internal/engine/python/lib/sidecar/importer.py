@@ -55,10 +55,6 @@ class Library:
         for path in (stem + ".py", stem + "/__init__.py"):
             if path in self.sources:
                 return self.spec(name, path)
-        if name.startswith("salt."):
-            from sidecar.builtin import find_module
-
-            return find_module(name)
         return None
 
     def attribute(self, name: str) -> ModuleSpec:

@@ -6,7 +6,7 @@ import os
 import sys
 from types import FunctionType, ModuleType
 
-from sidecar import TYPE_CHECKING, data, environ, link, loader, msgpack, sources
+from sidecar import TYPE_CHECKING, builtin, data, environ, link, loader, msgpack, sources
 
 if TYPE_CHECKING:
     from typing import Any, BinaryIO, Callable, Dict, Set
@@ -157,5 +157,6 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
         os.set_inheritable(stream.fileno(), False)
     sys.stdout = sys.stderr = io.TextIOWrapper(io.FileIO(2, "w", closefd=False), "utf-8", "backslashreplace", write_through=True)
     vars(builtins)["__salt_system_encoding__"] = "utf-8"
+    sys.meta_path.insert(1, builtin.Finder())  # after the library
     sys.meta_path.insert(len(sys.meta_path) - 1, loader.finder)  # before the stand-ins
     link.serve(requests, replies, answer)

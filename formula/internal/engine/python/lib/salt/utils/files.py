@@ -3,6 +3,8 @@ import fcntl
 import os
 from typing import IO, Any, Iterator
 
+from salt.utils.atomicfile import atomic_open
+
 
 def fopen(name: Any, mode: str = "r", *args: Any, **options: Any) -> IO[Any]:
     if "b" not in mode:
@@ -55,8 +57,6 @@ def rm_rf(path: str) -> None:
 def copyfile(source: str, dest: str, backup_mode: str = "", cachedir: str = "") -> None:
     """Replaces dest whole. One that exists keeps its owner and mode."""
     import shutil
-
-    from salt.utils.atomicfile import atomic_open
 
     if backup_mode:
         raise NotImplementedError("formula does not provide the backup_mode of salt.utils.files.copyfile")
