@@ -14,7 +14,7 @@ import (
 // dirSettings name, for each kind, the setting that lists folders of its files.
 var dirSettings = map[Kind]string{
 	Modules: "module_dirs", States: "states_dirs", Grains: "grains_dirs", Utils: "utils_dirs",
-	Renderers: "render_dirs", Pillar: "pillar_dirs", SDB: "sdb_dirs",
+	Renderers: "render_dirs", Pillar: "pillar_dirs", SDB: "sdb_dirs", Runners: "runner_dirs",
 }
 
 // configuredDirs are the folders outside the file roots whose Python comes before the roots' own, in Salt's order.

@@ -26,6 +26,7 @@ const (
 	Renderers Kind = "renderers"
 	Pillar    Kind = "pillar"
 	SDB       Kind = "sdb"
+	Runners   Kind = "runners"
 )
 
 // folder is the Python of one kind, from every root.

@@ -182,6 +182,7 @@ var table = []struct {
 		{"fileserver_dirs", unset{}, Refused},
 		{"pillar_dirs", unset{}, 0},
 		{"sdb_dirs", unset{}, 0},
+		{"runner_dirs", unset{}, 0},
 		{"top_dirs", unset{}, Refused},
 		{"matchers_dirs", unset{}, Refused},
 		{"cython_enable", false, Refused},

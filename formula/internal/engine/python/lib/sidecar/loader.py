@@ -96,6 +96,15 @@ class Renderers:
     get = __getitem__
 
 
+class Runners:
+    """The __salt__ of a runner, which holds the other runners. salt.cmd is its way to an execution function."""
+
+    def __getitem__(self, name: str) -> Function:
+        if name == "salt.cmd":
+            return lambda fun, *args, with_pillar=False, **kwargs: salt[fun](*args, **kwargs)
+        return lambda *args, **kwargs: salt["saltutil.runner"](name, arg=list(args), kwarg=kwargs)
+
+
 context = builtin.__context__
 salt, states, utils = Table("modules"), Table("states"), Table("utils")
 shared = {
@@ -110,6 +119,8 @@ def dunders(file: str) -> Dict[str, Any]:
         return dict(shared, **for_states, __env__=link.current().saltenv)
     if file.startswith("_renderers/"):
         return dict(shared, __renderers__=Renderers())
+    if file.startswith("_runners/"):
+        return dict(shared, __salt__=Runners())
     return shared
 
 
