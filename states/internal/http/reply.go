@@ -57,7 +57,7 @@ func (r *Reading) text(response *http.Response, body []byte) any {
 	charset := strings.ToLower(parameters["charset"])
 	switch {
 	case !r.DecodeBody:
-	case slices.Contains([]string{"iso-8859-1", "latin1", "windows-1252"}, charset):
+	case slices.Contains([]string{"iso-8859-1", "latin1", "latin-1", "windows-1252"}, charset):
 		text, _ := charmap.Windows1252.NewDecoder().Bytes(body) // browsers read all three so, and it cannot fail
 		return string(text)
 	case utf8.Valid(body):
