@@ -20,6 +20,10 @@ func namePillarPath(pillar *value.Dict, err error) {
 	if !isDict || missing.Hint != "" {
 		return
 	}
+	if owner == pillar && pillar.Unwatched().Len() == 0 {
+		fault.Err = fmt.Errorf("%w (pillar has no %s: it is empty)", missing, value.Str(missing.Name))
+		return
+	}
 	search := originSearch{owner: owner.Unwatched(), seen: map[*value.Dict]bool{}}
 	if owner == pillar {
 		search.found = true

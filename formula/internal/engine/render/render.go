@@ -100,7 +100,7 @@ func (r *Renderer) Text(env *states.Env, engine string, document states.Document
 		return "", err
 	}
 	text, err := run(j)
-	namePillarPath(env.Pillar, err)
+	namePillarPath(j.pillar(), err)
 	hideSecrets(env.Run, err)
 	return text, err
 }
@@ -122,7 +122,7 @@ func (r *Renderer) Data(env *states.Env, defaultPipe string, document states.Doc
 		return value.NewDict(), nil
 	}
 	data, err = j.runPipe(cmp.Or(shebang(source), defaultPipe, env.Opts.Text("renderer"), "jinja|yaml"), jinja.Verbatim(j.Path, source))
-	namePillarPath(env.Pillar, err)
+	namePillarPath(j.pillar(), err)
 	hideSecrets(env.Run, err)
 	if output, isText := data.(*jinja.Output); isText {
 		if strings.Contains(source, "\r\n") && !strings.Contains(output.String(), "\r\n") {

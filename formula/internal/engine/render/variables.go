@@ -33,6 +33,14 @@ func (j *job) variables() *value.Dict {
 	return variables
 }
 
+// pillar is the one that the template sees. SLS files are given a copy of the run's.
+func (j *job) pillar() *value.Dict {
+	if own, isGiven := j.Context.Get("pillar").(*value.Dict); isGiven {
+		return own
+	}
+	return j.env.Pillar
+}
+
 // addLocation adds the variables that say where an SLS is.
 func (j *job) addLocation(variables *value.Dict) {
 	sls := variables.Text("sls")

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"formula/formula/internal/input/config"
 	"formula/jinja/value"
@@ -72,6 +73,9 @@ func UseSite(opts *value.Dict, dir string, withPillar bool) {
 		}
 	}
 	hasTop := func(root string) bool { return isFile(root, "top.sls") }
+	if states == dir && pillar == "" && !slices.ContainsFunc(baseRoots(opts, "pillar_roots"), hasTop) {
+		pillar = pillarBeside(dir)
+	}
 	isConfigured := slices.ContainsFunc(baseRoots(opts, "file_roots"), hasTop) || opts.Flag("gitfs_remotes")
 	// /srv is the machine's own, and its configuration says whether it is in use. States alone are too weak a sign.
 	if states == "" || dir == "/srv" || pillar == "" && isConfigured {
@@ -87,11 +91,38 @@ func UseSite(opts *value.Dict, dir string, withPillar bool) {
 func layout(dir string) (states, pillar string) {
 	states = withTopFile(dir, stateFolders)
 	pillar = withTopFile(dir, pillarFolders)
+	if states == "" && pillar != "" && !isDir(dir, "salt") && isDir(dir, ".git") {
+		states = onlyOtherTop(dir, pillar)
+	}
 	// A site that always names its SLS files has no top file for them. A formula called salt has salt/init.sls.
 	if states == "" && pillar != "" && isDir(dir, "salt") && !isFile(dir, "salt", "init.sls") {
 		states = filepath.Join(dir, "salt")
 	}
 	return states, pillar
+}
+
+// pillarBeside finds the site's pillar for a command that was typed in its folder of states.
+func pillarBeside(dir string) string {
+	parent := filepath.Dir(dir)
+	if states, pillar := layout(parent); states == dir && parent != "/srv" {
+		return pillar
+	}
+	return ""
+}
+
+// onlyOtherTop finds states under a name of the site's own: in the one folder besides pillar's that has a top file.
+func onlyOtherTop(dir, pillar string) string {
+	entries, _ := os.ReadDir(dir) // a folder that cannot be read holds no site
+	var found []string
+	for _, entry := range entries {
+		if folder := filepath.Join(dir, entry.Name()); folder != pillar && isFile(folder, "top.sls") {
+			found = append(found, folder)
+		}
+	}
+	if len(found) != 1 || strings.Contains(filepath.Base(found[0]), "pillar") {
+		return ""
+	}
+	return found[0]
 }
 
 func baseRoots(opts *value.Dict, setting string) []string {
