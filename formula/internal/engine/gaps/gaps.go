@@ -99,6 +99,10 @@ func (f *finder) checkState(chunk *compile.Chunk) {
 		f.addIfLacking("the state "+name, found.err, Use{chunk, "fun"})
 		return
 	}
+	if what := StateOnHost(f.env, found.state); what != "" {
+		f.add(what, nil, Use{chunk, "fun"})
+		return
+	}
 	for argument, what := range InArguments(found.state, chunk.Low) {
 		f.add(what, nil, Use{chunk, argument})
 	}
@@ -110,6 +114,10 @@ func (f *finder) checkCalls(chunk *compile.Chunk) {
 		function, err := f.env.Modules.Function(f.env, call.Function)
 		if err != nil {
 			f.addIfLacking("the function "+call.Function, err, use)
+			continue
+		}
+		if what := FunctionOnHost(f.env, function); what != "" {
+			f.add(what, nil, use)
 			continue
 		}
 		for _, what := range unsupported(function.Name, function.Signature, call.Keywords) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"formula/formula/internal/engine/gaps"
 	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
@@ -15,6 +16,9 @@ func (m *Modules) Function(env *states.Env, name string) (*states.Function, erro
 	own := states.RegisteredFunction(name)
 	if m.own != nil {
 		own, _ = m.own.Function(env, name) // whatever the reason, Salt may have it
+	}
+	if gaps.FunctionOnHost(env, own) != "" {
+		own = nil
 	}
 	entry, err := m.choose(env, query{functionKind, name}, own != nil)
 	if err != nil {

@@ -22,6 +22,9 @@ func (m *Modules) State(env *states.Env, name string) (*states.State, error) {
 	if m.own != nil {
 		own, _ = m.own.State(env, name) // whatever the reason, Salt may have it
 	}
+	if gaps.StateOnHost(env, own) != "" {
+		own = nil
+	}
 	entry, err := m.choose(env, query{stateKind, name}, own != nil)
 	if err != nil {
 		return nil, err
