@@ -142,14 +142,16 @@ func (k *kitchen) named(key string) ([]*value.Dict, error) {
 		if seen[name] && key == "suites" {
 			return nil, diag.Errorf(fields.Origin("name"), "there are two suites named '%s'", name)
 		}
-		seen[name], all = true, append(all, fields)
+		seen[name] = true
+		all = append(all, fields)
 	}
 	return all, nil
 }
 
 // addSuite adds a suite on each of its platforms, of which those that come to the same count once.
 func (k *kitchen) addSuite(declared *value.Dict, platforms []*value.Dict) error {
-	seen, first := map[string]*Suite{}, len(k.Suites)
+	seen := map[string]*Suite{}
+	first := len(k.Suites)
 	var excluded []Platform
 	for _, listed := range platforms {
 		name := value.Str(listed.Get("name"))
@@ -182,11 +184,13 @@ func (k *kitchen) addSuite(declared *value.Dict, platforms []*value.Dict) error 
 		} else if err := k.checkERB(identity); err != nil {
 			return err
 		} else {
-			seen[identity], k.Suites = s, append(k.Suites, s)
+			seen[identity] = s
+			k.Suites = append(k.Suites, s)
 		}
 	}
 	for _, s := range k.Suites[first:] {
-		s.OnlyListed, s.Excluded = declared.Flag("includes"), excluded
+		s.OnlyListed = declared.Flag("includes")
+		s.Excluded = excluded
 	}
 	return nil
 }

@@ -30,7 +30,9 @@ func (k *kitchen) provision(s *Suite, p *value.Dict) error {
 			return diag.Errorf(at(key), "%s must be a mapping", key)
 		}
 	}
-	s.Saltenv, s.Grains, s.Settings = cmp.Or(p.Text("salt_env"), "base"), p.Child("grains").Copy(), value.NewDict()
+	s.Saltenv = cmp.Or(p.Text("salt_env"), "base")
+	s.Grains = p.Child("grains").Copy()
+	s.Settings = value.NewDict()
 	for _, file := range value.Strs(value.OneOrMany(p.Get("salt_minion_config_dropin_files"))) {
 		settings, err := config.ReadMapping(below(k.Dir, file))
 		if err != nil {

@@ -38,9 +38,12 @@ func fromTestPillars(dir, formula string) (*Set, error) {
 			continue
 		}
 		s := withPillarFile(dir, formula, name, file)
-		s.Settings, s.Grains = value.NewDict("id", name), value.NewDict("noservices", false)
+		s.Settings = value.NewDict("id", name)
+		s.Grains = value.NewDict("noservices", false)
 		s.Pillar = Tree{Data: value.NewDict("top.sls", value.NewDict()), Roots: []string{folder}}
-		s.Meta, s.MetaUnchecked, s.OnlyShown = formula+"/meta", metaUnchecked, true
+		s.Meta = formula + "/meta"
+		s.MetaUnchecked = metaUnchecked
+		s.OnlyShown = true
 		if mocks := filepath.Join(dir, "tests/mock_bin"); exists(mocks) {
 			s.MockBin = mocks
 		}

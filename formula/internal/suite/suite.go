@@ -199,7 +199,8 @@ func (set *Set) onPlatforms(names []string) {
 		}
 		for _, s := range set.Suites {
 			moved := *s
-			moved.Platform, moved.Listed = platform, true
+			moved.Platform = platform
+			moved.Listed = true
 			all = append(all, &moved)
 		}
 	}

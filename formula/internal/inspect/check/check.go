@@ -69,7 +69,8 @@ func Run(s *inspect.Survey, o Options) (_ []Finding, err error) {
 		fileSilences: map[string][]string{}, switches: map[diag.Position][]string{}, hidden: map[diag.Position]bool{},
 	}
 	configured := value.Strs(value.OneOrMany(s.Env.Opts.Get("check_ignore")))
-	if c.ignored, err = parseIgnored(slices.Concat(o.Ignore, configured)); err != nil {
+	c.ignored, err = parseIgnored(slices.Concat(o.Ignore, configured))
+	if err != nil {
 		return nil, err
 	}
 	c.own = engine.WithOwnModules(s.Env)

@@ -77,7 +77,8 @@ func asData(findings []Finding) any {
 }
 
 func asSARIF(findings []Finding) any {
-	rules, results := value.NewList(), value.NewList()
+	rules := value.NewList()
+	results := value.NewList()
 	for _, rule := range Rules() {
 		rules.Append(value.NewDict(
 			"id", rule.Name, "shortDescription", value.NewDict("text", rule.Summary),

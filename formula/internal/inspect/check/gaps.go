@@ -14,11 +14,14 @@ import (
 
 // checkGaps reports all that a run would be refused for, at each place.
 func (c *checker) checkGaps() {
-	rule, outcome := unsupportedState, "a run is refused without --with-salt or --allow-missing"
+	rule := unsupportedState
+	outcome := "a run is refused without --with-salt or --allow-missing"
 	if c.Env.Opts.Flag("with_salt") {
-		rule, outcome = mayBeUnsupported, "the host's Salt will run it"
+		rule = mayBeUnsupported
+		outcome = "the host's Salt will run it"
 	} else if c.Env.Opts.Flag("allow_missing") {
-		rule, outcome = mayBeUnsupported, "the state will fail"
+		rule = mayBeUnsupported
+		outcome = "the state will fail"
 	}
 	c.lacking = map[*compile.Chunk]bool{}
 	for _, gap := range gaps.Find(c.own, c.Chunks) {

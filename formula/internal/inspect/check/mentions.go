@@ -18,7 +18,8 @@ type mentions struct {
 const largestTemplate = 512 << 10
 
 var (
-	topKeyLookup   = lazyRegexp(`(?:pillar|config)(?:__)?(?:\.(?:get|items?|fetch|keys))?(?:['"]\])?[.\[(: ]\s*['"]?([\w-]+)`)
+	topKeyLookup = lazyRegexp(`(?:pillar|config)(?:__)?(?:\.(?:get|items?|fetch|keys))?` +
+		`(?:['"]\])?[.\[(: ]\s*['"]?([\w-]+)`)
 	dashed         = lazyRegexp(`\w+(?:-\w+)+`)
 	pillarArgument = lazyRegexp(`_pillar: .*`)
 )

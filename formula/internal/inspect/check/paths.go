@@ -89,7 +89,8 @@ func (earlier claim) differs(later claim) string {
 		return "its content differs"
 	}
 	for _, argument := range []string{"target", "user", "group", "mode"} {
-		a, b := earlier.chunk.Low.Text(argument), later.chunk.Low.Text(argument)
+		a := earlier.chunk.Low.Text(argument)
+		b := later.chunk.Low.Text(argument)
 		if a != "" && b != "" && strings.TrimLeft(a, "0") != strings.TrimLeft(b, "0") {
 			return "its " + argument + " differs"
 		}

@@ -33,7 +33,9 @@ func (c *checker) checkPillar() {
 	sources := slices.Concat(slices.Collect(maps.Values(c.Templates))...)
 	slices.Sort(sources)
 	mentioned := c.findMentions()
-	ran, all, top := tagWords(slices.Compact(sources)).sorted(), mentioned.words.sorted(), mentioned.topKeys.sorted()
+	ran := tagWords(slices.Compact(sources)).sorted()
+	all := mentioned.words.sorted()
+	top := mentioned.topKeys.sorted()
 	for _, key := range slices.DeleteFunc(unread, mentioned.has) {
 		near := c.suggest(func() string {
 			if key.Parent == nil {

@@ -14,7 +14,9 @@ import (
 // checkProblems reports what stopped the pillar, a top file or an SLS from compiling.
 func (c *checker) checkProblems() {
 	for _, p := range c.Problems {
-		rule, at, message := compileError, p.At, p.Message
+		rule := compileError
+		at := p.At
+		message := p.Message
 		switch {
 		case p.Kind == problem.Render, c.Tree == nil && at.File != "":
 			rule = renderError
@@ -51,9 +53,11 @@ func (c *checker) whereNamed(include diag.Position, sls string) diag.Position {
 
 func (c *checker) checkRendered() {
 	for _, rendered := range c.Rendered {
-		chunk, reported := rendered.Chunk, c.faulty[rendered.Chunk]
+		chunk := rendered.Chunk
+		reported := c.faulty[rendered.Chunk]
 		for _, p := range problem.Split(rendered.Err) {
-			at, message := p.At, p.Message
+			at := p.At
+			message := p.Message
 			unfit, isUnfit := errors.AsType[*bind.Error](p)
 			switch {
 			case isUnfit && unfit.Unsupported: // checkGaps reports it

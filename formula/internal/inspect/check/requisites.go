@@ -41,7 +41,8 @@ func (c *checker) checkCycles() {
 
 // circle follows requisites within a cycle until it meets a state again. It also returns the requisite that starts it.
 func (c *checker) circle(cycle []*compile.Chunk) ([]*compile.Chunk, compile.Requisite) {
-	members, steps := map[*compile.Chunk]bool{}, map[*compile.Chunk]int{}
+	members := map[*compile.Chunk]bool{}
+	steps := map[*compile.Chunk]int{}
 	for _, chunk := range cycle {
 		members[chunk] = true
 	}
@@ -51,10 +52,12 @@ func (c *checker) circle(cycle []*compile.Chunk) ([]*compile.Chunk, compile.Requ
 		if start, met := steps[chunk]; met {
 			return path[start:], taken[start]
 		}
-		steps[chunk], path = len(path), append(path, chunk)
+		steps[chunk] = len(path)
+		path = append(path, chunk)
 		for _, q := range c.Resolver.Waits(chunk) {
 			if i := slices.IndexFunc(q.Target.Chunks, func(next *compile.Chunk) bool { return members[next] }); i >= 0 {
-				chunk, taken = q.Target.Chunks[i], append(taken, q)
+				chunk = q.Target.Chunks[i]
+				taken = append(taken, q)
 				break
 			}
 		}

@@ -23,7 +23,8 @@ func nearMiss(name string, known []string) string {
 			distance = 1
 		}
 		if distance < bestDistance && (distance < 2 || len(name) >= longName) {
-			best, bestDistance = candidate, distance
+			best = candidate
+			bestDistance = distance
 		}
 	}
 	return best

@@ -109,7 +109,8 @@ func (c *checker) checkSpelling(chunk *compile.Chunk, signature *bind.Signature)
 		}
 		suggestion := ""
 		if near != "" {
-			meant, suggestion = append(meant, near), "; did you mean '"+near+"'?"
+			meant = append(meant, near)
+			suggestion = "; did you mean '" + near + "'?"
 		}
 		c.report(unknownArgument, argumentOf(chunk, name), "%s has no argument '%s'%s", chunk.State(), name, suggestion)
 	}

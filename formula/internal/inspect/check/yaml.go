@@ -123,7 +123,8 @@ func (c *checker) reportSurprise(s yaml.Scalar, at diag.Position) {
 
 // surprises says whether a scalar's value is likely not what its author meant.
 func surprises(s yaml.Scalar) bool {
-	key, digits := strings.ToLower(s.Key), strings.TrimLeft(s.Text, "+-")
+	key := strings.ToLower(s.Key)
+	digits := strings.TrimLeft(s.Text, "+-")
 	switch s.Value.(type) {
 	case bool:
 		return !strings.EqualFold(s.Text, value.Str(s.Value)) && (s.IsKey || !namesFlag(key))
@@ -161,7 +162,8 @@ func (c *checker) checkPasted(text *jinja.Output) {
 
 func (c *checker) checkOutput(chunk *compile.Chunk, file states.Output) {
 	var err error
-	format, text := "YAML", string(file.Content)
+	format := "YAML"
+	text := string(file.Content)
 	switch extension := path.Ext(file.Path); {
 	case strings.TrimSpace(text) == "":
 		return

@@ -44,7 +44,8 @@ func (c *comparison) compareArguments(old, new *state) []Argument {
 		if isImplied(name, old, new) {
 			continue
 		}
-		before, after := entry(old.arguments, key), entry(new.arguments, key)
+		before := entry(old.arguments, key)
+		after := entry(new.arguments, key)
 		if (old.hidden || new.hidden) && !c.ShowHidden && mayHoldContent(name) {
 			if !same(before, after) {
 				all = append(all, Argument{c.Mask(name), withheld(before), withheld(after)})
@@ -82,10 +83,11 @@ func shownKey(key string) string {
 
 // mayHoldContent errs on the side of hiding, since any extra argument is a template's variable.
 func mayHoldContent(key string) bool {
-	return !compile.IsKeyword(key) && !slices.Contains([]string{
+	harmless := []string{
 		"name", "source", "template", "user", "group", "mode", "dir_mode", "file_mode", "makedirs", "show_changes",
 		"show_diff",
-	}, key)
+	}
+	return !compile.IsKeyword(key) && !slices.Contains(harmless, key)
 }
 
 func withheld(v *Value) *Value {
@@ -105,7 +107,8 @@ func (c *comparison) appendDifferences(all []Argument, path string, old, new *Va
 		after, _ := new.data.(*value.Dict)
 		if before != nil && after != nil {
 			for _, key := range keysOf(before, after) {
-				all = c.appendDifferences(all, path+":"+c.Mask(value.Str(key)), entry(before, key), entry(after, key))
+				inner := path + ":" + c.Mask(value.Str(key))
+				all = c.appendDifferences(all, inner, entry(before, key), entry(after, key))
 			}
 			return all
 		}
@@ -146,5 +149,6 @@ func same(old, new *Value) bool {
 }
 
 func keysOf(old, new *value.Dict) []any {
-	return append(slices.DeleteFunc(slices.Clone(old.Keys()), new.Has), new.Keys()...)
+	removed := slices.DeleteFunc(slices.Clone(old.Keys()), new.Has)
+	return append(removed, new.Keys()...)
 }

@@ -26,6 +26,11 @@ type Report struct {
 	Uncompared []State `json:"uncompared"`
 }
 
+// emptyReport has lists that JSON shows as [], and not as null.
+func emptyReport() Report {
+	return Report{States: []State{}, Files: []File{}, Uncompared: []State{}}
+}
+
 // State is a state that differs, as the new side has it unless it was removed.
 type State struct {
 	Change    Change          `json:"change,omitempty"`
@@ -61,7 +66,9 @@ type comparison struct {
 // Compare reports removed states first, then the others in the order of the new side.
 func Compare(old, new Side, secrecy Secrecy) *Report {
 	c := &comparison{
-		Secrecy: secrecy, Report: Report{[]State{}, []File{}, []State{}}, partner: map[*state]*state{},
+		Secrecy: secrecy,
+		Report:  emptyReport(),
+		partner: map[*state]*state{},
 		touched: map[*state]bool{},
 	}
 	c.pairBy(old, new, func(s *state) [3]string { return [3]string{s.module, s.id, s.name} })
@@ -101,8 +108,10 @@ func (c *comparison) pairBy(old, new Side, key func(*state) [3]string) {
 			continue
 		}
 		for i, s := range group[0] {
-			if other := group[1][i]; len(group[0]) == 1 || s.name == other.name {
-				c.partner[s], c.partner[other] = other, s
+			other := group[1][i]
+			if len(group[0]) == 1 || s.name == other.name {
+				c.partner[s] = other
+				c.partner[other] = s
 			}
 		}
 	}
@@ -110,15 +119,20 @@ func (c *comparison) pairBy(old, new Side, key func(*state) [3]string) {
 
 func (c *comparison) describe(change Change, s *state) State {
 	return State{
-		Change: change, ID: c.Mask(s.id), Function: c.Mask(s.module + "." + s.function), Name: c.Mask(s.name),
-		SLS: c.Mask(s.sls), At: s.at,
+		Change:   change,
+		ID:       c.Mask(s.id),
+		Function: c.Mask(s.module + "." + s.function),
+		Name:     c.Mask(s.name),
+		SLS:      c.Mask(s.sls),
+		At:       s.at,
 	}
 }
 
 func (c *comparison) compareState(old, new *state, entry State) {
 	entry.NewError = c.fault(new)
 	if old == nil {
-		entry.Change, entry.Arguments = Added, c.compareArguments(&state{}, new)
+		entry.Change = Added
+		entry.Arguments = c.compareArguments(&state{}, new)
 		c.States = append(c.States, entry)
 		return
 	}
@@ -127,7 +141,8 @@ func (c *comparison) compareState(old, new *state, entry State) {
 		unknown := entry
 		unknown.Change = ""
 		c.Uncompared = append(c.Uncompared, unknown)
-		entry.OldError, entry.NewError = "", ""
+		entry.OldError = ""
+		entry.NewError = ""
 	}
 	entry.Arguments = c.compareArguments(old, new)
 	if len(entry.Arguments) > 0 || entry.Moved || old.fault != new.fault || c.touched[old] || c.touched[new] {
@@ -152,7 +167,8 @@ func (c *comparison) moved(old, new Side) map[*state]bool {
 		place[c.partner[s]] = i
 	}
 	common := slices.DeleteFunc(slices.Clone(new), func(s *state) bool { return c.partner[s] == nil })
-	moved, previous := map[*state]bool{}, map[*state]*state{}
+	moved := map[*state]bool{}
+	previous := map[*state]*state{}
 	var ends []*state // ends[n] is the best last state of a run of n+1
 	for _, s := range common {
 		moved[s] = true

@@ -24,14 +24,21 @@ import (
 var open = Secrecy{Mask: secrets.Unmasked}
 
 func managed(id, content string, arguments ...any) *state {
-	s := &state{id: id, name: id, module: "file", function: "managed", at: &location.Place{File: id, Line: 1}, arguments: value.NewDict(arguments...)}
+	s := &state{
+		id: id, name: id, module: "file", function: "managed",
+		at: &location.Place{File: id, Line: 1}, arguments: value.NewDict(arguments...),
+	}
 	s.files = []*file{{path: id, content: content, owner: s}}
 	return s
 }
 
 func markup() *rapid.Generator[string] {
-	pieces := []string{"`", "```", "~~~", "\n", "\r", " ", "    ", "\t", "<b>", "&amp;", "[x](y)", "*", "|", "# ", "\\", "@me", "www.x.org", "\x1b[2J", "é", "x"}
-	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 8), func(all []string) string { return "w" + strings.Join(all, "") })
+	pieces := []string{
+		"`", "```", "~~~", "\n", "\r", " ", "    ", "\t", "<b>", "&amp;", "[x](y)", "*", "|",
+		"# ", "\\", "@me", "www.x.org", "\x1b[2J", "é", "x",
+	}
+	several := rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 8)
+	return rapid.Map(several, func(all []string) string { return "w" + strings.Join(all, "") })
 }
 
 func TestUsersTextStaysText(t *testing.T) {
@@ -55,12 +62,15 @@ func TestUsersTextStaysText(t *testing.T) {
 	}
 	plain, _ := outline(compare("id", "key", "old", "new"))
 	rapid.Check(t, func(t *rapid.T) {
-		id, content := strings.TrimPrefix(markup().Draw(t, "id"), "w")+"i"+markup().Draw(t, "end"), markup().Draw(t, "old")
+		id := strings.TrimPrefix(markup().Draw(t, "id"), "w") + "i" + markup().Draw(t, "end")
+		content := markup().Draw(t, "old")
 		report := compare(id, markup().Draw(t, "key"), content, markup().Draw(t, "new"))
-		if kinds, code := outline(report); !slices.Equal(kinds, plain) || !strings.Contains(code, "\n"+visible.Line(id)+"\n") {
+		kinds, code := outline(report)
+		if !slices.Equal(kinds, plain) || !strings.Contains(code, "\n"+visible.Line(id)+"\n") {
 			t.Fatalf("the text changed the document:\n%s", report.Markdown())
 		}
-		if shown := report.Text(false); strings.ContainsFunc(shown, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
+		isControl := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
+		if shown := report.Text(false); strings.ContainsFunc(shown, isControl) {
 			t.Fatalf("a control character in %q", shown)
 		}
 		var decoded struct{ States []struct{ ID string } }
@@ -72,22 +82,27 @@ func TestUsersTextStaysText(t *testing.T) {
 }
 
 func TestASecretThatChangesIsReportedAndNeverShown(t *testing.T) {
-	secrecy := Secrecy{Mask: strings.NewReplacer("hunter2", secrets.Placeholder, "hunter3", secrets.Placeholder).Replace}
+	masker := strings.NewReplacer("hunter2", secrets.Placeholder, "hunter3", secrets.Placeholder)
+	secrecy := Secrecy{Mask: masker.Replace}
 	rapid.Check(t, func(t *rapid.T) {
-		before, after := markup().Draw(t, "before"), markup().Draw(t, "after")
+		before := markup().Draw(t, "before")
+		after := markup().Draw(t, "after")
 		side := func(secret string) Side {
 			held := before + secret + after
-			return Side{managed("/f", held, "context", value.NewDict("key", held, held, value.NewList(held))), managed(held, "")}
+			context := value.NewDict("key", held, held, value.NewList(held))
+			return Side{managed("/f", held, "context", context), managed(held, "")}
 		}
 		report := Compare(side("hunter2"), side("hunter3"), secrecy)
 		for i := range report.States {
 			report.States[i].At = nil // a source file's name, which managed fills with the ID
 		}
 		encoded, _ := json.Marshal(report)
-		if all := report.Text(true) + report.Markdown() + string(encoded); strings.Contains(all, "hunter") || strings.Contains(all, "\x00") {
+		all := report.Text(true) + report.Markdown() + string(encoded)
+		if strings.Contains(all, "hunter") || strings.Contains(all, "\x00") {
 			t.Fatalf("shown in:\n%s", all)
 		}
-		if !strings.Contains(report.Files[0].Diff, "\n+") || !strings.Contains(report.Files[0].Diff, secrets.Placeholder) {
+		diff := report.Files[0].Diff
+		if !strings.Contains(diff, "\n+") || !strings.Contains(diff, secrets.Placeholder) {
 			t.Fatalf("no changed line in %q", report.Files[0].Diff)
 		}
 	})
@@ -98,7 +113,8 @@ func TestTheStatesNotCalledMovedKeepTheirOrder(t *testing.T) {
 		order := rapid.Permutation([]int{0, 1, 2, 3, 4, 5, 6}).Draw(t, "order")
 		var old, new Side
 		for i, moved := range order {
-			old, new = append(old, managed(strconv.Itoa(i), "")), append(new, managed(strconv.Itoa(moved), ""))
+			old = append(old, managed(strconv.Itoa(i), ""))
+			new = append(new, managed(strconv.Itoa(moved), ""))
 		}
 		report := Compare(old, new, open)
 		stayed := slices.DeleteFunc(slices.Clone(order), func(i int) bool {
@@ -133,8 +149,10 @@ func TestArgumentsAreComparedAsATemplateWouldWriteThem(t *testing.T) {
 
 func TestAnErrorQuotesNoLineOfAHiddenFile(t *testing.T) {
 	broken := managed("/f", "")
-	broken.hidden, broken.fault = true, "line 1: 'x' is undefined\n    1 | token hunter2 {{ x }}"
-	if shown := Compare(Side{managed("/f", "")}, Side{broken}, open).Text(false); strings.Contains(shown, "hunter2") || !strings.Contains(shown, "undefined") {
+	broken.hidden = true
+	broken.fault = "line 1: 'x' is undefined\n    1 | token hunter2 {{ x }}"
+	shown := Compare(Side{managed("/f", "")}, Side{broken}, open).Text(false)
+	if strings.Contains(shown, "hunter2") || !strings.Contains(shown, "undefined") {
 		t.Error(shown)
 	}
 }

@@ -33,7 +33,8 @@ func (c *comparison) compareFiles(old, new Side) {
 	paired := map[*file]bool{}
 	for _, f := range c.filesOf(new) {
 		if queue := waiting[f.path]; len(queue) > 0 {
-			waiting[f.path], paired[queue[0]] = queue[1:], true
+			waiting[f.path] = queue[1:]
+			paired[queue[0]] = true
 			c.compareFile(Changed, queue[0], f)
 		} else {
 			c.compareFile(Added, &file{path: f.path, owner: f.owner}, f)
@@ -93,10 +94,12 @@ func (c *comparison) compareFile(change Change, old, new *file) {
 	if change == Changed && old.content == new.content && old.mode == new.mode {
 		return
 	}
-	c.touched[old.owner], c.touched[new.owner] = true, true
+	c.touched[old.owner] = true
+	c.touched[new.owner] = true
 	entry := File{Change: change, Path: c.Mask(new.path)}
 	if change == Changed && old.mode != new.mode {
-		entry.OldMode, entry.NewMode = octal(old.mode), octal(new.mode)
+		entry.OldMode = octal(old.mode)
+		entry.NewMode = octal(new.mode)
 	}
 	switch {
 	case old.content == new.content:
@@ -124,9 +127,8 @@ func octal(mode fs.FileMode) string {
 		return "unset"
 	}
 	bits := mode.Perm()
-	for flag, bit := range map[fs.FileMode]fs.FileMode{
-		fs.ModeSetuid: 0o4000, fs.ModeSetgid: 0o2000, fs.ModeSticky: 0o1000,
-	} {
+	special := map[fs.FileMode]fs.FileMode{fs.ModeSetuid: 0o4000, fs.ModeSetgid: 0o2000, fs.ModeSticky: 0o1000}
+	for flag, bit := range special {
 		if mode&flag != 0 {
 			bits |= bit
 		}
@@ -135,7 +137,8 @@ func octal(mode fs.FileMode) string {
 }
 
 func (c *comparison) unified(entry File, old, new string) string {
-	from, to := visible.Line(entry.Path), visible.Line(entry.Path)
+	from := visible.Line(entry.Path)
+	to := visible.Line(entry.Path)
 	switch entry.Change {
 	case Added:
 		from = "/dev/null"
@@ -143,9 +146,10 @@ func (c *comparison) unified(entry File, old, new string) string {
 		to = "/dev/null"
 	}
 	numbers := map[string]int{}
+	before := c.maskedLines(old, numbers)
+	after := c.maskedLines(new, numbers)
 	var out strings.Builder
-	for line := range strings.Lines(textdiff.UnifiedLines(c.maskedLines(old, numbers), c.maskedLines(new, numbers),
-		from, to)) {
+	for line := range strings.Lines(textdiff.UnifiedLines(before, after, from, to)) {
 		if shown, _, numbered := strings.Cut(line, "\x00"); numbered {
 			line = shown + "\n"
 		}

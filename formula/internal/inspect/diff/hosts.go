@@ -82,7 +82,7 @@ func (s *Shared) Report(name func(hosts []string) string) *HostsReport {
 		key := strings.Join(change.hosts, "\x00")
 		group := byHosts[key]
 		if group == nil {
-			group = &Group{Hosts: change.hosts, Report: Report{States: []State{}, Files: []File{}, Uncompared: []State{}}}
+			group = &Group{Hosts: change.hosts, Report: emptyReport()}
 			byHosts[key] = group
 			whole.Groups = append(whole.Groups, group)
 		}
@@ -111,7 +111,8 @@ func (r *HostsReport) Text(color bool) string {
 func (r *HostsReport) Markdown() string {
 	blocks := []string{"**" + r.summary() + "**"}
 	for _, group := range r.Groups {
-		blocks = group.appendMarkdown(append(blocks, "## On "+code(r.Name(group.Hosts))))
+		blocks = append(blocks, "## On "+code(r.Name(group.Hosts)))
+		blocks = group.appendMarkdown(blocks)
 	}
 	return strings.Join(blocks, "\n\n") + "\n"
 }

@@ -9,7 +9,8 @@ import (
 
 // Markdown is the report for a review comment. Users' text is only ever inside code, where it has no markup.
 func (r *Report) Markdown() string {
-	return strings.Join(r.appendMarkdown([]string{"**" + r.summary() + "**"}), "\n\n") + "\n"
+	blocks := []string{"**" + r.summary() + "**"}
+	return strings.Join(r.appendMarkdown(blocks), "\n\n") + "\n"
 }
 
 func (r *Report) appendMarkdown(blocks []string) []string {
@@ -17,18 +18,18 @@ func (r *Report) appendMarkdown(blocks []string) []string {
 		blocks = append(blocks, "### States")
 	}
 	for _, s := range r.States {
-		blocks = appendFenced(append(blocks, s.markdownHeading(titles[s.Change])), strings.Join(s.details(), "\n"))
+		blocks = appendSection(blocks, s.markdownHeading(titles[s.Change]), strings.Join(s.details(), "\n"))
 	}
 	for _, s := range r.Uncompared {
 		lines := errorLines("fails to render on both sides", s.NewError)
-		blocks = appendFenced(append(blocks, s.markdownHeading("Not compared")), strings.Join(lines, "\n"))
+		blocks = appendSection(blocks, s.markdownHeading("Not compared"), strings.Join(lines, "\n"))
 	}
 	if len(r.Files) > 0 {
 		blocks = append(blocks, "### Files")
 	}
 	for _, f := range r.Files {
 		heading := strings.TrimSuffix(titles[f.Change]+" "+code(f.Path)+": "+f.notes(), ": ")
-		blocks = appendFenced(append(blocks, heading), strings.TrimSuffix(visible.Block(f.Diff), "\n"))
+		blocks = appendSection(blocks, heading, strings.TrimSuffix(visible.Block(f.Diff), "\n"))
 	}
 	return blocks
 }
@@ -48,7 +49,9 @@ func code(text string) string {
 	return ticks + text + ticks
 }
 
-func appendFenced(blocks []string, text string) []string {
+// appendSection adds a heading, and its text as a fenced diff.
+func appendSection(blocks []string, heading, text string) []string {
+	blocks = append(blocks, heading)
 	if text == "" {
 		return blocks
 	}

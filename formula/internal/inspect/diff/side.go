@@ -42,8 +42,11 @@ func Capture(plan *engine.Plan, relocate func(string) string) Side {
 		at := plan.Tree.Position(chunk.ID)
 		at.File = relocate(at.File)
 		s := &state{
-			id: relocate(chunk.ID), name: relocate(chunk.Name),
-			module: chunk.Module, function: chunk.Function, sls: chunk.SLS,
+			id:        relocate(chunk.ID),
+			name:      relocate(chunk.Name),
+			module:    chunk.Module,
+			function:  chunk.Function,
+			sls:       chunk.SLS,
 			at:        location.Of(at),
 			arguments: secrets.Value(comparedArguments(chunk), relocate).(*value.Dict),
 			hidden:    inspect.HidesContent(chunk),
@@ -74,7 +77,12 @@ func comparedArguments(chunk *compile.Chunk) *value.Dict {
 
 func (s *state) addFiles(outputs []states.Output, relocate func(string) string) {
 	for _, output := range outputs {
-		s.files = append(s.files, &file{relocate(output.Path), relocate(string(output.Content)), output.Mode, s})
+		s.files = append(s.files, &file{
+			path:    relocate(output.Path),
+			content: relocate(string(output.Content)),
+			mode:    output.Mode,
+			owner:   s,
+		})
 		s.hidden = s.hidden || output.Hidden
 	}
 }

@@ -106,7 +106,8 @@ func (f File) notes() string {
 func (r *Report) summary() string {
 	text := "Nothing differs."
 	if r.Differs() {
-		states, files := map[Change]int{}, map[Change]int{}
+		states := map[Change]int{}
+		files := map[Change]int{}
 		for _, s := range r.States {
 			states[s.Change]++
 		}

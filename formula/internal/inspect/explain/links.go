@@ -37,7 +37,9 @@ func (e *explainer) links() links {
 }
 
 func (l links) fill(state *State, chunk *compile.Chunk) {
-	state.WaitsFor, state.Triggers, state.NeededBy = []Link{}, []Link{}, []Link{}
+	state.WaitsFor = []Link{}
+	state.Triggers = []Link{}
+	state.NeededBy = []Link{}
 	for _, edge := range l.edges {
 		if slices.Contains(edge.later.Chunks, chunk) {
 			state.WaitsFor = l.add(state.WaitsFor, edge, edge.earlier)
@@ -58,11 +60,14 @@ func (l links) add(list []Link, e edge, other *compile.Target) []Link {
 		link.Requisite = compile.Prereq
 	}
 	if len(other.Chunks) == 0 && !e.Blank {
-		link.Module, link.ID, link.Missing = l.Mask(other.Module), l.Mask(other.Pattern), true
+		link.Module = l.Mask(other.Module)
+		link.ID = l.Mask(other.Pattern)
+		link.Missing = true
 		return append(list, link)
 	}
 	for _, chunk := range other.Chunks {
-		link.Module, link.ID = l.Mask(chunk.Module), l.Mask(chunk.ID)
+		link.Module = l.Mask(chunk.Module)
+		link.ID = l.Mask(chunk.ID)
 		if !slices.ContainsFunc(list, func(known Link) bool {
 			return known.Module == link.Module && known.ID == link.ID && known.Requisite == link.Requisite
 		}) {

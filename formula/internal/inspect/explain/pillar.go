@@ -38,7 +38,8 @@ func (e *explainer) pillarKey(key *trace.Key) *PillarKey {
 	for ; owner.IsItem; owner = owner.Parent { // an item is set and read with its list
 		reads = append(reads, owner.Parent.Reads()...)
 	}
-	answer.ReadBy, answer.DumpedBy = e.places(reads), e.places(owner.Dumps())
+	answer.ReadBy = e.places(reads)
+	answer.DumpedBy = e.places(owner.Dumps())
 	if e.explained[key] { // many references may lead to one key
 		return answer
 	}

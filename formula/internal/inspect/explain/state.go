@@ -76,7 +76,8 @@ func (e *explainer) statesNamed(name string) []State {
 			}
 		}
 	}
-	found, links := []State{}, e.links()
+	found := []State{}
+	links := e.links()
 	for _, chunk := range e.Chunks {
 		source, writes := sources[chunk]
 		if writes || chunk.ID == name || chunk.Name == name ||
@@ -103,7 +104,8 @@ func (e *explainer) state(chunk *compile.Chunk) State {
 	}
 	hides := !e.ShowHidden && inspect.HidesContent(chunk)
 	for key, given := range chunk.Low.All() {
-		name, at := value.Str(key), location.Of(chunk.Low.Origin(key))
+		name := value.Str(key)
+		at := location.Of(chunk.Low.Origin(key))
 		if name == "state" || name == "fun" || strings.HasPrefix(name, "__") || name == "order" && at == nil ||
 			isLink(name) {
 			continue

@@ -29,7 +29,8 @@ func (g *Graph) markCycles() {
 	}
 	for _, edge := range g.Edges {
 		if edge.waits() && component[edge.From] == component[edge.To] {
-			edge.InCycle, edge.From.InCycle = true, true
+			edge.InCycle = true
+			edge.From.InCycle = true
 		}
 	}
 	place := map[*Node]int{}
@@ -39,7 +40,8 @@ func (g *Graph) markCycles() {
 		}
 		i, known := place[component[node]]
 		if !known {
-			i, place[component[node]] = len(g.Cycles), len(g.Cycles)
+			i = len(g.Cycles)
+			place[component[node]] = len(g.Cycles)
 			g.Cycles = append(g.Cycles, nil)
 		}
 		g.Cycles[i] = append(g.Cycles[i], node.Key)

@@ -8,7 +8,8 @@ import (
 
 const dotPreamble = `digraph requisites {
   graph [rankdir=LR, newrank=true, nodesep=0.12, ranksep=0.5, fontname="Helvetica-Bold", fontsize=13, labeljust=l];
-  node [shape=box, style="rounded,filled", fillcolor=white, color="#666666", fontname=Helvetica, fontsize=11, height=0.4];
+  node [shape=box, style="rounded,filled", fillcolor=white, color="#666666", ` +
+	`fontname=Helvetica, fontsize=11, height=0.4];
   edge [color="#666666", arrowsize=0.7, fontname=Helvetica, fontsize=10];
 `
 
@@ -49,7 +50,9 @@ func (g *Graph) DOT() string {
 
 // dotText also escapes &, since Graphviz reads HTML's entities in any label.
 func dotText(line string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(strings.ReplaceAll(line, `\`, `\\`), `"`, `\"`), "&", "&amp;")
+	line = strings.ReplaceAll(line, `\`, `\\`)
+	line = strings.ReplaceAll(line, `"`, `\"`)
+	return strings.ReplaceAll(line, "&", "&amp;")
 }
 
 func (n *Node) dotStyle() string {
@@ -70,7 +73,7 @@ func (n *Node) dotStyle() string {
 
 func (e *Edge) dotStyle() string {
 	var attributes []string
-	if label, color := e.look(); label != "" {
+	if label, color := e.labelAndColor(); label != "" {
 		attributes = append(attributes, fmt.Sprintf("label=%q, color=%[2]q, fontcolor=%[2]q", label, color))
 	}
 	if e.InCycle {

@@ -77,8 +77,11 @@ func New(
 	chunks []*compile.Chunk, opts *value.Dict, mask func(string) string, position func(id any) diag.Position,
 ) *Graph {
 	b := builder{
-		Graph: Graph{[]*Node{}, []*Edge{}, [][]string{}}, mask: mask,
-		users: map[*compile.Target]int{}, standIns: map[*compile.Target]*Node{}, drawn: map[Edge]bool{},
+		Graph:    Graph{Nodes: []*Node{}, Edges: []*Edge{}, Cycles: [][]string{}},
+		mask:     mask,
+		users:    map[*compile.Target]int{},
+		standIns: map[*compile.Target]*Node{},
+		drawn:    map[Edge]bool{},
 	}
 	resolver := compile.NewResolver(chunks, opts)
 	requisites := make([][]compile.Requisite, len(chunks))
@@ -88,9 +91,13 @@ func New(
 	}
 	for i, chunk := range chunks {
 		b.add(&Node{
-			Kind: kindState, ID: mask(chunk.ID), Function: mask(chunk.State()), Name: mask(chunk.Name),
-			SLS: mask(chunk.SLS),
-			At:  location.Of(position(chunk.ID)), chunk: chunk,
+			Kind:     kindState,
+			ID:       mask(chunk.ID),
+			Function: mask(chunk.State()),
+			Name:     mask(chunk.Name),
+			SLS:      mask(chunk.SLS),
+			At:       location.Of(position(chunk.ID)),
+			chunk:    chunk,
 			sharesID: declared[[2]string{chunk.Module, chunk.ID}] > 1,
 		})
 		requisites[i] = append(resolver.Requisites(chunk), resolver.Listens(chunk)...)
@@ -114,13 +121,19 @@ func (b *builder) add(node *Node) *Node {
 }
 
 func (b *builder) addRequisite(node *Node, requisite compile.Requisite) {
-	switch kind, target := requisite.Kind, requisite.Target; {
-	case requisite.Blank, kind == compile.Prerequired: // the prereq at its other end is drawn
+	kind := requisite.Kind
+	if requisite.Blank || kind == compile.Prerequired { // the prereq at its other end is drawn
+		return
+	}
+	target := requisite.Target
+	directEdges := len(target.Chunks) * b.users[target]
+	edgesThroughGroup := len(target.Chunks) + b.users[target]
+	switch {
 	case kind == compile.Prereq, kind == compile.ListenIn:
 		for _, later := range b.nodesOf(target) {
 			b.connect(node, later, strings.TrimSuffix(kind, "_in"))
 		}
-	case len(target.Chunks)*b.users[target] > len(target.Chunks)+b.users[target]:
+	case directEdges > edgesThroughGroup:
 		b.connect(b.standIn(target, kindGroup), node, kind)
 	default:
 		for _, earlier := range b.nodesOf(target) {
@@ -163,6 +176,8 @@ func (b *builder) connect(from, to *Node, kind string) {
 	edge := Edge{From: from, To: to, Kind: kind}
 	if !b.drawn[edge] {
 		b.drawn[edge] = true
-		b.Edges, from.out, to.in = append(b.Edges, &edge), append(from.out, &edge), append(to.in, &edge)
+		b.Edges = append(b.Edges, &edge)
+		from.out = append(from.out, &edge)
+		to.in = append(to.in, &edge)
 	}
 }

@@ -29,14 +29,17 @@ func build(lows ...*value.Dict) *Graph {
 }
 
 func nop(id, sls string, arguments ...any) *value.Dict {
-	return value.NewDict(append([]any{"state", "test", "fun", "nop", "__id__", id, "name", id, "__sls__", sls}, arguments...)...)
+	common := []any{"state", "test", "fun", "nop", "__id__", id, "name", id, "__sls__", sls}
+	return value.NewDict(append(common, arguments...)...)
 }
 
 func markup() *rapid.Generator[string] {
 	pieces := []string{
-		`"`, `\`, `\N`, `\l`, "\n", "\x00", "\xff", "<b>", "&amp;", "#35;", "];", "}", "-->", "%%", "`", "__x__", " end ", "direction TB", "fa:fa-x", "$$", "$", "é", "ﬂ°",
+		`"`, `\`, `\N`, `\l`, "\n", "\x00", "\xff", "<b>", "&amp;", "#35;", "];", "}", "-->", "%%", "`", "__x__", " end ",
+		"direction TB", "fa:fa-x", "$$", "$", "é", "ﬂ°",
 	}
-	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 6), func(all []string) string { return "a" + strings.Join(all, "") + "z" })
+	several := rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 6)
+	return rapid.Map(several, func(all []string) string { return "a" + strings.Join(all, "") + "z" })
 }
 
 // named has each text as an ID, an SLS, a missing target and an entry in a list of states with no requisites.
@@ -72,7 +75,8 @@ func TestGraphvizDrawsUsersTextAsItIs(t *testing.T) {
 		picture.Texts[i] = strings.ReplaceAll(text, "\u00a0", " ") // how SVG keeps a second space
 	}
 	for i, text := range texts {
-		for _, want := range []string{shorten(text), shorten("pkg: " + text), "test.nop  " + shorten(text+strconv.Itoa(i))} {
+		loose := "test.nop  " + shorten(text+strconv.Itoa(i))
+		for _, want := range []string{shorten(text), shorten("pkg: " + text), loose} {
 			if !slices.Contains(picture.Texts, want) {
 				t.Errorf("%q was not drawn", want)
 			}
@@ -81,8 +85,10 @@ func TestGraphvizDrawsUsersTextAsItIs(t *testing.T) {
 }
 
 func TestUsersTextStaysInsideLabels(t *testing.T) {
-	dotLabel, mermaidLabel := regexp.MustCompile(`"([^"\\\n]|\\.)*"`), regexp.MustCompile(`"([\pL\pN ./_-]|#\d+;|<br>)*"`)
-	entity, plain := regexp.MustCompile(`#\d+;`), named([]string{"plain"})
+	dotLabel := regexp.MustCompile(`"([^"\\\n]|\\.)*"`)
+	mermaidLabel := regexp.MustCompile(`"([\pL\pN ./_-]|#\d+;|<br>)*"`)
+	entity := regexp.MustCompile(`#\d+;`)
+	plain := named([]string{"plain"})
 	rapid.Check(t, func(t *rapid.T) {
 		text := markup().Draw(t, "text")
 		g := named([]string{text})
@@ -90,7 +96,8 @@ func TestUsersTextStaysInsideLabels(t *testing.T) {
 			t.Fatalf("the text changed the graph:\n%s", g.DOT())
 		}
 		chart := g.Mermaid()
-		if mermaidLabel.ReplaceAllString(chart, "") != mermaidLabel.ReplaceAllString(plain.Mermaid(), "") || strings.Contains(chart, "direction ") {
+		sameShape := mermaidLabel.ReplaceAllString(chart, "") == mermaidLabel.ReplaceAllString(plain.Mermaid(), "")
+		if !sameShape || strings.Contains(chart, "direction ") {
 			t.Fatalf("the text changed the chart:\n%s", chart)
 		}
 		decoded := entity.ReplaceAllStringFunc(chart, func(code string) string {
@@ -104,7 +111,8 @@ func TestUsersTextStaysInsideLabels(t *testing.T) {
 			t.Fatalf("the text is not in:\n%s", decoded)
 		}
 		var parsed struct{ Nodes []struct{ ID string } }
-		if encoded, err := json.Marshal(g); err != nil || json.Unmarshal(encoded, &parsed) != nil || parsed.Nodes[0].ID != string([]rune(text)) {
+		encoded, err := json.Marshal(g)
+		if err != nil || json.Unmarshal(encoded, &parsed) != nil || parsed.Nodes[0].ID != string([]rune(text)) {
 			t.Fatalf("%s: %v", encoded, err)
 		}
 	})
@@ -121,7 +129,8 @@ func TestAStateIsInACycleIfItReachesItself(t *testing.T) {
 				required.Append(strconv.Itoa(j))
 				reaches[i][j] = true
 			}
-			lows = append(lows, nop(strconv.Itoa(i), "a", "require", required, "listen", value.NewList(value.NewDict("test", "0"))))
+			first := value.NewList(value.NewDict("test", "0"))
+			lows = append(lows, nop(strconv.Itoa(i), "a", "require", required, "listen", first))
 		}
 		for via := range size {
 			for i := range size * size {
@@ -139,7 +148,8 @@ func TestAStateIsInACycleIfItReachesItself(t *testing.T) {
 func TestRequisitesOnAWholeSLSStayLinear(t *testing.T) {
 	var lows []*value.Dict
 	for i := range 100 {
-		lows = append(lows, nop("a"+strconv.Itoa(i), "a"), nop("b"+strconv.Itoa(i), "b", "require", value.NewList(value.NewDict("sls", "a"))))
+		wholeSLS := value.NewList(value.NewDict("sls", "a"))
+		lows = append(lows, nop("a"+strconv.Itoa(i), "a"), nop("b"+strconv.Itoa(i), "b", "require", wholeSLS))
 	}
 	g := build(lows...)
 	if len(g.Edges) != 200 {

@@ -29,8 +29,8 @@ func (g *Graph) Mermaid() string {
 			fmt.Fprintf(&out, "%s%s(%s)%s\n", indent, node.Key, mermaidLabel(node.lines()...), node.mermaidClass())
 		}
 		if len(c.loose) > 0 {
-			fmt.Fprintf(&out, "%sloose%d[%s]:::loose\n",
-				indent, i+1, mermaidLabel(append([]string{"No requisites"}, c.loose...)...))
+			lines := append([]string{"No requisites"}, c.loose...)
+			fmt.Fprintf(&out, "%sloose%d[%s]:::loose\n", indent, i+1, mermaidLabel(lines...))
 		}
 		if c.sls != "" {
 			out.WriteString("  end\n")
@@ -66,7 +66,7 @@ func (e *Edge) mermaidArrow() string {
 	if e.isFaint() {
 		arrow = "-.->"
 	}
-	if label, _ := e.look(); label != "" {
+	if label, _ := e.labelAndColor(); label != "" {
 		return arrow + `|"` + label + `"|`
 	}
 	return arrow
@@ -81,7 +81,8 @@ func mermaidLabel(lines ...string) string {
 		}
 		// Mermaid looks for icons and formulas after it has read the entities.
 		// A word joiner, which has no width, hides them.
-		line = strings.ReplaceAll(strings.ReplaceAll(line, ":fa-", ":\u2060fa-"), "$$", "$\u2060$\u2060")
+		line = strings.ReplaceAll(line, ":fa-", ":\u2060fa-")
+		line = strings.ReplaceAll(line, "$$", "$\u2060$\u2060")
 		for at, r := range line {
 			if isInert(line[:at], r, line[at+utf8.RuneLen(r):]) {
 				out.WriteRune(r)
@@ -100,14 +101,15 @@ func isInert(before string, r rune, after string) bool {
 	case '/':
 		return true
 	case '-', '_':
-		return isWordly(previous) && isWordly(next)
+		return isAlphanumeric(previous) && isAlphanumeric(next)
 	case '.':
-		return isWordly(previous) && isWordly(next) && !strings.HasSuffix(before, "www") // which starts a link
+		startsLink := strings.HasSuffix(before, "www")
+		return isAlphanumeric(previous) && isAlphanumeric(next) && !startsLink
 	case ' ':
 		return before != "" && !strings.HasSuffix(before, "direction") // a statement, wherever on a line it is
 	}
-	return isWordly(r)
+	return isAlphanumeric(r)
 }
 
-// isWordly leaves out the ligature that Mermaid uses as its own mark for an entity.
-func isWordly(r rune) bool { return r != 'ﬂ' && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
+// isAlphanumeric leaves out the ligature that Mermaid uses as its own mark for an entity.
+func isAlphanumeric(r rune) bool { return r != 'ﬂ' && (unicode.IsLetter(r) || unicode.IsDigit(r)) }

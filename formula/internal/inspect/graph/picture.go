@@ -22,7 +22,8 @@ func (g *Graph) clusters() []*cluster {
 		c := bySLS[node.SLS]
 		if c == nil {
 			c = &cluster{sls: node.SLS}
-			all, bySLS[node.SLS] = append(all, c), c
+			all = append(all, c)
+			bySLS[node.SLS] = c
 		}
 		if len(node.in)+len(node.out) == 0 && !node.focused {
 			c.loose = append(c.loose, shorten(node.Function)+"  "+shorten(node.title()))
@@ -71,15 +72,16 @@ const (
 	plainColor = "#666666"
 )
 
-// look is an edge's label and colour. A require is the common case, and goes without a label.
-func (e *Edge) look() (label, color string) {
+// labelAndColor gives a require no label, since it is the common case.
+func (e *Edge) labelAndColor() (label, color string) {
 	if e.Kind != compile.Require && e.Kind != member {
 		label = e.Kind
 	}
 	if e.InCycle {
 		return strings.TrimSpace(label + " (cycle)"), cycleColor
 	}
-	switch family, _, _ := strings.Cut(e.Kind, "_"); family {
+	family, _, _ := strings.Cut(e.Kind, "_")
+	switch family {
 	case compile.Watch, compile.Listen:
 		return label, "#0072b2"
 	case compile.OnChanges:

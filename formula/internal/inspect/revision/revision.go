@@ -41,7 +41,8 @@ func Export(ctx context.Context, h host.Reader, revision string, paths []string)
 		top: top, scratch: scratch, tree: filepath.Join(resolved(scratch), "tree", filepath.Base(top)),
 		originals: map[string]string{},
 	}
-	if err = repo.export(strings.TrimSpace(commit), c.tree, scratch); err == nil {
+	err = repo.export(strings.TrimSpace(commit), c.tree, scratch)
+	if err == nil {
 		err = c.imitateWorkingTree()
 	}
 	if err != nil {

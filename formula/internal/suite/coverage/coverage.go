@@ -79,7 +79,8 @@ func (r *Recorder) Report(dir, folder string) (Report, error) {
 		}
 	}
 	for template, taken := range r.taken {
-		file, branches := byPath[resolved(template.File())], template.Branches()
+		file := byPath[resolved(template.File())]
+		branches := template.Branches()
 		if file == nil {
 			continue
 		}
@@ -103,12 +104,13 @@ func (f *File) setBranches(branches []jinja.Branch) {
 func inventory(dir, folder string) (report Report, byPath map[string]*File, err error) {
 	byPath = map[string]*File{}
 	checkout := os.DirFS(dir)
+	notStates := []string{"test", "tests", "pillar", "docs"}
 	err = fs.WalkDir(checkout, filepath.Clean(folder), func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
 		case entry.IsDir() && name != "." &&
-			(strings.HasPrefix(entry.Name(), ".") || slices.Contains([]string{"test", "tests", "pillar", "docs"}, name)):
+			(strings.HasPrefix(entry.Name(), ".") || slices.Contains(notStates, name)):
 			return fs.SkipDir
 		case !entry.Type().IsRegular():
 			return nil
@@ -119,7 +121,8 @@ func inventory(dir, folder string) (report Report, byPath map[string]*File, err 
 			if template, err := jinja.Parse(name, string(content), jinja.Syntax{}); err == nil {
 				file.setBranches(template.Branches())
 			}
-			report, byPath[resolved(filepath.Join(dir, name))] = append(report, file), file
+			report = append(report, file)
+			byPath[resolved(filepath.Join(dir, name))] = file
 		}
 		return err
 	})

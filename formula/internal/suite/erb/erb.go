@@ -61,7 +61,8 @@ func Expand(file, source string, around Surroundings) (*Document, error) {
 	for {
 		text, rest, found := strings.Cut(source, "<%")
 		if strings.HasPrefix(rest, "-") {
-			text, rest = strings.TrimRight(text, " \t"), rest[1:]
+			text = strings.TrimRight(text, " \t")
+			rest = rest[1:]
 		}
 		if e.copy(text); !found {
 			break

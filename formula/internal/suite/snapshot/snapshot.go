@@ -49,7 +49,8 @@ func (s *Snapshot) Add(title, text string) {
 // AddFile adds a file that a state writes.
 // One that is binary, or whose changes are not to be shown, is kept as a digest.
 func (s *Snapshot) AddFile(file states.Output) {
-	title, text := "file "+file.Path, string(file.Content)
+	title := "file " + file.Path
+	text := string(file.Content)
 	if mode := file.Mode.Perm(); mode != 0 {
 		title += fmt.Sprintf(", mode %04o", mode)
 	}
@@ -61,7 +62,8 @@ func (s *Snapshot) AddFile(file states.Output) {
 
 // Mask hides secrets in every section.
 func (s *Snapshot) Mask(mask func(string) string) {
-	titles, bodies := s.titles, s.bodies
+	titles := s.titles
+	bodies := s.bodies
 	*s = Snapshot{}
 	for _, title := range titles {
 		s.put(mask(title), mask(bodies[title]))
@@ -76,7 +78,8 @@ func (s *Snapshot) put(title, body string) {
 		s.putRepeated(title, body)
 		return
 	}
-	s.titles, s.bodies[title] = append(s.titles, title), body
+	s.titles = append(s.titles, title)
+	s.bodies[title] = body
 }
 
 func (s *Snapshot) putRepeated(title, body string) {

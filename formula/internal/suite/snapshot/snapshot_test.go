@@ -32,7 +32,8 @@ func TestStoredFormReadsBackUnderEitherLineEnding(t *testing.T) {
 func TestDifferentTextsDiffer(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var before, after Snapshot
-		a, b := text().Draw(t, "a"), text().Draw(t, "b")
+		a := text().Draw(t, "a")
+		b := text().Draw(t, "b")
 		before.Add("file", a)
 		after.Add("file", b)
 		if diff := Text(Diff(&before, &after)); (diff == "") != (a == b) {

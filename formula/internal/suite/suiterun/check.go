@@ -89,7 +89,8 @@ func hasModules(root string) bool {
 // leadWithMissing puts the missing dependencies first.
 // Of the faults that only say so again, it keeps one for each, for its line.
 func (t *trial) leadWithMissing() {
-	failed, consequences := t.Failed(), t.Findings
+	failed := t.Failed()
+	consequences := t.Findings
 	t.Findings = nil
 	for _, missing := range t.files.Missing() {
 		t.note(missing.Err, t.suite.At, !failed)

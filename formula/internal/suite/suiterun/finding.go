@@ -47,7 +47,8 @@ func (t *trial) note(err error, fallback diag.Position, warning bool) {
 			finding.missingFormula = fault.Name[:strings.IndexAny(fault.Name+".", "./")]
 		}
 		if located := firstLocated(fault); located != nil {
-			finding.At, finding.Message = located.Position, strings.TrimPrefix(located.Error(), located.String()+": ")
+			finding.At = located.Position
+			finding.Message = strings.TrimPrefix(located.Error(), located.String()+": ")
 		}
 		shorten := strings.NewReplacer(append(slices.Clone(t.shown), t.set.Dir+"/", "")...)
 		finding.At.File = shorten.Replace(finding.At.File)

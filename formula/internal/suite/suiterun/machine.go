@@ -21,9 +21,11 @@ type answer func(env *states.Env, args value.Args) any
 
 func (m madeUpMachine) Function(env *states.Env, name string) (*states.Function, error) {
 	function, err := m.Modules.Function(env, name)
-	madeUp, always := aboutNetwork(name), true
+	madeUp := aboutNetwork(name)
+	always := true
 	if madeUp == nil {
-		madeUp, always = aboutContents(name), m.repeatable
+		madeUp = aboutContents(name)
+		always = m.repeatable
 	}
 	if err != nil || madeUp == nil || !always && !strings.HasPrefix(name, "pkg.") {
 		return function, err

@@ -108,7 +108,8 @@ func (o *Outcome) JUnit() ([]byte, error) {
 				continue
 			}
 			if c.Failure == "" {
-				c.File, c.Line = finding.At.File, finding.At.Line
+				c.File = finding.At.File
+				c.Line = finding.At.Line
 			}
 			c.Failure += text
 		}

@@ -57,10 +57,12 @@ func (t *trial) portable() *strings.Replacer {
 
 func (t *trial) takeSnapshot(made *product) (*snapshot.Snapshot, error) {
 	text, err := made.plan.Text()
-	portable, taken := t.portable(), &snapshot.Snapshot{}
+	portable := t.portable()
+	taken := &snapshot.Snapshot{}
 	taken.Add("states", portable.Replace(text))
 	for _, file := range slices.Concat(made.files, made.parts) {
-		file.Path, file.Content = portable.Replace(file.Path), []byte(portable.Replace(string(file.Content)))
+		file.Path = portable.Replace(file.Path)
+		file.Content = []byte(portable.Replace(string(file.Content)))
 		taken.AddFile(file)
 	}
 	taken.Mask(secrets.Masker(made.plan.Env.Run))

@@ -68,7 +68,8 @@ func (t *trial) lay(kind string, tree suite.Tree) error {
 	}
 	// Deeper names come first, so that none is made through a link, in the checkout.
 	for _, name := range slices.Backward(slices.Sorted(slices.Values(tree.Links.Names()))) {
-		path, target := filepath.Join(root, name), tree.Links.Text(name)
+		path := filepath.Join(root, name)
+		target := tree.Links.Text(name)
 		if _, err := os.Stat(target); errors.Is(err, fs.ErrNotExist) {
 			return diag.Errorf(t.suite.At, "%s is to come from %s, which does not exist", name, target)
 		}
@@ -144,11 +145,13 @@ func (t *trial) open(ctx context.Context, onMachine bool) (*engine.Session, erro
 		trace.Start(o.Run) // which leads from a manifest's lines to its template's
 	}
 	if !onMachine {
-		o.Grains, o.Run.Interfaces = t.fixedGrains(opts), grains.MadeUpInterfaces()
+		o.Grains = t.fixedGrains(opts)
+		o.Run.Interfaces = grains.MadeUpInterfaces()
 	}
 	repeatable := !onMachine && (t.Snapshot || t.Update)
 	if repeatable {
-		ctx, o.Files = ambient.Fix(ctx, stoppedClock()), asCommitted{t.files}
+		ctx = ambient.Fix(ctx, stoppedClock())
+		o.Files = asCommitted{t.files}
 	}
 	o.Adapt = func(env *states.Env) {
 		env.Renderer = t.renderer // one renderer parses each template once for all suites
