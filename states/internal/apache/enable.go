@@ -57,13 +57,25 @@ func register[P interface{ name() string }](k kind) {
 		Needs("apache2ctl")
 	for _, s := range []switcher{{k, true}, {k, false}} {
 		doc := capital(s.verb()) + "s a " + k.noun + " of Debian's Apache."
-		states.Register(states.Spec[nameArgs]{Name: s.state(), Doc: doc, Check: s.check, Manages: manages})
+		states.Register(states.Spec[nameArgs]{Name: s.state(), Doc: doc, Check: s.check, Manages: s.manages})
 		call := func(env *states.Env, w host.Writer, a P) (any, error) { return s.call(env, w, a.name()) }
 		states.RegisterAction("apache."+s.program(), doc, call).Needs("apache2ctl")
 	}
 }
 
-func manages(*states.Env, *nameArgs) states.Managed { return states.ManagesResource("apache") }
+// manages names the links during a run, so that cleaning their folder spares them.
+func (s switcher) manages(env *states.Env, a *nameArgs) states.Managed {
+	managed := states.ManagesResource("apache")
+	if env.Requisites == nil || !s.on {
+		return managed
+	}
+	link := s.link(env.Host, a.Name)
+	managed.Paths = []states.Path{{Name: link, Use: states.Link}}
+	if stem, isModule := strings.CutSuffix(link, ".load"); isModule {
+		managed.Paths = append(managed.Paths, states.Path{Name: stem + ".conf", Use: states.Link})
+	}
+	return managed
+}
 
 // link is the path whose presence says that name is enabled.
 func (k kind) link(r host.Reader, name string) string {

@@ -63,7 +63,7 @@ func readOptions(r host.Reader, root string, arguments []string) *value.Dict {
 	file := flags.String("config-file", "/etc/docker/daemon.json", "")
 	logOptions := flags.StringArray("log-opt", nil, "")
 	limits := flags.StringArray("default-ulimit", nil, "")
-	for _, name := range []string{"default-shm-size", "default-ipc-mode", "default-cgroupns-mode"} {
+	for _, name := range []string{"default-shm-size", "default-ipc-mode", "default-cgroupns-mode", "default-network-opt"} {
 		flags.String(name, "", "")
 	}
 	_ = flags.Parse(arguments) // dockerd has accepted them
@@ -172,4 +172,14 @@ func (d daemon) fitLimits(asked *value.Dict) {
 	case !asked.Flag("MemorySwap"):
 		asked.Set("MemorySwap", 2*memory)
 	}
+}
+
+// mayAddOption says whether a network's option may be the daemon's own, and not one that a state once gave.
+func (d daemon) mayAddOption(network *value.Dict, key string) bool {
+	hasUnknownDefaults := d.options == nil || d.options.Has("default-network-opt")
+	if hasUnknownDefaults || isBuiltIn(nameOf(network)) || network.Child("ConfigFrom").Flag("Network") {
+		return true
+	}
+	return d.options.Child("default-network-opts").Child(network.Text("Driver")).Has(key) ||
+		strings.HasPrefix(key, "com.docker.network.enable_ip") || key == "com.docker.network.driver.overlay.vxlanid_list"
 }

@@ -87,8 +87,8 @@ func (a *networkArgs) body() (*value.Dict, error) {
 		"Options", options, "Labels", labels, "IPAM", addressing), nil
 }
 
-// networkChanges passes over the options and addresses that are not asked for, since the daemon adds its own.
-func networkChanges(current, wanted *value.Dict) *value.Dict {
+// networkChanges passes over the options, subnets and gateways that the daemon may have added.
+func networkChanges(current, wanted *value.Dict, d daemon) *value.Dict {
 	changes := value.NewDict()
 	compare := func(into *value.Dict, field string, before, after any) {
 		if !value.Equal(canonical(field, before), canonical(field, after)) {
@@ -99,8 +99,10 @@ func networkChanges(current, wanted *value.Dict) *value.Dict {
 		compare(changes, field, current.Get(field), wanted.Get(field))
 	}
 	options, addressing := value.NewDict(), value.NewDict()
-	for _, key := range wanted.Child("Options").Names() {
-		compare(options, key, current.Child("Options").Get(key), wanted.Child("Options").Get(key))
+	for _, key := range slices.Concat(wanted.Child("Options").Names(), current.Child("Options").Names()) {
+		if wanted.Child("Options").Has(key) || !d.mayAddOption(current, key) {
+			compare(options, key, current.Child("Options").Get(key), wanted.Child("Options").Get(key))
+		}
 	}
 	before, after := current.Child("IPAM"), wanted.Child("IPAM")
 	compare(addressing, "Driver", before.Get("Driver"), cmp.Or(after.Text("Driver"), "default"))
@@ -120,10 +122,19 @@ func networkChanges(current, wanted *value.Dict) *value.Dict {
 	return changes
 }
 
+// covers lets the daemon choose a subnet and a gateway that are not asked for.
 func covers(found, wanted *value.Dict) bool {
-	return !slices.ContainsFunc(wanted.Names(), func(key string) bool {
-		return wanted.Flag(key) && !value.Equal(wanted.Get(key), found.Get(key))
-	})
+	for _, key := range []string{"Subnet", "Gateway", "IPRange", "AuxiliaryAddresses"} {
+		isChosen := !wanted.Flag(key) && (key == "Subnet" || key == "Gateway")
+		if !isChosen && !value.Equal(canonical(key, wanted.Get(key)), canonical(key, found.Get(key))) {
+			return false
+		}
+	}
+	return true
+}
+
+func isBuiltIn(network string) bool {
+	return slices.Contains([]string{"bridge", "host", "none"}, network)
 }
 
 // members describes the containers that are in a network, stopped ones too.
@@ -176,9 +187,13 @@ func checkNetwork(e *engine, a *networkArgs) (states.Plan, error) {
 	if err != nil {
 		return states.Plan{}, err
 	}
+	d, err := e.daemon()
+	if err != nil {
+		return states.Plan{}, err
+	}
 	const right = "Network '%s' already exists, and is configured as specified"
 	r := &report{changes: value.NewDict()}
-	different := networkChanges(current, wanted)
+	different := networkChanges(current, wanted, d)
 	var prediction string
 	var step func(w host.Writer) error
 	switch {
@@ -263,7 +278,7 @@ func (e *engine) rejoin(w host.Writer, network string, container *value.Dict) er
 
 // dissolve removes a network. Even on an error, it returns the containers that it has disconnected.
 func (e *engine) dissolve(w host.Writer, network string) ([]*value.Dict, error) {
-	if slices.Contains([]string{"bridge", "host", "none"}, network) {
+	if isBuiltIn(network) {
 		return nil, fmt.Errorf("%s is one of Docker's own networks", network)
 	}
 	members, err := e.members(network)

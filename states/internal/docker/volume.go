@@ -30,8 +30,11 @@ func (e *engine) volume(name string) (*value.Dict, error) { return e.find(at("vo
 
 func checkVolume(e *engine, a *volumeArgs) (states.Plan, error) {
 	old, err := e.volume(a.Name)
-	if err != nil || old != nil && (a.Driver == "" || a.Driver == old.Text("Driver")) {
-		return states.Settled("Volume '%s' already exists.", a.Name), err
+	if err != nil {
+		return states.Plan{}, err
+	}
+	if old != nil && (a.Driver == "" || a.Driver == old.Text("Driver")) {
+		return states.Settled("Volume '%s' already exists.", a.Name), a.checkOptions(old)
 	}
 	prediction := fmt.Sprintf("The volume '%s' will be created", a.Name)
 	if old != nil {
@@ -61,6 +64,17 @@ func checkVolume(e *engine, a *volumeArgs) (states.Plan, error) {
 		result.Changes.Set("created", created)
 		return result, nil
 	}), nil
+}
+
+// checkOptions names no value, since those of a network share hold its password. Even force removes no data for them.
+func (a *volumeArgs) checkOptions(volume *value.Dict) error {
+	for name, setting := range readPairs(a.DriverOpts, "=").All() {
+		if setting != nil && value.Str(setting) != volume.Child("Options").Text(value.Str(name)) {
+			return fmt.Errorf("Volume '%s' exists with another value for the option '%s', and Docker cannot change it",
+				a.Name, value.Str(name))
+		}
+	}
+	return nil
 }
 
 func (e *engine) removeVolume(w host.Writer, name string) error {

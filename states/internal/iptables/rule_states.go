@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -251,6 +252,9 @@ func planDelete(env *states.Env, r *request) (states.Plan, error) {
 		position = 0
 	} else if position <= 0 {
 		return states.Plan{}, errors.New(noRule)
+	} else if !isGuarded(env) {
+		return states.Plan{}, errors.New("A position alone would remove another rule at every run. " +
+			"Describe the rule, or add a guard such as onlyif")
 	}
 	found, err := r.isAt(env, position)
 	if err != nil {
@@ -265,6 +269,11 @@ func planDelete(env *states.Env, r *request) (states.Plan, error) {
 		})
 	}
 	return r.saving(env, plan, "Deleted", shown)
+}
+
+// isGuarded says whether something keeps the current state from acting at every run.
+func isGuarded(env *states.Env) bool {
+	return slices.ContainsFunc([]any{"onlyif", "unless", "creates", "onchanges", "onfail"}, env.Chunk.Has)
 }
 
 // isAt says whether the chain has a rule at the position or, if that is 0, this rule anywhere.

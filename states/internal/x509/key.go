@@ -16,7 +16,7 @@ import (
 
 // Generation is the arguments that say which key to make.
 type Generation struct {
-	Algo    string `default:"rsa"`
+	Algo    string
 	Keysize int
 	pki.KeyFormat
 }
@@ -92,6 +92,9 @@ func (a *keyArgs) compare(old []byte, kind pki.KeyKind, changes *value.Dict) (cr
 		changes.Set("passphrase", true)
 	}
 	found := pki.KindOf(current.Public())
+	if a.allows(found) {
+		kind = found
+	}
 	if found.Algorithm != kind.Algorithm {
 		changes.Set("algo", kind.Algorithm)
 	} else if found.Size != kind.Size {
@@ -104,6 +107,12 @@ func (a *keyArgs) compare(old []byte, kind pki.KeyKind, changes *value.Dict) (cr
 		return nil, nil
 	}
 	return current.Signer, nil
+}
+
+// allows says whether a key differs only in what the state leaves open. A default is no reason to destroy a sound key.
+func (a *keyArgs) allows(found pki.KeyKind) bool {
+	hasSize := a.Bits != 0 || a.Keysize != 0
+	return !hasSize && (a.Algo == "" || a.Algo == found.Algorithm) && found.Validate() == nil
 }
 
 func (a *keyArgs) refuseToOverwrite(unreadable error) error {

@@ -1,6 +1,7 @@
 package pki
 
 import (
+	"cmp"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/ed25519"
@@ -40,6 +41,7 @@ type KeyKind struct {
 
 // ChooseKind fills in the usual size for 0.
 func ChooseKind(algorithm string, size int) (KeyKind, error) {
+	algorithm = cmp.Or(algorithm, "rsa")
 	switch {
 	case algorithm == "ed448":
 		return KeyKind{}, unsupported("algo: ed448")
