@@ -190,7 +190,11 @@ func (c *interfaceChange) steer(env *states.Env, w host.Writer) (status string, 
 	case !c.Enabled:
 		return "down", ensureDown(env, w, c.Name)
 	case !c.isUp:
-		return "is up", bringUp(env, w, c.Name)
+		err := bringUp(env, w, c.Name)
+		if err != nil { // half up, it would pass for done in the next run
+			_ = ensureDown(env, w, c.Name) // the interface may not even exist, and ifup's error says more
+		}
+		return "is up", err
 	}
 	return "restart to validate", bringUp(env, w, c.Name)
 }

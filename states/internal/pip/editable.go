@@ -13,7 +13,6 @@ import (
 
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/shared/tool"
 )
 
 // editables lists the packages that run from their projects' folders.
@@ -75,11 +74,8 @@ func (o *InstallOptions) comesFrom(env *states.Env, d distribution, place string
 		return slices.ContainsFunc(frozen, isThatCommit)
 	case err == nil && address.Scheme == "file":
 		place = address.Path
-	case !filepath.IsAbs(place):
-		start, _ := tool.Directory(env, o.User, o.Cwd) // pip will fail for a user who is missing
-		place = filepath.Join(start, place)
 	}
-	wanted, errWanted := env.Host.RealPath(place)
+	wanted, errWanted := env.Host.RealPath(o.pathOf(env, place))
 	found, errFound := env.Host.RealPath(d.project())
 	// setup.py develop points at the folder of the packages, which is often src.
 	return errWanted == nil && errFound == nil && (found == wanted || found == filepath.Join(wanted, "src"))

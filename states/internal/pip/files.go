@@ -42,17 +42,12 @@ func (a *installedArgs) editableText() string { return tool.WithoutPasswords(val
 // goes into a target, anew each time.
 func (a *installedArgs) installFiles(env *states.Env, w host.Writer, editables distributions) (bool, error) {
 	before := a.fingerprint(env, editables)
-	exit, err := a.Install(env, w.Run, nil, a.replacing()...)
-	if err := failure(exit, err); err != nil {
-		return false, err
-	}
-	_, installed, _ := strings.Cut(exit.Stdout, "Successfully installed ")
-	installed, _, _ = strings.Cut(installed, "\n")
+	installed, err := a.installAll(env, w, nil)
 	isNews := func(word string) bool { return a.Target == "" && !editables.has(word) }
 	switch {
-	case installed == "":
-		return false, nil
-	case a.isForced() || slices.ContainsFunc(strings.Fields(installed), isNews):
+	case err != nil || len(installed) == 0:
+		return false, err
+	case a.isForced() || slices.ContainsFunc(installed, isNews):
 		return true, nil
 	}
 	editables, err = a.editables(env)
@@ -69,12 +64,7 @@ func (all distributions) has(word string) bool {
 // fingerprint is the versions in the target, or else the folder, commit and metadata of each editable package.
 func (a *installedArgs) fingerprint(env *states.Env, editables distributions) (lines []string) {
 	if a.Target != "" {
-		entries, _ := env.Host.ReadDir(a.Target) // it is missing at first
-		for _, entry := range entries {
-			if strings.HasSuffix(entry.Name(), "-info") {
-				lines = append(lines, entry.Name())
-			}
-		}
+		lines = a.targetRecords(env)
 	} else if len(editables) > 0 {
 		lines, _ = a.Freeze(env) // if it fails both times, the metadata still tell
 	}

@@ -117,9 +117,6 @@ func (a *installedArgs) isSatisfied(env *states.Env, r requirement, version stri
 
 func (a *installedArgs) isForced() bool { return a.ForceReinstall || a.IgnoreInstalled }
 
-// replacing is needed in a target, where pip otherwise leaves another version's files in place and reports success.
-func (a *installedArgs) replacing() []string { return tool.FlagIf(a.Target != "", "--upgrade") }
-
 func failure(exit host.Exit, err error) error {
 	if err == nil && exit.Code != 0 {
 		return fmt.Errorf("Error: %s %s", exit.Stdout, exit.Stderr)
@@ -130,7 +127,7 @@ func failure(exit host.Exit, err error) error {
 func (a *installedArgs) installMissing(
 	env *states.Env, w host.Writer, missing []requirement, before distributions,
 ) (*value.Dict, error) {
-	if err := failure(a.Install(env, w.Run, texts(missing), a.replacing()...)); err != nil {
+	if _, err := a.installAll(env, w, texts(missing)); err != nil {
 		return nil, fmt.Errorf("Failed to install packages: %s. %w", strings.Join(texts(missing), ", "), err)
 	}
 	after, err := a.installed(env, a.Target)
