@@ -63,8 +63,8 @@ func readOptions(r host.Reader, root string, arguments []string) *value.Dict {
 	file := flags.String("config-file", "/etc/docker/daemon.json", "")
 	logOptions := flags.StringArray("log-opt", nil, "")
 	limits := flags.StringArray("default-ulimit", nil, "")
-	for _, name := range []string{"default-shm-size", "default-ipc-mode", "default-cgroupns-mode", "default-network-opt"} {
-		flags.String(name, "", "")
+	for _, name := range []string{"shm-size", "ipc-mode", "cgroupns-mode", "network-opt"} {
+		flags.String("default-"+name, "", "")
 	}
 	_ = flags.Parse(arguments) // dockerd has accepted them
 
@@ -181,5 +181,6 @@ func (d daemon) mayAddOption(network *value.Dict, key string) bool {
 		return true
 	}
 	return d.options.Child("default-network-opts").Child(network.Text("Driver")).Has(key) ||
-		strings.HasPrefix(key, "com.docker.network.enable_ip") || key == "com.docker.network.driver.overlay.vxlanid_list"
+		strings.HasPrefix(key, "com.docker.network.enable_ip") ||
+		key == "com.docker.network.driver.overlay.vxlanid_list"
 }

@@ -42,9 +42,10 @@ func (r rule) checkLine() string {
 
 // singles returns the rules that iptables makes of this one: one for each source and each destination that it lists.
 func (r rule) singles() (rules []rule) {
+	addressOptions := []string{"-s", "--src", "--source", "-d", "--dst", "--destination"}
 	words := r.spec.words
 	for i := 1; i < len(words); i++ {
-		takesAddresses := slices.Contains([]string{"-s", "--src", "--source", "-d", "--dst", "--destination"}, words[i-1])
+		takesAddresses := slices.Contains(addressOptions, words[i-1])
 		isNegated := i > 1 && words[i-2] == "!" // iptables refuses that with a list
 		if !takesAddresses || isNegated || !strings.Contains(words[i], ",") {
 			continue

@@ -112,7 +112,8 @@ func checkDatabase(env *states.Env, a *databaseState) (states.Plan, error) {
 	comment := "Database " + a.Name + " is already present"
 	otherSet := differs(a.CharacterSet, before.characterSet)
 	// MariaDB puts the character set before a collation that suits several, such as uca1400_ai_ci.
-	otherCollation := differs(a.Collate, before.collation) && differs(before.characterSet+"_"+a.Collate, before.collation)
+	otherCollation := differs(a.Collate, before.collation) &&
+		differs(before.characterSet+"_"+a.Collate, before.collation)
 	if !otherSet && !otherCollation {
 		return states.Settled("%s", comment), nil
 	}
