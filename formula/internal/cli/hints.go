@@ -96,6 +96,18 @@ func refuseKeywords(command *cobra.Command, args []string) error {
 	return nil
 }
 
+// refuseSaltCall catches a command line that begins as salt-call's do, with a function or with --local.
+func refuseSaltCall(args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	isFunction := strings.Contains(args[0], ".") && !strings.HasPrefix(args[0], "-")
+	if isFunction || args[0] == "--local" {
+		return fmt.Errorf("'%s' is no command of formula's; 'formula call' takes salt-call's command line", args[0])
+	}
+	return nil
+}
+
 // explainFlagError knows what other tools call a dry run.
 func explainFlagError(command *cobra.Command, err error) error {
 	unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)

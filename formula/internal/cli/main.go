@@ -58,6 +58,9 @@ func runAs(ctx context.Context, name string, args []string) (err error) {
 	if standIn := standIns[name]; standIn != nil {
 		return standIn(ctx, args)
 	}
+	if err := refuseSaltCall(args); err != nil {
+		return err
+	}
 	root := NewRoot()
 	root.SetArgs(args)
 	return root.ExecuteContext(ctx)

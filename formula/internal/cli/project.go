@@ -98,6 +98,9 @@ func (f *projectFlags) resolve(sls []string) (*project, error) {
 }
 
 func (f *projectFlags) opts() (*value.Dict, error) {
+	if slices.ContainsFunc(f.pillarFiles, func(file string) bool { return strings.HasPrefix(file, "{") }) {
+		return nil, errors.New("--pillar takes a file; to give a value, use --set KEY:PATH=VALUE")
+	}
 	for _, dir := range slices.Concat(f.fileRoots, f.pillarRoots, slices.DeleteFunc([]string{f.configDir}, isEmpty)) {
 		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 			return nil, fmt.Errorf("%s is not a folder", dir)
@@ -167,23 +170,35 @@ func (f *projectFlags) extraGrains() (*value.Dict, error) {
 	return grains, mergePairs(grains, "--grain", f.grains)
 }
 
-// mergePairs lays a flag's KEY:PATH=VALUE pairs over data. Each value is read as on salt-call's command line.
+// mergePairs lays a flag's KEY:PATH=VALUE pairs over data.
 func mergePairs(data *value.Dict, flag string, pairs []string) error {
 	for _, pair := range pairs {
 		key, text, hasValue := strings.Cut(pair, "=")
 		if !hasValue || key == "" {
 			return fmt.Errorf("%s takes KEY=VALUE, not '%s'", flag, pair)
 		}
-		nested := yaml.Argument(text)
-		if number, isFloat := nested.(float64); isFloat && value.Str(number) != text {
-			nested = text // a version, such as 22.10
-		}
+		nested := readValue(text)
 		for _, part := range slices.Backward(strings.Split(key, ":")) {
 			nested = value.NewDict(part, nested)
 		}
 		merge.Update(data, nested.(*value.Dict), false)
 	}
 	return nil
+}
+
+// readValue reads a value as on salt-call's command line, but keeps as text what would not come out as it was typed.
+func readValue(text string) any {
+	if strings.Contains(text, "#") && !strings.ContainsAny(text[:1], `[{'"`) {
+		return text // the rest would be taken for a comment
+	}
+	read := yaml.Argument(text)
+	switch read.(type) {
+	case int, float64:
+		if value.Str(read) != text {
+			return text // such as 22.10, 010 or 12:30
+		}
+	}
+	return read
 }
 
 // findStates puts the working directory first among the roots if the states are there,

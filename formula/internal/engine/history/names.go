@@ -4,14 +4,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"formula/formula/internal/engine/compile"
 	"formula/jinja/json"
 	"formula/jinja/value"
+	"formula/states/weburl"
 )
 
 // KeyOf is the same for the chunks of one declaration. It is short, so that it gives no ID away.
@@ -25,20 +24,14 @@ func shortDigest(text string) string {
 // TitleOf names a state as its step would be named.
 func TitleOf(chunk *compile.Chunk) string { return declaredFunction(chunk) + " " + shownID(chunk) }
 
-// urlLogin finds the user and the password in an address.
-var urlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/\s]*@`) })
-
-// shownID withholds an ID that is a command line, but for its first word, and the login of any address in an ID.
+// shownID withholds an ID that is a command line, but for its first word, and the secrets of any address in an ID.
 func shownID(chunk *compile.Chunk) string {
 	id := declaredID(chunk)
 	isCommand := id == chunk.Name && (chunk.Module == "cmd" || chunk.Module == "cron")
 	if end := strings.IndexAny(id, " \t\n="); isCommand && end >= 0 {
 		return id[:end] + " ..."
 	}
-	if strings.Contains(id, "://") {
-		return urlLogin().ReplaceAllString(id, "://<redacted>@")
-	}
-	return id
+	return weburl.RedactAll(id)
 }
 
 // Declare makes the stored form of a state with its arguments.

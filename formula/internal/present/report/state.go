@@ -5,6 +5,7 @@ import (
 
 	"formula/formula/internal/present/visible"
 	"formula/jinja/value"
+	"formula/states/weburl"
 )
 
 // palette colours text, or leaves it plain.
@@ -47,7 +48,7 @@ func title(tag string) string {
 	if id != parts[2] {
 		text += " (" + id + ")"
 	}
-	return printable(text)
+	return printable(weburl.RedactAll(text))
 }
 
 // printable keeps a line of a file's or a command's text from driving the terminal or a CI system. Tabs stay.
