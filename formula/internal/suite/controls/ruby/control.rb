@@ -105,7 +105,8 @@ module Formula
     include Vocabulary
     include Enclosed
 
-    # What the scopes of one file share. control is the one whose body is being evaluated.
+    # What the scopes of a profile share. controls and not_run are the current file's, and
+    # control is the one whose body is being evaluated.
     State = Struct.new(:profile, :controls, :control, :alternatives, :not_run)
 
     def initialize(state, enclosing = Object.new)

@@ -4,6 +4,7 @@
 # Runs the controls that JOB names, against ROOT or else against the root that ruby sees, and writes RESULTS.
 # Both are JSON, as controls.Request and controls.Control describe them.
 
+require 'erb'
 require 'json'
 require 'yaml'
 

@@ -28,8 +28,10 @@ module Formula
                                             .push(job['inputs'].to_h).reduce(:merge)
       end
 
+      # As in InSpec, the file may hold ERB.
       def read_yaml(path)
-        YAML.safe_load(File.read(path, encoding: 'BOM|UTF-8'), aliases: true, filename: path) || {}
+        text = ERB.new(File.read(path, encoding: 'BOM|UTF-8')).result
+        YAML.safe_load(text, aliases: true, filename: path) || {}
       end
     end
 
@@ -57,6 +59,9 @@ module Formula
     def initialize(path, dependents = [])
       @path = path
       @dependents = dependents
+      @inline_inputs = {}
+      @state = Scope::State.new(self)
+      @scope = Scope.new(@state) # one for all its files, which share their constants and methods
       Profile.folders << path
     end
 
@@ -64,7 +69,7 @@ module Formula
     def load
       loading(File.directory?(@path) ? File.join(@path, 'inspec.yml') : @path) do
         raise Unknown, 'there is no such profile' unless File.exist?(@path)
-        next unsupported unless Platform.among?(metadata['supports'].to_a)
+        next unsupported unless Platform.among?([metadata['supports']].flatten.compact)
 
         load_libraries
         control_files.flat_map { |file| load_file(file) }
@@ -82,9 +87,12 @@ module Formula
       content or raise Unknown, "the profile has no file #{File.join('files', name)}"
     end
 
+    # A value that a control gives holds for later uses that give none.
     def input(name, options)
+      inline = options.values_at(:value, :default).compact
+      @inline_inputs[name] = inline.first unless inline.empty?
       declared = (metadata['inputs'] || metadata['attributes']).to_a.find { |entry| entry['name'] == name }.to_h
-      values = [Profile.given_inputs[name], *declared.values_at('value', 'default'), options[:value], options[:default]]
+      values = [Profile.given_inputs[name], *declared.values_at('value', 'default'), @inline_inputs[name]]
       values.compact.fetch(0) { raise Unknown, "the input '#{name}' has no value" }
     end
 
@@ -151,10 +159,11 @@ module Formula
 
     def load_file(file)
       loading(file) do
-        state = Scope::State.new(self, [])
-        Formula.evaluate(Scope.new(state), File.read(file, encoding: 'BOM|UTF-8'), file)
-        state.controls.each { |control| control.leave_out(state.not_run) } if state.not_run
-        state.controls
+        @state.controls = []
+        @state.not_run = nil
+        Formula.evaluate(@scope, File.read(file, encoding: 'BOM|UTF-8'), file)
+        @state.controls.each { |control| control.leave_out(@state.not_run) } if @state.not_run
+        @state.controls
       end
     end
 

@@ -34,7 +34,8 @@ module Formula
 
       # Whether this platform is one that `supports` lists. An empty list has them all.
       def among?(supported)
-        supported.empty? || supported.any? { |entry| entry.all? { |key, value| fits?(key.to_s, value.to_s) } }
+        entries = supported.map { |entry| entry.is_a?(String) ? { platform: entry } : entry }
+        entries.empty? || entries.any? { |entry| entry.all? { |key, value| fits?(key.to_s, value.to_s) } }
       end
 
       private
