@@ -56,23 +56,29 @@ func realName(h host.Reader, path string) string {
 // realPath resolves links as far as path exists, as Python's realpath does.
 func realPath(h host.Reader, path string) string {
 	const mostLinks = 40
+	return followLinks(h, path, new(mostLinks))
+}
+
+// followLinks shares one count of links with the path's folders, since a link may lead below itself.
+func followLinks(h host.Reader, path string, linksLeft *int) string {
 	if !filepath.IsAbs(path) {
 		here, _ := h.RealPath(".") // fails only without a working directory, and then nothing relative exists
 		path = filepath.Join(here, path)
 	}
 	path = filepath.Clean(path)
-	for range mostLinks {
+	for *linksLeft > 0 {
 		if real, err := h.RealPath(path); err == nil {
 			return real
 		}
 		if path == "/" || !filepath.IsAbs(path) {
 			break
 		}
-		path = realName(h, path)
+		path = filepath.Join(followLinks(h, parent(path), linksLeft), filepath.Base(path))
 		target, err := h.Readlink(path)
 		if err != nil {
 			break
 		}
+		*linksLeft--
 		if !filepath.IsAbs(target) {
 			target = filepath.Join(parent(path), target)
 		}
