@@ -34,7 +34,7 @@ func Absolute(path string) string {
 // unless that is the affair of a part that the caller has taken over.
 func Opts(file string, settings *value.Dict, takenOver ...Part) (*value.Dict, error) {
 	if err := refuseUnsupported(settings, takenOver); err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
+		return nil, fmt.Errorf("%s, or a file that it includes: %w", file, err)
 	}
 	opts := defaults()
 	opts.Set("conf_file", file)
