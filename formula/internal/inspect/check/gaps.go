@@ -7,6 +7,7 @@ import (
 	"formula/formula/internal/engine/compile"
 	"formula/formula/internal/engine/gaps"
 	"formula/formula/internal/engine/saltnames"
+	"formula/formula/internal/input/config"
 	"formula/formula/internal/inspect"
 	"formula/jinja/diag"
 	"formula/states"
@@ -43,6 +44,15 @@ func isMistake(err error) bool {
 	return errors.As(err, new(*states.NotFoundError)) && !saltnames.IsOnlyInSalt(err)
 }
 
+// isRuledOut says whether a setting such as disable_modules made a lookup fail.
+func isRuledOut(err error) bool {
+	missing, isMissing := errors.AsType[*states.NotFoundError](err)
+	return isMissing && errors.Is(missing.Reason, config.ErrRuledOut)
+}
+
+// leftToSalt takes a name, and a suggestion or "".
+const leftToSalt = "%s is left to the host's Salt, which has it only through an extension%s"
+
 // checkCalls reports the functions in module.run, guards and slots that nothing has.
 func (c *checker) checkCalls(chunk *compile.Chunk) {
 	for _, call := range gaps.Calls(c.own, chunk) {
@@ -53,15 +63,16 @@ func (c *checker) checkCalls(chunk *compile.Chunk) {
 		}
 		missing, _ := errors.AsType[*states.NotFoundError](err)
 		p := place{inspect.Origin(chunk, call.Argument), chunk, name}
+		suggestion := func() string {
+			return diag.DidYouMean(name, slices.Concat(missing.Known(), saltnames.Functions()))
+		}
 		switch {
 		case missing.Reason != nil:
 			c.report(unloadedModule, p, "%v", err)
 		case c.Env.Opts.Flag("with_salt"):
-			c.report(mayBeUnsupported, p, "%s is left to the host's Salt, which has it only through an extension", name)
+			c.report(mayBeUnsupported, p, leftToSalt, name, c.suggest(suggestion))
 		default:
-			c.report(unknownFunction, p, "there is no function %s%s", name, c.suggest(func() string {
-				return diag.DidYouMean(name, slices.Concat(missing.Known(), saltnames.Functions()))
-			}))
+			c.report(unknownFunction, p, "there is no function %s%s", name, c.suggest(suggestion))
 		}
 	}
 }

@@ -45,16 +45,19 @@ func (c *checker) checkState(chunk *compile.Chunk) {
 func (c *checker) checkUnavailable(chunk *compile.Chunk, err error) {
 	name := chunk.State()
 	p := place{inspect.Origin(chunk, "fun"), chunk, name}
+	suggestion := func() string {
+		return diag.DidYouMean(name, slices.Concat(c.own.Modules.StateNames(c.own), saltnames.States()))
+	}
 	switch {
 	case !isMistake(err): // checkGaps reports it
+	case isRuledOut(err):
+		c.report(unknownState, p, "%v", err)
 	case c.isInPython(chunk):
 		c.report(unloadedModule, p, "%s is in the file roots' _states, and does not load here", name)
 	case c.Env.Opts.Flag("with_salt"):
-		c.report(mayBeUnsupported, p, "%s is left to the host's Salt, which has it only through an extension", name)
+		c.report(mayBeUnsupported, p, leftToSalt, name, c.suggest(suggestion))
 	default:
-		c.report(unknownState, p, "there is no state %s%s", name, c.suggest(func() string {
-			return diag.DidYouMean(name, slices.Concat(c.own.Modules.StateNames(c.own), saltnames.States()))
-		}))
+		c.report(unknownState, p, "there is no state %s%s", name, c.suggest(suggestion))
 	}
 }
 

@@ -35,8 +35,8 @@ func nop(id, sls string, arguments ...any) *value.Dict {
 
 func markup() *rapid.Generator[string] {
 	pieces := []string{
-		`"`, `\`, `\N`, `\l`, "\n", "\x00", "\xff", "<b>", "&amp;", "#35;", "];", "}", "-->", "%%", "`", "__x__", " end ",
-		"direction TB", "fa:fa-x", "$$", "$", "é", "ﬂ°",
+		`"`, `\`, `\N`, `\l`, "\n", "\x00", "\xff", "<b>", "&amp;", "#35;", "];", "}", "-->", "%%", "`", "__x__",
+		" end ", "direction TB", "fa:fa-x", "$$", "$", "é", "ﬂ°",
 	}
 	several := rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 6)
 	return rapid.Map(several, func(all []string) string { return "a" + strings.Join(all, "") + "z" })
