@@ -15,6 +15,7 @@ import (
 	"formula/states/host"
 	"formula/states/internal/shared/home"
 	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/tool"
 )
 
 type patchState struct {
@@ -36,6 +37,32 @@ func init() {
 		Check:   checkPatch,
 		Manages: manages[*patchState],
 	})
+	states.RegisterAction("file.patch", "Runs patch on a file or a folder, and returns its retcode and output.", callPatch)
+}
+
+type patchCall struct {
+	Originalfile, Patchfile string `arg:",required"`
+	Options                 string
+	DryRun                  bool
+}
+
+func callPatch(env *states.Env, w host.Writer, a *patchCall) (any, error) {
+	options, err := host.Split(a.Options)
+	if err != nil {
+		return nil, err
+	}
+	command := host.Command{Argv: []string{"patch", "--forward", "--reject-file=-", "--input=" + a.Patchfile}}
+	command.Argv = append(command.Argv, tool.FlagIf(a.DryRun, "--dry-run")...)
+	path := env.Host.Path(a.Originalfile)
+	// patch heeds the last of a repeated option, so the user's come after ours.
+	if info, err := env.Host.Stat(path); err == nil && info.IsDir() {
+		command.Argv = slices.Concat(command.Argv, []string{"--strip=0", "--directory=" + path}, options)
+	} else {
+		command.Argv = slices.Concat(command.Argv, options, []string{"--", path})
+		command.Edits = []string{path}
+	}
+	exit, err := w.Run(env.Context, command)
+	return patchReport(exit), err
 }
 
 func (a *patchState) managed(env *states.Env) states.Managed {
@@ -64,6 +91,7 @@ func checkPatch(env *states.Env, a *patchState) (states.Plan, error) {
 		return states.Plan{}, err
 	}
 	if dryRun.Code == 0 {
+		dryRun.Stdout = strings.ReplaceAll(dryRun.Stdout, "checking file ", "patching file ")
 		changes := patchReport(dryRun)
 		return states.Predict("The patch would be applied", changes, func(w host.Writer) (states.Result, error) {
 			if err := p.apply(w); err != nil {
@@ -88,10 +116,10 @@ func checkPatch(env *states.Env, a *patchState) (states.Plan, error) {
 	return plan, nil
 }
 
-func patchReport(dryRun host.Exit) *value.Dict {
-	said := strings.TrimSpace(strings.ReplaceAll(dryRun.Stdout, "checking file ", "patching file "))
-	complaint := strings.TrimSpace(dryRun.Stderr)
-	return value.NewDict("pid", dryRun.PID, "retcode", dryRun.Code, "stdout", said, "stderr", complaint)
+func patchReport(exit host.Exit) *value.Dict {
+	said := strings.TrimSpace(exit.Stdout)
+	complaint := strings.TrimSpace(exit.Stderr)
+	return value.NewDict("pid", exit.PID, "retcode", exit.Code, "stdout", said, "stderr", complaint)
 }
 
 func (a *patchState) prepare(env *states.Env) (*patching, error) {

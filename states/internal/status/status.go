@@ -36,6 +36,7 @@ func init() {
 	register("status.version", "Returns the kernel's description of itself.", version)
 	register("status.uptime", "Says how long the host has been up.", uptime)
 	register("status.all_status", "Returns most of the other status functions' answers at once.", allStatus)
+	register("status.custom", "Returns the items that settings such as status.cpustats.custom list.", custom)
 	states.RegisterFunction("status.diskusage",
 		"Returns the total and available bytes of paths, or of the file systems of some types.", diskUsage)
 }
@@ -116,4 +117,31 @@ func allStatus(env *states.Env) (any, error) {
 		all.Set(name, answer)
 	}
 	return all, nil
+}
+
+func custom(env *states.Env) (any, error) {
+	settings, err := env.Call("config.dot_vals", value.Positional("status"))
+	if err != nil {
+		return nil, err
+	}
+	chosen := value.NewDict()
+	listed, _ := settings.(*value.Dict)
+	for setting, items := range listed.All() {
+		function, isChoice := strings.CutSuffix(value.Str(setting), ".custom")
+		if !isChoice || function == "status" || function == "status.custom" {
+			continue
+		}
+		answer, err := env.Call(function, value.Args{})
+		if err != nil {
+			return nil, err
+		}
+		all, _ := answer.(*value.Dict)
+		for _, item := range value.Strs(value.OneOrMany(items)) {
+			chosen.Set(item, "UNKNOWN")
+			if all.Has(item) {
+				chosen.Set(item, all.Get(item))
+			}
+		}
+	}
+	return chosen, nil
 }
