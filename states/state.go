@@ -22,6 +22,9 @@ type Spec[A any] struct {
 	// Manages, if set, declares what the state touches, without asking the host. States that declare nothing take
 	// turns with the others of their module when they are parallel.
 	Manages func(env *Env, args *A) Managed
+	// Lacks, if set, returns what an argument asks for if only Salt can do that, and otherwise "".
+	// Such a run is refused before it changes anything.
+	Lacks func(argument string, args *value.Dict) (choice string)
 }
 
 // Output is a file as a state wants it, for render --to, diff and test.
@@ -33,7 +36,7 @@ type Output struct {
 	Hidden  bool        // show_changes is off
 }
 
-// State is a state function with its argument type erased. Watch, Outputs and Manages may be nil.
+// State is a state function with its argument type erased. Watch, Outputs, Manages and Lacks may be nil.
 type State struct {
 	Name, Doc string
 	Signature func() *bind.Signature // nil if unknown, as for a state in Python; it is then given every argument
@@ -41,6 +44,7 @@ type State struct {
 	Watch     func(env *Env, args *value.Dict) (Plan, error)
 	Outputs   func(env *Env, args *value.Dict) ([]Output, error)
 	Manages   func(env *Env, args *value.Dict) (Managed, error)
+	Lacks     func(argument string, args *value.Dict) (choice string)
 }
 
 // Register adds a state. Call it from an init function in the state's own file.
@@ -50,7 +54,9 @@ func Register[A any](spec Spec[A]) {
 
 // NewState makes a state without registering it.
 func NewState[A any](spec Spec[A]) *State {
-	return newState(spec.Name, spec.Doc, spec.Check, spec.Watch, spec.Outputs, spec.Manages)
+	state := newState(spec.Name, spec.Doc, spec.Check, spec.Watch, spec.Outputs, spec.Manages)
+	state.Lacks = spec.Lacks
+	return state
 }
 
 // newState takes pointer types, which share one compiled copy. It is not inlined, or each caller would get its own.

@@ -17,6 +17,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/internal/shared/textfile"
 	"formula/states/internal/shared/tool"
 )
 
@@ -145,14 +146,25 @@ func containsAny(output string, phrases any) bool {
 	return slices.ContainsFunc(tool.CommaList(phrases), isPrinted)
 }
 
+// lacksEncoding names an encoding that Python has and decode does not.
+func lacksEncoding(argument string, args *value.Dict) string {
+	if argument != "output_encoding" || !textfile.IsPythonEncoding(args.Text(argument)) {
+		return ""
+	}
+	if _, err := decode("", args.Text(argument)); err != nil {
+		return args.Text(argument)
+	}
+	return ""
+}
+
 func decode(output, encoding string) (string, error) {
-	switch strings.ReplaceAll(strings.ToLower(encoding), "_", "-") {
-	case "", "utf-8", "utf8":
+	switch textfile.EncodingName(encoding) {
+	case "", "utf8":
 		if utf8.ValidString(output) {
 			return output, nil
 		}
 		return xunicode.UTF8.NewDecoder().String(output)
-	case "latin-1", "latin1", "iso-8859-1":
+	case "latin1", "iso88591":
 		runes := make([]rune, len(output))
 		for i := range runes {
 			runes[i] = rune(output[i])

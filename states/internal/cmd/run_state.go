@@ -28,7 +28,9 @@ func init() {
 	register := func(name, doc string, check func(*states.Env, *runState) (states.Plan, error)) {
 		// What a command touches is unknown, so it may run beside anything.
 		manages := func(*states.Env, *runState) states.Managed { return states.Managed{} }
-		states.Register(states.Spec[runState]{Name: name, Doc: doc, Check: check, Watch: checkRun, Manages: manages})
+		states.Register(states.Spec[runState]{
+			Name: name, Doc: doc, Check: check, Watch: checkRun, Manages: manages, Lacks: lacksEncoding,
+		})
 	}
 	register("cmd.run", "Runs a command in a shell.", checkRun)
 	register("cmd.wait", "Runs a command when a watched state has changed.", wait[runState])

@@ -46,6 +46,7 @@ func init() {
 		Name:    "cmd.script",
 		Doc:     "Fetches a script and runs it.",
 		Check:   checkScript,
+		Lacks:   lacksEncoding,
 		Watch:   checkScript,
 		Manages: managesScript,
 	})
@@ -53,6 +54,7 @@ func init() {
 		Name:    "cmd.wait_script",
 		Doc:     "Fetches a script and runs it when a watched state has changed.",
 		Check:   wait[scriptState],
+		Lacks:   lacksEncoding,
 		Watch:   checkScript,
 		Manages: managesScript,
 	})

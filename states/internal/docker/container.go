@@ -35,6 +35,8 @@ type Recipe struct {
 	ClientTimeout int `default:"60"`
 	Networks      any
 	Settings      *value.Dict `arg:",extra"`
+
+	CPUGroup, Isolation, LxcConf bind.Unsupported
 }
 
 // blueprint is a recipe in the API's terms.

@@ -10,7 +10,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
+	"formula/jinja/value"
 	"formula/states/internal/shared/source"
+	"formula/states/internal/shared/textfile"
 )
 
 // Encoded is the arguments that choose a file's character encoding, by Python's names.
@@ -20,7 +22,7 @@ type Encoded struct {
 }
 
 func (e Encoded) encode(content *source.File) (*source.File, error) {
-	name := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(e.Encoding))
+	name := textfile.EncodingName(e.Encoding)
 	if name == "" || name == "utf8" {
 		return content, nil
 	}
@@ -40,6 +42,17 @@ func (e Encoded) encode(content *source.File) (*source.File, error) {
 		encoded, err := codec.NewEncoder().Bytes(text)
 		return source.Inline(string(encoded)), err
 	}
+}
+
+// lacksEncoding names an encoding that Python has and encode does not.
+func lacksEncoding(argument string, args *value.Dict) string {
+	if argument != "encoding" || !textfile.IsPythonEncoding(args.Text(argument)) {
+		return ""
+	}
+	if _, err := (Encoded{Encoding: args.Text(argument)}).encode(source.Inline("")); err != nil {
+		return args.Text(argument)
+	}
+	return ""
 }
 
 func findEncoding(name string) encoding.Encoding {

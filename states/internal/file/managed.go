@@ -19,6 +19,7 @@ func init() {
 		Name:    "file.managed",
 		Doc:     "Gives a file its content, from a source, a template or inline text, and its owner and mode.",
 		Check:   checkManaged,
+		Lacks:   lacksEncoding,
 		Manages: managedManages,
 		Outputs: managedOutputs,
 	})

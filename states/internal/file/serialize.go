@@ -19,6 +19,7 @@ func init() {
 		Name:  "file.serialize",
 		Doc:   "Writes data to a file as YAML, JSON or another format, or merges it over what the file holds.",
 		Check: checkSerialize,
+		Lacks: serializeLacks,
 		Manages: func(env *states.Env, args *serializeArgs) states.Managed {
 			if args.MergeIfExists {
 				return managesPath(env, args.Name, states.EditedFile)
@@ -130,6 +131,20 @@ func (s *serializeArgs) dump(format serializer.Format, data any) (string, error)
 	options.Unicode = s.Encoding != ""
 	text, err := format.Dump(data, options)
 	return text + "\n", errors.Join(err, options.Unused())
+}
+
+// serializeLacks names an encoding, or the first option that the serializer leaves unused on empty data.
+func serializeLacks(argument string, args *value.Dict) string {
+	if argument != "serializer_opts" {
+		return lacksEncoding(argument, args)
+	}
+	format, err := serializer.Find(strings.ToLower(cmp.Or(args.Text("serializer"), args.Text("formatter"), "yaml")))
+	if _, isSlot := args.Get(argument).(string); isSlot || err != nil {
+		return ""
+	}
+	options := serializer.NewOptions(argument, args.Get(argument))
+	_, _ = format.Dump(value.NewDict(), options) // the run reports an option's bad value
+	return options.FirstUnused()
 }
 
 func serializeOutputs(env *states.Env, s *serializeArgs) ([]states.Output, error) {

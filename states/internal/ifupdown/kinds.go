@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"formula/jinja/value"
 )
 
 // define turns a state's arguments into the definition of an interface of some kind, such as a bridge.
@@ -123,4 +125,13 @@ func helperPackage(kind, name string) string {
 		return ""
 	}
 	return map[string]string{"bridge": "bridge-utils", "bond": "ifenslave", "vlan": "vlan"}[kind]
+}
+
+// lacksKind names a type of interface that only Salt has.
+func lacksKind(argument string, args *value.Dict) string {
+	kind := strings.ToLower(args.Text(argument))
+	if argument == "type" && slices.Contains([]string{"clone", "dialup", "ipsec", "pppoe"}, kind) {
+		return kind
+	}
+	return ""
 }

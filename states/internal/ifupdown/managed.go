@@ -29,6 +29,7 @@ func init() {
 		Name:  "network.managed",
 		Doc:   "Configures an interface for ifupdown, and brings it up or down.",
 		Check: checkManaged,
+		Lacks: lacksKind,
 		Manages: func(env *states.Env, _ *managedState) states.Managed {
 			return states.ManagesPath(mainFile(env), states.EditedFile)
 		},

@@ -3,7 +3,6 @@ package ini
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"formula/jinja/value"
 	"formula/states"
@@ -23,8 +22,21 @@ type file struct {
 	source *textfile.File
 }
 
+func isUTF8(encoding string) bool {
+	return slices.Contains([]string{"", "utf8", "utf8sig", "ascii"}, textfile.EncodingName(encoding))
+}
+
+// lacksEncoding names an encoding that Python has and open refuses.
+func lacksEncoding(argument string, args *value.Dict) string {
+	encoding := args.Text(argument)
+	if argument == "encoding" && textfile.IsPythonEncoding(encoding) && !isUTF8(encoding) {
+		return encoding
+	}
+	return ""
+}
+
 func (s syntax) open(env *states.Env, path string) (*file, error) {
-	if !slices.Contains([]string{"", "utf-8", "utf8", "utf-8-sig", "ascii"}, strings.ToLower(s.Encoding)) {
+	if !isUTF8(s.Encoding) {
 		return nil, fmt.Errorf(
 			"formula does not support the argument 'encoding' with '%s': it writes new text as UTF-8", s.Encoding)
 	}

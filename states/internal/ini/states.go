@@ -39,24 +39,28 @@ func init() {
 		Name:    "ini.options_present",
 		Doc:     "Sets options in an INI file.",
 		Check:   checkOptionsPresent,
+		Lacks:   lacksEncoding,
 		Manages: manages[*optionsPresentState],
 	})
 	states.Register(states.Spec[optionsState]{
 		Name:    "ini.options_absent",
 		Doc:     "Removes options from an INI file.",
 		Check:   checkOptionsAbsent,
+		Lacks:   lacksEncoding,
 		Manages: manages[*optionsState],
 	})
 	states.Register(states.Spec[sectionsState]{
 		Name:    "ini.sections_present",
 		Doc:     "Adds empty sections to an INI file.",
 		Check:   checkSectionsPresent,
+		Lacks:   lacksEncoding,
 		Manages: manages[*sectionsState],
 	})
 	states.Register(states.Spec[sectionsState]{
 		Name:    "ini.sections_absent",
 		Doc:     "Removes sections from an INI file.",
 		Check:   checkSectionsAbsent,
+		Lacks:   lacksEncoding,
 		Manages: manages[*sectionsState],
 	})
 }

@@ -37,6 +37,7 @@ func init() {
 		Name:  "x509.certificate_managed",
 		Doc:   "Keeps a certificate in a file, and issues it anew when it differs or is about to expire.",
 		Check: checkCertificate,
+		Lacks: lacksAlgorithm,
 		Manages: func(_ *states.Env, a *certificateArgs) states.Managed {
 			a.Name = cmp.Or(a.Path, a.Name)
 			return a.manages()

@@ -6,6 +6,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"slices"
+	"strings"
 
 	"formula/jinja/bind"
 	"formula/jinja/value"
@@ -39,6 +40,7 @@ func init() {
 		Name:    "x509.private_key_managed",
 		Doc:     "Keeps a private key of some algorithm and size in a file.",
 		Check:   checkKey,
+		Lacks:   lacksAlgorithm,
 		Manages: func(_ *states.Env, a *keyArgs) states.Managed { return a.manages() },
 	})
 }
@@ -144,4 +146,14 @@ func (a *keyArgs) content(key crypto.Signer, kind pki.KeyKind, old []byte) (enco
 		return pki.IsKeyBlock(block) || block.Type == "EC PARAMETERS"
 	})
 	return append(encoded, pki.JoinBlocks(others...)...), err
+}
+
+// lacksAlgorithm names a kind of key or a digest that Salt has and crypto/x509 does not.
+func lacksAlgorithm(argument string, args *value.Dict) string {
+	choice := strings.ToLower(args.Text(argument))
+	digests := []string{"sha224", "sha512_224", "sha512_256", "sha3_224", "sha3_256", "sha3_384", "sha3_512"}
+	if argument == "algo" && choice == "ed448" || argument == "digest" && slices.Contains(digests, choice) {
+		return choice
+	}
+	return ""
 }

@@ -23,6 +23,7 @@ func init() {
 		Name:    "x509.csr_managed",
 		Doc:     "Keeps a certificate signing request in a file.",
 		Check:   checkRequest,
+		Lacks:   lacksAlgorithm,
 		Manages: func(_ *states.Env, a *requestArgs) states.Managed { return a.manages() },
 	})
 }

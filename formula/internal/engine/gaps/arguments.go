@@ -36,7 +36,7 @@ func InArguments(state *states.State, arguments *value.Dict) iter.Seq2[string, s
 			}
 		}
 		for _, argument := range arguments.Names() {
-			what := cmp.Or(lackingValue(state.Name, argument, arguments), lackingChoice(state.Name, argument, arguments))
+			what := cmp.Or(lackingValue(state.Name, argument, arguments), lackingChoice(state, argument, arguments))
 			if what != "" && !yield(argument, what) {
 				return
 			}
@@ -86,20 +86,12 @@ func lackingValue(state, argument string, arguments *value.Dict) string {
 }
 
 // lackingChoice names an argument that formula has, if it is set to a choice that only Salt has.
-func lackingChoice(state, argument string, arguments *value.Dict) string {
-	var choices []string
-	switch module := moduleOf(state); {
-	case state == "network.managed" && argument == "type":
-		choices = []string{"clone", "dialup", "ipsec", "pppoe"}
-	case module == "x509" && argument == "algo":
-		choices = []string{"ed448"}
-	case module == "x509" && argument == "digest":
-		choices = []string{"sha224", "sha512_224", "sha512_256", "sha3_224", "sha3_256", "sha3_384", "sha3_512"}
-	default:
+func lackingChoice(state *states.State, argument string, arguments *value.Dict) string {
+	if state.Lacks == nil {
 		return ""
 	}
-	if choice := strings.ToLower(arguments.Text(argument)); slices.Contains(choices, choice) {
-		return "'" + argument + ": " + choice + "' in " + state
+	if choice := state.Lacks(argument, arguments); choice != "" {
+		return "'" + argument + ": " + choice + "' in " + state.Name
 	}
 	return ""
 }

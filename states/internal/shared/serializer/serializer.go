@@ -80,8 +80,11 @@ func (o *Options) Unused() error {
 	if o.left.Len() == 0 {
 		return nil
 	}
-	return fmt.Errorf("formula does not support '%s' in %s", o.left.Names()[0], o.argument)
+	return fmt.Errorf("formula does not support '%s' in %s", o.FirstUnused(), o.argument)
 }
+
+// FirstUnused names a keyword that was not understood, or gives "".
+func (o *Options) FirstUnused() string { return append(o.left.Names(), "")[0] }
 
 func dumpYAML(data any, o *Options) (string, error) {
 	sorted := o.flag("sort_keys", true)

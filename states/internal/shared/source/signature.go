@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"formula/jinja/bind"
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
@@ -20,16 +21,13 @@ type Signing struct {
 	SignedByAll   []string
 	Keyring       string
 	Gnupghome     string
-	SigBackend    string `default:"gpg"`
+	SigBackend    bind.Unsupported `default:"gpg"`
 }
 
 // ValidateSigning refuses arguments that ask for a check which would not be made.
 func (s Signing) ValidateSigning() error {
 	isSigned := value.Truth(s.Signature) || value.Truth(s.SourceHashSig)
-	switch {
-	case isSigned && s.SigBackend != "" && s.SigBackend != "gpg":
-		return fmt.Errorf("formula does not support the sig_backend '%s': it has only gpg", s.SigBackend)
-	case !isSigned && len(s.SignedByAny)+len(s.SignedByAll) > 0:
+	if !isSigned && len(s.SignedByAny)+len(s.SignedByAll) > 0 {
 		return errors.New("signed_by_any and signed_by_all check nothing without signature or source_hash_sig")
 	}
 	return nil
