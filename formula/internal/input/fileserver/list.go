@@ -3,7 +3,6 @@ package fileserver
 import (
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -19,19 +18,19 @@ func (r *Roots) List(saltenv, dir string) ([]states.File, error) {
 	if dir = path.Clean(strings.Trim(dir, "/")); !filepath.IsLocal(dir) {
 		return nil, nil
 	}
-	found := map[string]states.File{}
+	var found [][]states.File // by folder, since one list would be copied again and again as it grew
 	for _, root := range r.foldersOf(saltenv) {
-		if err := r.walk(saltenv, root, dir, nil, found); err != nil {
+		if err := r.walk(saltenv, root, dir, nil, &found); err != nil {
 			return nil, err
 		}
 	}
-	files := slices.AppendSeq(make([]states.File, 0, len(found)), maps.Values(found))
-	slices.SortFunc(files, func(a, b states.File) int { return strings.Compare(a.Name, b.Name) })
-	return files, nil
+	files := slices.Concat(found...)
+	slices.SortStableFunc(files, func(a, b states.File) int { return strings.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(files, func(a, b states.File) bool { return a.Name == b.Name }), nil
 }
 
 // walk is given the folders above dir, so that it does not follow a link back into one.
-func (r *Roots) walk(saltenv, root, dir string, above []fs.FileInfo, found map[string]states.File) error {
+func (r *Roots) walk(saltenv, root, dir string, above []fs.FileInfo, found *[][]states.File) error {
 	folder := filepath.Join(root, dir)
 	info, err := os.Stat(folder)
 	if err != nil || r.confineLink && !isInside(root, folder) ||
@@ -42,13 +41,14 @@ func (r *Roots) walk(saltenv, root, dir string, above []fs.FileInfo, found map[s
 	if err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.ENOTDIR) {
 		return err
 	}
+	files := make([]states.File, 0, len(entries))
 	for _, entry := range entries {
 		file, ok := r.describe(saltenv, root, path.Join(dir, entry.Name()))
 		if !ok || r.skipLinks && file.Link != "" {
 			continue
 		}
-		if _, shadowed := found[file.Name]; !shadowed && !r.ignores(file.Name) {
-			found[file.Name] = file
+		if !r.ignores(file.Name) {
+			files = append(files, file)
 		}
 		if file.Mode.IsDir() {
 			if err := r.walk(saltenv, root, file.Name, append(above, info), found); err != nil {
@@ -56,5 +56,6 @@ func (r *Roots) walk(saltenv, root, dir string, above []fs.FileInfo, found map[s
 			}
 		}
 	}
+	*found = append(*found, files)
 	return nil
 }
