@@ -103,8 +103,9 @@ func (r *Recorder) dropUnfiredReactions() {
 	for _, step := range r.record.Steps {
 		fired[step.Key] = fired[step.Key] || !step.Blocked
 	}
-	for _, step := range r.record.Steps {
-		step.Reactions = slices.DeleteFunc(step.Reactions, func(reaction Reaction) bool { return !fired[reaction.Key] })
+	isUnfired := func(reaction Reaction) bool { return !fired[reaction.Key] }
+	for _, group := range r.record.Watchers {
+		group.Reactions = slices.DeleteFunc(group.Reactions, isUnfired)
 	}
 }
 

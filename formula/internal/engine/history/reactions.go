@@ -15,43 +15,58 @@ import (
 )
 
 // Describer returns the Describe of a run of these chunks.
-func Describer(env *states.Env, chunks []*compile.Chunk) func(*compile.Chunk, *Step) {
-	reactors := sync.OnceValue(func() map[stateName][]*compile.Chunk { return findReactors(env, chunks) })
-	return func(chunk *compile.Chunk, step *Step) {
+func Describer(env *states.Env, chunks []*compile.Chunk) func(*compile.Chunk, *Step) []*Watchers {
+	watchers := sync.OnceValue(func() map[stateName][]*Watchers { return findWatchers(env, chunks) })
+	return func(chunk *compile.Chunk, step *Step) []*Watchers {
 		step.Hidden = chunk.Low.Get("show_changes") == false || chunk.Low.Get("show_diff") == false
-		for _, reactor := range reactors()[nameOf(chunk)] {
-			step.Reactions = append(step.Reactions, Reaction{KeyOf(reactor), TitleOf(reactor), storable(reactor)})
+		return watchers()[nameOf(chunk)]
+	}
+}
+
+// findWatchers gives, for each state, the groups of those that watch it or listen to it.
+func findWatchers(env *states.Env, chunks []*compile.Chunk) map[stateName][]*Watchers {
+	found := map[stateName][]*Watchers{}
+	byTarget := map[*compile.Target]*Watchers{}
+	watchersOf := func(target *compile.Target) *Watchers {
+		if byTarget[target] == nil {
+			byTarget[target] = &Watchers{}
+			for _, source := range target.Chunks {
+				found[nameOf(source)] = append(found[nameOf(source)], byTarget[target])
+			}
+		}
+		return byTarget[target]
+	}
+	resolver := compile.NewResolver(chunks, env.Opts)
+	for _, chunk := range chunks {
+		for _, requisite := range resolver.All(chunk) {
+			switch requisite.Kind {
+			case compile.Watch, compile.WatchAny, compile.Listen:
+				watchersOf(requisite.Target).add(env, chunk)
+			case compile.ListenIn:
+				watchersOf(&compile.Target{Chunks: []*compile.Chunk{chunk}}).add(env, requisite.Target.Chunks...)
+			}
+		}
+	}
+	return found
+}
+
+// add passes over a state with no reaction, to which a watch is a require.
+func (w *Watchers) add(env *states.Env, chunks ...*compile.Chunk) {
+	for _, chunk := range chunks {
+		if state, err := env.Modules.State(env, chunk.State()); err == nil && state.Watch != nil {
+			w.Reactions = append(w.Reactions, Reaction{KeyOf(chunk), TitleOf(chunk), storable(chunk)})
 		}
 	}
 }
 
-// findReactors gives, for each state, those that watch it or listen to it.
-func findReactors(env *states.Env, chunks []*compile.Chunk) map[stateName][]*compile.Chunk {
-	reactors := map[stateName][]*compile.Chunk{}
-	connect := func(sources, listeners []*compile.Chunk) {
-		for _, listener := range listeners {
-			state, err := env.Modules.State(env, listener.State())
-			if err != nil || state.Watch == nil {
-				continue // to it, a watch is a require
-			}
-			for _, source := range sources {
-				reactors[nameOf(source)] = append(reactors[nameOf(source)], listener)
-			}
+// watchersOf returns a step's groups, but for any that a damaged log lacks.
+func (r *Record) watchersOf(step *Step) (groups []*Watchers) {
+	for _, number := range step.WatchedBy {
+		if number >= 0 && number < len(r.Watchers) {
+			groups = append(groups, r.Watchers[number])
 		}
 	}
-	resolver := compile.NewResolver(chunks, env.Opts)
-	for _, chunk := range chunks {
-		own := []*compile.Chunk{chunk}
-		for _, requisite := range resolver.All(chunk) {
-			switch requisite.Kind {
-			case compile.Watch, compile.WatchAny, compile.Listen:
-				connect(requisite.Target.Chunks, own)
-			case compile.ListenIn:
-				connect(own, requisite.Target.Chunks)
-			}
-		}
-	}
-	return reactors
+	return groups
 }
 
 // storable returns the declaration of a service's reaction, which is then at hand with no tree. Any other state's
@@ -75,15 +90,21 @@ func storable(chunk *compile.Chunk) *Declaration {
 
 // fireReactions tells the states that watched what was restored, in the order of the run. It returns their keys.
 func (u *Undo) fireReactions() map[string]bool {
+	watchesRestored := map[*Watchers]bool{}
+	for _, step := range u.Record.Steps {
+		for _, group := range u.Record.watchersOf(step) {
+			watchesRestored[group] = watchesRestored[group] || u.restored[step.Number]
+		}
+	}
 	var due []Reaction
 	isDue := map[string]bool{}
-	for _, step := range u.Record.Steps {
-		for _, reaction := range step.Reactions {
+	for _, group := range u.Record.Watchers {
+		for _, reaction := range group.Reactions {
 			identity := reaction.Key
 			if reaction.Declaration != nil {
 				identity += string(reaction.Declaration.Args)
 			}
-			if u.restored[step.Number] && !isDue[identity] {
+			if watchesRestored[group] && !isDue[identity] {
 				isDue[identity] = true
 				due = append(due, reaction)
 			}

@@ -1,8 +1,8 @@
 // Package history records what each run changes on a host, and takes it back.
 //
 // A record is a folder with a log, and with the old content of files. The log has a line of JSON for its header, and
-// for each step and each entry. While the run goes on, lines are only added, and a later line replaces an earlier one
-// of the same number. When it ends, the log is written anew.
+// for each step, group of watchers and entry. While the run goes on, lines are only added, and a later line replaces an
+// earlier one of the same number. When it ends, the log is written anew.
 package history
 
 import (
@@ -79,8 +79,8 @@ type Step struct {
 	// Withheld says that a reversal is missing, since it held a secret.
 	Withheld  bool       `json:"withheld,omitempty"`
 	Reversals []Reversal `json:"reversals,omitempty"`
-	Lasting   []string   `json:"lasting,omitempty"` // what it changed that no reversal covers
-	Reactions []Reaction `json:"reactions,omitempty"`
+	Lasting   []string   `json:"lasting,omitempty"`    // what it changed that no reversal covers
+	WatchedBy []int      `json:"watched_by,omitempty"` // the numbers of its groups of Watchers
 }
 
 // Title names the step for a person.
@@ -97,6 +97,13 @@ type Reversal struct {
 type Declaration struct {
 	State string          `json:"state"`
 	Args  json.RawMessage `json:"args"`
+}
+
+// Watchers are the states that watch or listen to one target, such as an SLS. The steps of that target share the
+// group, since a list for each would grow with the product of both sides.
+type Watchers struct {
+	Number    int        `json:"number"`
+	Reactions []Reaction `json:"reactions"`
 }
 
 // Reaction is a state that watches or listens to a step.
@@ -153,17 +160,19 @@ func (n *Name) UnmarshalText(text []byte) error {
 // Record is all that is known of one run.
 type Record struct {
 	Header
-	Steps   []*Step
-	Entries []*Entry // in the order of their first changes
+	Steps    []*Step
+	Watchers []*Watchers
+	Entries  []*Entry // in the order of their first changes
 
 	folder string
 }
 
 // line is one line of a log. One of its fields is set.
 type line struct {
-	Header *Header `json:"run,omitempty"`
-	Step   *Step   `json:"step,omitempty"`
-	Entry  *Entry  `json:"entry,omitempty"`
+	Header   *Header   `json:"run,omitempty"`
+	Step     *Step     `json:"step,omitempty"`
+	Watchers *Watchers `json:"watchers,omitempty"`
+	Entry    *Entry    `json:"entry,omitempty"`
 }
 
 func (r *Record) keptPath(name string) string { return filepath.Join(r.folder, keptName, name) }
@@ -171,6 +180,9 @@ func (r *Record) keptPath(name string) string { return filepath.Join(r.folder, k
 // encode gives the whole log.
 func (r *Record) encode() (*bytes.Buffer, error) {
 	lines := []line{{Header: &r.Header}}
+	for _, group := range r.Watchers {
+		lines = append(lines, line{Watchers: group})
+	}
 	for _, step := range r.Steps {
 		lines = append(lines, line{Step: step})
 	}
@@ -207,6 +219,7 @@ func read(folder string, summary bool) (*Record, error) {
 		return r, nil
 	}
 	steps := map[int]int{}
+	watchers := map[int]int{}
 	entries := map[int]int{}
 	for decoder.More() {
 		var next line
@@ -218,6 +231,8 @@ func read(folder string, summary bool) (*Record, error) {
 			return r, r.completeCutShort()
 		case next.Step != nil:
 			r.Steps = upsert(r.Steps, steps, next.Step.Number, next.Step)
+		case next.Watchers != nil:
+			r.Watchers = upsert(r.Watchers, watchers, next.Watchers.Number, next.Watchers)
 		case next.Entry != nil:
 			r.Entries = upsert(r.Entries, entries, next.Entry.Number, next.Entry)
 		}

@@ -24,8 +24,8 @@ type Options struct {
 	Store Store
 	// Header is called at the first change, so that a run that changes nothing pays nothing.
 	Header func() Header
-	// Describe is called when a state first changes something, to fill in Hidden and Reactions.
-	Describe func(chunk *compile.Chunk, step *Step)
+	// Describe is called when a state first changes something, to fill in Hidden and to give its watchers.
+	Describe func(chunk *compile.Chunk, step *Step) []*Watchers
 	// Required is for a run that may have to undo itself. A change that cannot be recorded is then refused,
 	// and content is kept whatever its size.
 	Required bool
@@ -45,6 +45,7 @@ type Recorder struct {
 	fault    error // why nothing more can be logged
 	steps    map[stateName]*Step
 	applying map[stateName]int
+	watchers map[*Watchers]int // the number under which each group that Describe gave is recorded
 	entries  map[string]*Entry // by path; a rename makes way for new ones
 	mask     func(string) string
 
@@ -65,6 +66,7 @@ func NewRecorder(options Options) *Recorder {
 		options:  options,
 		steps:    map[stateName]*Step{},
 		applying: map[stateName]int{},
+		watchers: map[*Watchers]int{},
 		entries:  map[string]*Entry{},
 		mask:     secrets.Masker(options.Run),
 
@@ -132,12 +134,27 @@ func (r *Recorder) stepOf(chunk *compile.Chunk) *Step {
 		return step
 	}
 	step := r.addStep(chunk)
-	r.options.Describe(chunk, step)
-	for i := range step.Reactions {
-		step.Reactions[i].Title = r.mask(step.Reactions[i].Title)
+	for _, group := range r.options.Describe(chunk, step) {
+		step.WatchedBy = append(step.WatchedBy, r.numberOf(group))
 	}
 	_ = r.write(line{Step: step}) // a fault stays, and the next line reports it
 	return step
+}
+
+// numberOf adds a group of watchers to the record, unless an earlier step has.
+func (r *Recorder) numberOf(group *Watchers) int {
+	if number, isRecorded := r.watchers[group]; isRecorded {
+		return number
+	}
+	recorded := &Watchers{Number: len(r.record.Watchers)}
+	for _, reaction := range group.Reactions {
+		reaction.Title = r.mask(reaction.Title)
+		recorded.Reactions = append(recorded.Reactions, reaction)
+	}
+	r.watchers[group] = recorded.Number
+	r.record.Watchers = append(r.record.Watchers, recorded)
+	_ = r.write(line{Watchers: recorded}) // a fault stays, and the next line reports it
+	return recorded.Number
 }
 
 func (r *Recorder) addStep(chunk *compile.Chunk) *Step {

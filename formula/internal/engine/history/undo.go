@@ -73,11 +73,13 @@ func (u *Undo) index() {
 }
 
 // describe passes a step's secrecy and reactions on to its undoing, so that an undo can be undone.
-func (u *Undo) describe(chunk *compile.Chunk, step *Step) {
-	if origin := u.origins[chunk.Low]; origin != nil {
-		step.Hidden = origin.Hidden || u.hidden[origin.Number]
-		step.Reactions = slices.Clone(origin.Reactions)
+func (u *Undo) describe(chunk *compile.Chunk, step *Step) []*Watchers {
+	origin := u.origins[chunk.Low]
+	if origin == nil {
+		return nil
 	}
+	step.Hidden = origin.Hidden || u.hidden[origin.Number]
+	return u.Record.watchersOf(origin)
 }
 
 // changedSince lists what is no longer as the run left it.
