@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
@@ -206,25 +207,31 @@ func TestTheOldestRunsGoFirst(t *testing.T) {
 }
 
 // BenchmarkRecording rewrites 1,000 files with the history off and on. Set TMPDIR to a folder on a real disk.
+// The two take turns, since a file system is slower for a while after many files were removed.
 func BenchmarkRecording(b *testing.B) {
-	for _, history := range []bool{false, true} {
-		b.Run(fmt.Sprint("history=", history), func(b *testing.B) {
-			s := newSite(b)
-			rewrite := func(round int) {
-				high := value.NewDict()
-				for i := range 1000 {
-					high.Set(fmt.Sprint("file", i), managed(fmt.Sprintf("%s/target/%d", s.dir, i), fmt.Sprint("round ", round)))
-				}
-				if run, err := s.apply(high, "history", history); err != nil || run.Failed {
-					b.Fatal(err)
-				}
-			}
-			round := 0
-			rewrite(round)
-			for b.Loop() {
-				round++
-				rewrite(round)
-			}
-		})
+	round := 0
+	rewrite := func(s site, history bool) time.Duration {
+		round++
+		high := value.NewDict()
+		for i := range 1000 {
+			high.Set(fmt.Sprint("file", i), managed(fmt.Sprintf("%s/target/%d", s.dir, i), fmt.Sprint("round ", round)))
+		}
+		start := time.Now()
+		if run, err := s.apply(high, "history", history); err != nil || run.Failed {
+			b.Fatal(err)
+		}
+		return time.Since(start)
 	}
+	plain := newSite(b)
+	recorded := newSite(b)
+	rewrite(plain, false)
+	rewrite(recorded, true)
+	var without, with time.Duration
+	for b.Loop() {
+		without += rewrite(plain, false)
+		with += rewrite(recorded, true)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(without.Seconds()*1000/float64(b.N), "ms/without")
+	b.ReportMetric(with.Seconds()*1000/float64(b.N), "ms/with")
 }
