@@ -126,19 +126,8 @@ func (e *lineEditor) anchors() (after, before int, err error) {
 // delete removes every line that matches.
 func (e *lineEditor) delete() error {
 	found, err := e.target()
-	if len(found) == 0 {
-		return err
-	}
-	var kept strings.Builder
-	kept.Grow(len(e.text))
-	start := 0
-	for _, line := range found {
-		kept.WriteString(e.text[start:line])
-		start = e.next(line)
-	}
-	kept.WriteString(e.text[start:])
-	e.text = kept.String()
-	return nil
+	e.rewrite(found, func(int) string { return "" })
+	return err
 }
 
 // replace changes the first line that matches. Where the content does not match, it changes them all, since each later
@@ -153,19 +142,34 @@ func (e *lineEditor) replace() error {
 	if len(stillMatching) > 0 {
 		found = found[:1]
 	}
-	var pieces []string
-	copied := 0
-	for _, line := range found {
-		pieces = append(pieces, e.text[copied:line], e.replacement(line))
-		copied = e.next(line)
-	}
-	e.text = strings.Join(append(pieces, e.text[copied:]), "")
+	e.rewrite(found, e.replacement)
 	return err
 }
 
 // replacement is the content as it would stand in the place of a line.
 func (e *lineEditor) replacement(line int) string {
 	return endWith(e.indentedLike(line), textfile.Ending(e.at(line)))
+}
+
+// rewrite puts in the place of each of those lines what change gives for it.
+func (e *lineEditor) rewrite(lines []int, change func(line int) string) {
+	if len(lines) == 0 {
+		return
+	}
+	size := len(e.text)
+	for _, line := range lines {
+		size += len(change(line)) - len(e.at(line))
+	}
+	var edited strings.Builder
+	edited.Grow(size) // exactly, since the file may be large
+	copied := 0
+	for _, line := range lines {
+		edited.WriteString(e.text[copied:line])
+		edited.WriteString(change(line))
+		copied = e.next(line)
+	}
+	edited.WriteString(e.text[copied:])
+	e.text = edited.String()
 }
 
 func (e *lineEditor) insert() error {
@@ -296,7 +300,7 @@ func (e *lineEditor) put(line int, content string) {
 }
 
 func (e *lineEditor) overwrite(line int, content string) {
-	e.text = e.text[:line] + endWith(content, textfile.Ending(e.at(line))) + e.text[e.next(line):]
+	e.rewrite([]int{line}, func(int) string { return endWith(content, textfile.Ending(e.at(line))) })
 }
 
 func endWith(content, ending string) string {
