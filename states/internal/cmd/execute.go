@@ -146,16 +146,10 @@ func containsAny(output string, phrases any) bool {
 	return slices.ContainsFunc(tool.CommaList(phrases), isPrinted)
 }
 
-// lacksEncoding names an encoding that Python has and decode does not.
-func lacksEncoding(argument string, args *value.Dict) string {
-	if argument != "output_encoding" || !textfile.IsPythonEncoding(args.Text(argument)) {
-		return ""
-	}
-	if _, err := decode("", args.Text(argument)); err != nil {
-		return args.Text(argument)
-	}
-	return ""
-}
+var lacksEncoding = textfile.LacksEncoding("output_encoding", func(encoding string) bool {
+	_, err := decode("", encoding)
+	return err == nil
+})
 
 func decode(output, encoding string) (string, error) {
 	switch textfile.EncodingName(encoding) {

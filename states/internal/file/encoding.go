@@ -10,7 +10,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
-	"formula/jinja/value"
 	"formula/states/internal/shared/source"
 	"formula/states/internal/shared/textfile"
 )
@@ -44,16 +43,10 @@ func (e Encoded) encode(content *source.File) (*source.File, error) {
 	}
 }
 
-// lacksEncoding names an encoding that Python has and encode does not.
-func lacksEncoding(argument string, args *value.Dict) string {
-	if argument != "encoding" || !textfile.IsPythonEncoding(args.Text(argument)) {
-		return ""
-	}
-	if _, err := (Encoded{Encoding: args.Text(argument)}).encode(source.Inline("")); err != nil {
-		return args.Text(argument)
-	}
-	return ""
-}
+var lacksEncoding = textfile.LacksEncoding("encoding", func(name string) bool {
+	_, err := Encoded{Encoding: name}.encode(source.Inline(""))
+	return err == nil
+})
 
 func findEncoding(name string) encoding.Encoding {
 	return map[string]encoding.Encoding{

@@ -26,14 +26,7 @@ func isUTF8(encoding string) bool {
 	return slices.Contains([]string{"", "utf8", "utf8sig", "ascii"}, textfile.EncodingName(encoding))
 }
 
-// lacksEncoding names an encoding that Python has and open refuses.
-func lacksEncoding(argument string, args *value.Dict) string {
-	encoding := args.Text(argument)
-	if argument == "encoding" && textfile.IsPythonEncoding(encoding) && !isUTF8(encoding) {
-		return encoding
-	}
-	return ""
-}
+var lacksEncoding = textfile.LacksEncoding("encoding", isUTF8)
 
 func (s syntax) open(env *states.Env, path string) (*file, error) {
 	if !isUTF8(s.Encoding) {
