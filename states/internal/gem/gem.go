@@ -16,6 +16,7 @@ import (
 	"formula/states/internal/shared/home"
 	"formula/states/internal/shared/source"
 	"formula/states/internal/shared/tool"
+	"formula/states/weburl"
 )
 
 // client says which gem to run, and as whom. It is also the arguments that most functions end in.
@@ -64,9 +65,9 @@ func (c client) try(env *states.Env, runner host.Runner, settings []string, args
 func (c client) run(env *states.Env, runner host.Runner, settings []string, args ...string) (string, error) {
 	exit, err := c.try(env, runner, settings, args...)
 	if err == nil && exit.Code != 0 {
-		err = errors.New(tool.WithoutPasswords(cmp.Or(exit.Stderr, exit.Err("gem").Error())))
+		err = errors.New(weburl.RedactAll(cmp.Or(exit.Stderr, exit.Err("gem").Error())))
 	}
-	return tool.WithoutPasswords(exit.Stdout), err
+	return weburl.RedactAll(exit.Stdout), err
 }
 
 // checkNames refuses what gem would take for an option. It has no "--" for names: that starts a build's arguments.

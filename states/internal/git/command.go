@@ -15,6 +15,7 @@ import (
 	"formula/states/internal/shared/home"
 	"formula/states/internal/shared/source"
 	"formula/states/internal/shared/tool"
+	"formula/states/weburl"
 )
 
 // Account says who runs git.
@@ -69,7 +70,7 @@ func failure(exit host.Exit, err error) error {
 		return err
 	}
 	words := cmp.Or(exit.Stderr, exit.Stdout, fmt.Sprint("git exited with status ", exit.Code))
-	return errors.New(tool.WithoutPasswords(words))
+	return errors.New(weburl.RedactAll(words))
 }
 
 // output runs a command that only asks.

@@ -15,6 +15,7 @@ import (
 	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/shared/web"
+	"formula/states/weburl"
 )
 
 func init() {
@@ -98,7 +99,7 @@ func (q *Query) send(env *states.Env, url string, withStatus bool) (reply *value
 	if (status < 200 || status > 299) && q.RaiseError {
 		complaint := fmt.Sprintf("HTTP %d: %s", status, http.StatusText(status))
 		if q.Backend == "requests" {
-			return nil, nil, fmt.Errorf("%s: %s", web.Redact(url), complaint)
+			return nil, nil, fmt.Errorf("%s: %s", weburl.Redact(url), complaint)
 		}
 		return value.NewDict("status", status, "error", complaint, "body", q.text(response, body)), nil, nil
 	}
@@ -111,8 +112,8 @@ func (q *Query) send(env *states.Env, url string, withStatus bool) (reply *value
 
 // failure has no body, so that a template cannot take half a reply for the whole.
 func (q *Query) failure(url string, cause error, withStatus bool) (*value.Dict, error) {
-	if q.Backend == "requests" || errors.Is(cause, web.ErrInvalidURL) {
-		return nil, fmt.Errorf("%s: %w", web.Redact(url), cause)
+	if q.Backend == "requests" || errors.Is(cause, weburl.ErrInvalid) {
+		return nil, fmt.Errorf("%s: %w", weburl.Redact(url), cause)
 	}
 	reply := value.NewDict()
 	if withStatus {

@@ -11,7 +11,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/shared/web"
+	"formula/states/weburl"
 )
 
 func init() {
@@ -62,7 +62,7 @@ func checkQuery(env *states.Env, a *checkArgs) (states.Plan, error) {
 			if err != nil {
 				return states.Result{}, err
 			}
-			return a.predict(reply, " (TEST MODE, TEST URL WAS: "+web.Redact(a.TestURL)+")")
+			return a.predict(reply, " (TEST MODE, TEST URL WAS: "+weburl.Redact(a.TestURL)+")")
 		}
 	}
 	return plan, err

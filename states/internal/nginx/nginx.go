@@ -14,6 +14,7 @@ import (
 	"formula/states/host"
 	"formula/states/internal/shared/tool"
 	"formula/states/internal/shared/web"
+	"formula/states/weburl"
 )
 
 const (
@@ -97,7 +98,7 @@ func status(env *states.Env, a *statusCall) (any, error) {
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s: %s", web.Redact(a.URL), response.Status)
+		return nil, fmt.Errorf("%s: %s", weburl.Redact(a.URL), response.Status)
 	}
 	page, err := io.ReadAll(io.LimitReader(response.Body, longestStatus))
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
-	"formula/states/internal/shared/tool"
+	"formula/states/weburl"
 )
 
 // planFiles is for requirements files and editable projects. Only pip can tell whether the first are installed.
@@ -36,7 +36,7 @@ func (a *installedArgs) planFiles(env *states.Env) states.Plan {
 
 const alreadyEditable = "Package was already installed in editable mode from %s."
 
-func (a *installedArgs) editableText() string { return tool.WithoutPasswords(value.Str(a.Editable)) }
+func (a *installedArgs) editableText() string { return weburl.RedactAll(value.Str(a.Editable)) }
 
 // installFiles says whether anything changed. pip's word is not enough: it installs an editable project, and all that
 // goes into a target, anew each time.

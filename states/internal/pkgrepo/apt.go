@@ -15,6 +15,7 @@ import (
 	"formula/states/host"
 	"formula/states/internal/pkg"
 	"formula/states/internal/shared/tool"
+	"formula/states/weburl"
 )
 
 const (
@@ -147,7 +148,7 @@ func (r request) validate() error {
 	case strings.ContainsAny(text, "\r\n"):
 		return errors.New("a repository's settings must fit on one line")
 	case !readBack.means(r.line):
-		return fmt.Errorf("apt would misread the line '%s'", tool.WithoutPasswords(text))
+		return fmt.Errorf("apt would misread the line '%s'", weburl.RedactAll(text))
 	case r.cleanFile && r.file == "":
 		return errors.New("clean_file needs the argument 'file'")
 	case isIgnored(r.file):

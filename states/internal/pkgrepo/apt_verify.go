@@ -7,6 +7,7 @@ import (
 
 	"formula/states/host"
 	"formula/states/internal/shared/tool"
+	"formula/states/weburl"
 )
 
 // verify has apt read the edited sources before they are saved, since one bad entry stops every command of apt's.
@@ -34,7 +35,7 @@ func (a *aptRepos) verify(list *sourceList, r request) error {
 	if complaint == "" || err != nil {
 		return err
 	}
-	return fmt.Errorf("apt could not read its sources with this line, so nothing was changed: %s", tool.WithoutPasswords(complaint))
+	return fmt.Errorf("apt could not read its sources with this line, so nothing was changed: %s", weburl.RedactAll(complaint))
 }
 
 // complaintAbout returns what apt says against a copy of the files, or "".

@@ -13,7 +13,7 @@ import (
 	"formula/states"
 	"formula/states/host"
 	"formula/states/internal/pkg"
-	"formula/states/internal/shared/tool"
+	"formula/states/weburl"
 )
 
 // repositories is a package manager's list of sources, with the settings of one call, which differ between managers.
@@ -134,7 +134,7 @@ func checkManaged(env *states.Env, a *repoState) (plan states.Plan, err error) {
 	if err != nil {
 		return plan, err
 	}
-	shown := tool.WithoutPasswords(a.Name)
+	shown := weburl.RedactAll(a.Name)
 	edit, err := repos.configure(a.Name)
 	if err != nil {
 		return plan, fmt.Errorf("Failed to configure repo '%s': %w", shown, err)
@@ -168,7 +168,7 @@ func withoutPasswords(changes *value.Dict) *value.Dict {
 	for _, key := range changes.Names() {
 		switch setting := changes.Get(key).(type) {
 		case string:
-			shown.Set(key, tool.WithoutPasswords(setting))
+			shown.Set(key, weburl.RedactAll(setting))
 		case *value.Dict:
 			shown.Set(key, withoutPasswords(setting))
 		default:
@@ -186,7 +186,7 @@ func checkAbsent(env *states.Env, a *repoState) (plan states.Plan, err error) {
 	if err != nil {
 		return plan, err
 	}
-	shown := tool.WithoutPasswords(a.Name)
+	shown := weburl.RedactAll(a.Name)
 	edit, err := repos.drop(a.Name)
 	if edit == nil || err != nil {
 		return states.Settled("Package repo %s is absent", shown), err
@@ -239,9 +239,9 @@ func delRepo(env *states.Env, w host.Writer, a *repoArgs) (any, error) {
 	}
 	edit, err := repos.drop(a.Repo)
 	if edit == nil || err != nil {
-		return nil, cmp.Or(err, fmt.Errorf("Repo %s doesn't exist", tool.WithoutPasswords(a.Repo)))
+		return nil, cmp.Or(err, fmt.Errorf("Repo %s doesn't exist", weburl.RedactAll(a.Repo)))
 	}
-	return fmt.Sprintf("Repo '%s' has been removed.", tool.WithoutPasswords(a.Repo)), edit.write(w)
+	return fmt.Sprintf("Repo '%s' has been removed.", weburl.RedactAll(a.Repo)), edit.write(w)
 }
 
 // changedSettings gives the old and new value of each of after's keys that differs.

@@ -56,7 +56,7 @@ func unescaped(text string) string {
 func (r Request) send(env *states.Env, c *http.Client, to *url.URL, user, password string) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(env.Context, r.Method, to.String(), strings.NewReader(r.Body))
 	if err != nil {
-		return nil, ErrInvalidURL
+		return nil, weburl.ErrInvalid
 	}
 	if r.Header != nil {
 		request.Header = r.Header.Clone()

@@ -12,6 +12,7 @@ import (
 	"formula/jinja/value"
 	"formula/states"
 	"formula/states/host"
+	"formula/states/weburl"
 )
 
 func fetch(t *testing.T, url string) string {
@@ -59,12 +60,12 @@ func TestARedirectToAnotherServerCarriesNoSecret(t *testing.T) {
 func TestRedactHidesAnyPassword(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		password := rapid.StringMatching(`[a-z]([ -.0-~]*|[ -?A-~]*)`).Draw(t, "password")
-		if got := Redact("https://me:" + password + "@host/f?t=1"); got != "https://<redacted>@host/f?<redacted>" {
+		if got := weburl.Redact("https://me:" + password + "@host/f?t=1"); got != "https://<redacted>@host/f?<redacted>" {
 			t.Fatal(got)
 		}
 	})
 	for _, plain := range []string{"https://host/@scope/x", "http://host:80/a@b", "http://[::1]/a@b", "git@host:x"} {
-		if got := Redact(plain); got != plain {
+		if got := weburl.Redact(plain); got != plain {
 			t.Errorf("%s became %s", plain, got)
 		}
 	}
